@@ -1,0 +1,107 @@
+// Package job holds the words that producers, workers and nodes share: kinds,
+// specs, jobs, leases and problems. It depends on the standard library alone.
+package job
+
+import "encoding/json"
+
+// Default is the name of the tenant and of the queue of a job that names none.
+const Default = "default"
+
+// Limits on what one request may carry.
+const (
+	MaxPayloadBytes = 256 << 10
+	MaxResultBytes  = 64 << 10
+	MaxErrorBytes   = 4 << 10 // longer error text is cut, not refused
+	MaxRequestBytes = 16 << 20
+	MaxBatch        = 1000
+	MaxDepth        = 256 // levels of JSON nesting
+)
+
+// State is where a job stands in its life.
+type State string
+
+// The states. The last four are finished.
+const (
+	Waiting   State = "waiting"
+	Running   State = "running"
+	Succeeded State = "succeeded"
+	Dead      State = "dead"
+	Cancelled State = "cancelled"
+	Expired   State = "expired"
+)
+
+// Finished reports whether a job in this state will not run unless it is replayed.
+func (s State) Finished() bool {
+	return s == Succeeded || s == Dead || s == Cancelled || s == Expired
+}
+
+// Job is a job as the store keeps it, with its defaults filled in.
+type Job struct {
+	ID          int64             `json:"id"`
+	State       State             `json:"state"`
+	Kind        string            `json:"kind"`
+	Payload     json.RawMessage   `json:"payload"`
+	Tenant      string            `json:"tenant"`
+	Queue       string            `json:"queue"`
+	Priority    Priority          `json:"priority"`
+	Key         string            `json:"key,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Traceparent string            `json:"traceparent,omitempty"`
+
+	// Attempts counts the attempts spent, a running one included.
+	Attempts    int           `json:"attempts"`
+	MaxAttempts int           `json:"max_attempts"`
+	Backoff     BackoffPolicy `json:"backoff"`
+	// Timeout is the longest that one attempt may last. Zero is no limit.
+	Timeout Duration `json:"timeout"`
+
+	// RunAt is when the latest or next attempt is due, and ScheduledFor when the first was.
+	RunAt        Time `json:"run_at"`
+	ScheduledFor Time `json:"scheduled_for"`
+	ExpiresAt    Time `json:"expires_at"`
+	CreatedAt    Time `json:"created_at"`
+	// StartedAt and Worker describe the latest attempt.
+	StartedAt  Time   `json:"started_at"`
+	Worker     string `json:"worker,omitempty"`
+	FinishedAt Time   `json:"finished_at"`
+
+	Result json.RawMessage `json:"result"`
+	// Errors holds the last ten failures, oldest first.
+	Errors []Failure `json:"errors"`
+
+	// Duplicate is set on the answer to a submit whose key had made this job before.
+	Duplicate bool `json:"duplicate,omitempty"`
+}
+
+// Failure records why one attempt failed.
+type Failure struct {
+	Attempt int    `json:"attempt"`
+	At      Time   `json:"at"`
+	Error   string `json:"error"`
+}
+
+// BackoffPolicy spaces retries: after failure n a job waits min(Max, Base × 2^(n−1)),
+// plus up to half as much again at random.
+type BackoffPolicy struct {
+	Base Duration `json:"base"`
+	Max  Duration `json:"max"`
+}
+
+// Counts are the exact numbers of jobs now kept, by state.
+type Counts struct {
+	Waiting int64 `json:"waiting"`
+	// Due is the part of Waiting whose time has come.
+	Due       int64 `json:"due"`
+	Running   int64 `json:"running"`
+	Succeeded int64 `json:"succeeded"`
+	Dead      int64 `json:"dead"`
+	Cancelled int64 `json:"cancelled"`
+	Expired   int64 `json:"expired"`
+}
+
+// Stats describes a whole deployment.
+type Stats struct {
+	Jobs Counts `json:"jobs"`
+	// OldestDueSeconds is how long the most overdue waiting job has been due.
+	OldestDueSeconds float64 `json:"oldest_due_seconds"`
+}

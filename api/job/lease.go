@@ -1,0 +1,36 @@
+package job
+
+import "encoding/json"
+
+// Lease is the right to run one attempt of a job, for a while.
+type Lease struct {
+	// Number is higher than that of every earlier lease on the job.
+	Number int64 `json:"lease"`
+	Job    Job   `json:"job"`
+	// ExpiresIn is the time left, in seconds. Renewals never take it past the job's timeout.
+	ExpiresIn float64 `json:"expires_in"`
+}
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+// The outcomes that a worker may report.
+const (
+	OutcomeSucceeded Outcome = "succeeded"
+	OutcomeFailed    Outcome = "failed"
+	OutcomeSnoozed   Outcome = "snoozed" // refunds the attempt
+)
+
+// Report ends the attempt that a lease was granted for.
+type Report struct {
+	Job     int64   `json:"job,omitempty"`
+	Lease   int64   `json:"lease,omitempty"`
+	Outcome Outcome `json:"outcome"`
+	// Result may go with a success.
+	Result json.RawMessage `json:"result,omitempty"`
+	// Error and Permanent go with a failure. A permanent one is not retried.
+	Error     string `json:"error,omitempty"`
+	Permanent bool   `json:"permanent,omitempty"`
+	// RetryIn is the length of a snooze. On a failure it replaces the backoff.
+	RetryIn *Duration `json:"retry_in,omitempty"`
+}

@@ -1,0 +1,67 @@
+package store
+
+import (
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// The settings of a job that gives none. A record leaves them out, so they are part of the format.
+const (
+	DefaultMaxAttempts = 20
+	DefaultBackoffBase = time.Second
+	DefaultBackoffMax  = time.Hour
+	DefaultTimeout     = time.Hour
+)
+
+// When is an instant, or else a wait that counts from some other one. Both round up to milliseconds.
+type When struct {
+	At    time.Time
+	After time.Duration
+}
+
+// Submission is a job to store. The caller has checked it and filled in every default.
+type Submission struct {
+	Kind, Tenant, Queue string
+	Priority            job.Priority
+	Payload             []byte // compact JSON
+	Run                 When   // After counts from now, by Redis's clock
+	Jitter              time.Duration
+	Expiry              *When // After counts from the first run time
+	Key                 string
+	MaxAttempts         int
+	Backoff             job.BackoffPolicy
+	Timeout             time.Duration
+	Labels              map[string]string
+	Traceparent         string
+}
+
+// Submitted is what became of one Submission.
+type Submitted struct {
+	ID    int64
+	RunAt time.Time
+	// Duplicate means that the key had made job ID before. RunAt is not set.
+	Duplicate bool
+	Err       error
+}
+
+// Edit changes a waiting or dead job. Zero fields stay as they are.
+type Edit struct {
+	Run         *When
+	Priority    job.Priority
+	Queue       string
+	Payload     []byte // compact JSON
+	MaxAttempts int
+}
+
+// LeaseRequest asks for due jobs directly, with no ticket.
+type LeaseRequest struct {
+	Worker string
+	Queues []string
+	Count  int
+	Length time.Duration
+	// Wait is how long to hold on for a first job.
+	Wait time.Duration
+	// Key makes a repeat get the same leases while they are valid.
+	Key string
+}
