@@ -1,0 +1,9 @@
+//go:build unix && !linux
+
+package embedded
+
+import "syscall"
+
+func childAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true}
+}

@@ -1,0 +1,85 @@
+package testbed_test
+
+import (
+	"bytes"
+	"context"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/redis/go-redis/v9"
+	"go.uber.org/goleak"
+
+	"github.com/ninesharp/ninesharp/internal/testbed"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func connect(t *testing.T, url string) *redis.Client {
+	t.Helper()
+	options, err := redis.ParseURL(url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	options.MaxRetries = -1
+	options.ReadTimeout = time.Minute
+	options.ContextTimeoutEnabled = true
+	client := redis.NewClient(options)
+	t.Cleanup(func() { client.Close() })
+	return client
+}
+
+func TestADroppedReplyFailsTheCallThatTookEffect(t *testing.T) {
+	t.Parallel()
+	testbed.EachRedis(t, func(t *testing.T, url string) {
+		link := testbed.Proxy(t, url)
+		client := connect(t, link.URL)
+		link.DropReply(func(request []byte) bool { return bytes.Contains(request, []byte("counter")) })
+
+		if err := client.Incr(t.Context(), "counter").Err(); err == nil || link.Dropped() != 1 {
+			t.Fatalf("got error %v and %d dropped replies, want an error and 1", err, link.Dropped())
+		}
+		if n, err := client.Incr(t.Context(), "counter").Result(); n != 2 {
+			t.Fatalf("the second call got %d, %v; want 2", n, err)
+		}
+	})
+}
+
+func TestACutLinkHoldsTrafficUntilItIsMended(t *testing.T) {
+	t.Parallel()
+	url := testbed.AnyRedis(t)
+	link := testbed.Proxy(t, url)
+	direct, linked := connect(t, url), connect(t, link.URL)
+	if err := linked.Ping(t.Context()).Err(); err != nil {
+		t.Fatal(err)
+	}
+
+	link.Cut()
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	if err := linked.Set(ctx, "held", 1, 0).Err(); err == nil || direct.Exists(t.Context(), "held").Val() != 0 {
+		t.Fatal("a write crossed a cut link")
+	}
+
+	link.Mend()
+	if err := linked.Ping(t.Context()).Err(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestNATSHasJetStream(t *testing.T) {
+	t.Parallel()
+	conn, err := nats.Connect(testbed.NATS(t), nats.Timeout(time.Minute))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "s", Storage: jetstream.MemoryStorage}); err != nil {
+		t.Fatal(err)
+	}
+}
