@@ -1,0 +1,89 @@
+package job
+
+import (
+	"maps"
+	"time"
+)
+
+// Option is a setting of a job. High, Normal and Low are options too.
+// Of two options for the same setting, the later wins.
+type Option interface{ apply(*Spec) }
+
+type option func(*Spec)
+
+func (o option) apply(s *Spec) { o(s) }
+
+func (p Priority) apply(s *Spec) { s.Priority = p }
+
+// Delay runs the job no sooner than d after it is stored. A negative d means now.
+func Delay(d time.Duration) Option {
+	return option(func(s *Spec) { s.RunAt, s.Delay = nil, new(Duration(max(d, 0))) })
+}
+
+// At runs the job no sooner than t. A past time means now.
+func At(t time.Time) Option {
+	return option(func(s *Spec) { s.RunAt, s.Delay = new(t.UTC()), nil })
+}
+
+// Jitter adds a random wait of up to d to the first run time.
+func Jitter(d time.Duration) Option {
+	return option(func(s *Spec) { s.Jitter = Duration(d) })
+}
+
+// ExpiresAt lets no attempt start after t.
+func ExpiresAt(t time.Time) Option {
+	return option(func(s *Spec) { s.ExpiresAt, s.ExpiresAfter = new(t.UTC()), nil })
+}
+
+// ExpiresAfter lets no attempt start more than d after the first run time.
+func ExpiresAfter(d time.Duration) Option {
+	return option(func(s *Spec) { s.ExpiresAt, s.ExpiresAfter = nil, new(Duration(d)) })
+}
+
+// Tenant says who the job is for: the unit of fairness, caps and keys.
+func Tenant(name string) Option {
+	return option(func(s *Spec) { s.Tenant = s.filled("tenant", name) })
+}
+
+// Queue says which pool of workers takes the job.
+func Queue(name string) Option {
+	return option(func(s *Spec) { s.Queue = s.filled("queue", name) })
+}
+
+// Key sets the idempotency key: while its job is kept, one key makes one job in a tenant.
+func Key(key string) Option {
+	return option(func(s *Spec) { s.Key = s.filled("key", key) })
+}
+
+// filled keeps an empty text, most often a variable that was never set, from passing as the default.
+func (s *Spec) filled(field, text string) string {
+	if text == "" {
+		s.err = ErrInvalid.Problem(field, "it is empty; leave the option out to get the default")
+	}
+	return text
+}
+
+// Label adds a name and a value to find the job by.
+func Label(name, value string) Option {
+	return option(func(s *Spec) {
+		labels := make(map[string]string, len(s.Labels)+1) // the old map may be a kind's
+		maps.Copy(labels, s.Labels)
+		labels[name] = value
+		s.Labels = labels
+	})
+}
+
+// MaxAttempts sets how many attempts the job may spend before it is dead.
+func MaxAttempts(n int) Option {
+	return option(func(s *Spec) { s.MaxAttempts = new(n) })
+}
+
+// Backoff sets the wait after the first failure, which doubles with each one up to limit.
+func Backoff(base, limit time.Duration) Option {
+	return option(func(s *Spec) { s.Backoff = &BackoffPolicy{Base: Duration(base), Max: Duration(limit)} })
+}
+
+// Timeout sets the longest that one attempt may last. Zero is no limit.
+func Timeout(d time.Duration) Option {
+	return option(func(s *Spec) { s.Timeout = new(Duration(d)) })
+}

@@ -1,0 +1,86 @@
+package job
+
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+	"unicode/utf8"
+)
+
+// Spec is a job to submit. Kind.New makes one from typed arguments; a literal works too.
+// Empty and nil fields take the node's defaults.
+type Spec struct {
+	Kind    string          `json:"kind"`
+	Payload json.RawMessage `json:"payload,omitempty"`
+
+	Tenant   string            `json:"tenant,omitempty"`
+	Queue    string            `json:"queue,omitempty"`
+	Priority Priority          `json:"priority,omitempty"`
+	Key      string            `json:"key,omitempty"`
+	Labels   map[string]string `json:"labels,omitempty"`
+
+	// Give at most one of RunAt and Delay, and one of ExpiresAt and ExpiresAfter.
+	RunAt        *time.Time `json:"run_at,omitempty"`
+	Delay        *Duration  `json:"delay,omitempty"`
+	Jitter       Duration   `json:"jitter,omitempty"`
+	ExpiresAt    *time.Time `json:"expires_at,omitempty"`
+	ExpiresAfter *Duration  `json:"expires_after,omitempty"`
+
+	MaxAttempts *int           `json:"max_attempts,omitempty"`
+	Backoff     *BackoffPolicy `json:"backoff,omitempty"`
+	Timeout     *Duration      `json:"timeout,omitempty"`
+
+	err *Problem
+}
+
+// With returns a copy of the spec with the options applied in order.
+func (s Spec) With(opts ...Option) Spec {
+	for _, opt := range opts {
+		opt.apply(&s)
+	}
+	return s
+}
+
+// Err reports a fault that JSON could not carry to the node: arguments that did not
+// marshal, an option given an empty name, or text that is not UTF-8. It is an ErrInvalid.
+func (s Spec) Err() error {
+	if s.err != nil {
+		return s.err
+	}
+	// The encoder would replace the bad bytes, and so make two keys or tenants into one.
+	for _, text := range [...][2]string{{"kind", s.Kind}, {"tenant", s.Tenant}, {"key", s.Key}} {
+		if !utf8.ValidString(text[1]) {
+			return ErrInvalid.Problem(text[0], "expected valid UTF-8")
+		}
+	}
+	for name, value := range s.Labels {
+		if !utf8.ValidString(name) || !utf8.ValidString(value) {
+			return ErrInvalid.Problem("labels", "expected valid UTF-8")
+		}
+	}
+	if !utf8.Valid(s.Payload) {
+		return ErrInvalid.Problem("payload", "expected valid UTF-8")
+	}
+	return nil
+}
+
+// MarshalJSON implements json.Marshaler. It fails if Err does. To keep <, > and & in
+// the payload as they are, call it directly or through an Encoder with SetEscapeHTML(false).
+func (s Spec) MarshalJSON() ([]byte, error) {
+	if err := s.Err(); err != nil {
+		return nil, err
+	}
+	type fields Spec
+	return marshal(fields(s))
+}
+
+// marshal is json.Marshal without the escaping of HTML.
+func marshal(v any) ([]byte, error) {
+	var buf bytes.Buffer
+	encoder := json.NewEncoder(&buf)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return nil, err
+	}
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), nil
+}
