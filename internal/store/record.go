@@ -1,0 +1,167 @@
+package store
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// This file is the Go twin of lua/include/record.lua.
+
+// millis rounds up, so that nothing comes early.
+func millis(d time.Duration) int64 {
+	ms := d.Milliseconds()
+	if d%time.Millisecond > 0 {
+		ms++
+	}
+	return ms
+}
+
+// setting spells a number, or nothing if it is at its default.
+func setting(value, blank int64) string {
+	if value == blank {
+		return ""
+	}
+	return strconv.FormatInt(value, 10)
+}
+
+// encodeSpec returns a record's details, from the most attempts on.
+func encodeSpec(s *Submission) string {
+	key, labels := "", []byte(nil)
+	if s.Key != "" {
+		key = quote(s.Key)
+	}
+	if len(s.Labels) > 0 {
+		labels, _ = json.Marshal(s.Labels) // text always marshals
+	}
+	return setting(int64(s.MaxAttempts), DefaultMaxAttempts) + "\t" +
+		setting(millis(time.Duration(s.Backoff.Base)), DefaultBackoffBase.Milliseconds()) + "\t" +
+		setting(millis(time.Duration(s.Backoff.Max)), DefaultBackoffMax.Milliseconds()) + "\t" +
+		key + "\t" + s.Kind + "\t" + strings.ReplaceAll(s.Traceparent, "\t", " ") + "\t" + string(labels)
+}
+
+// fields reads tab-separated text from left to right.
+type fields struct{ rest string }
+
+func (f *fields) text() string {
+	field, rest, _ := strings.Cut(f.rest, "\t")
+	f.rest = rest
+	return field
+}
+
+func (f *fields) skip(n int) {
+	for range n {
+		f.text()
+	}
+}
+
+func (f *fields) int(blank int64) int64 { return parseInt(f.text(), blank) }
+
+func (f *fields) duration(blank time.Duration) job.Duration {
+	return job.Duration(time.Duration(f.int(blank.Milliseconds())) * time.Millisecond)
+}
+
+func (f *fields) time() job.Time {
+	if text := f.text(); text != "" {
+		return job.Time{Time: time.UnixMilli(parseInt(text, 0)).UTC()}
+	}
+	return job.Time{}
+}
+
+func decodeState(letter string) job.State {
+	switch letter {
+	case "r":
+		return job.Running
+	case "s":
+		return job.Succeeded
+	case "d":
+		return job.Dead
+	case "c":
+		return job.Cancelled
+	case "x":
+		return job.Expired
+	}
+	return job.Waiting
+}
+
+// decodeRecord fills in a job from its record, and returns its lease and that lease's deadline.
+func decodeRecord(j *job.Job, record string) (lease int64, deadline time.Time) {
+	f := fields{record}
+	j.State = decodeState(f.text())
+	f.skip(1) // page
+	j.RunAt = f.time()
+	j.Attempts = int(f.int(0))
+	lease = parseNumber(f.text())
+	deadline = f.time().Time
+	f.skip(1) // holder
+	j.Worker = f.text()
+	j.StartedAt = f.time()
+	if changedAt := f.time(); j.State.Finished() {
+		j.FinishedAt = changedAt
+	}
+	f.skip(1) // void
+	j.ExpiresAt = f.time()
+	f.skip(2) // size, errorBytes
+	j.Timeout = f.duration(DefaultTimeout)
+	j.Tenant, j.Queue, j.Priority = parseLane(f.text())
+	if j.ScheduledFor = f.time(); j.ScheduledFor.IsZero() {
+		j.ScheduledFor = j.RunAt
+	}
+	j.CreatedAt = f.time()
+	j.MaxAttempts = int(f.int(DefaultMaxAttempts))
+	j.Backoff.Base = f.duration(DefaultBackoffBase)
+	j.Backoff.Max = f.duration(DefaultBackoffMax)
+	j.Key = unquote(f.text())
+	j.Kind = f.text()
+	j.Traceparent = f.text()
+	if labels := f.text(); labels != "" {
+		_ = json.Unmarshal([]byte(labels), &j.Labels) // encodeSpec wrote it
+	}
+	return lease, deadline
+}
+
+func decodeErrors(lines string) []job.Failure {
+	failures := []job.Failure{}
+	for line := range strings.Lines(lines) {
+		f := fields{strings.TrimSuffix(line, "\n")}
+		failures = append(failures, job.Failure{Attempt: int(f.int(0)), At: f.time(), Error: unquote(f.text())})
+	}
+	return failures
+}
+
+// decodeView reads the reply of lua/include/view.lua.
+func decodeView(id int64, view reply) job.Job {
+	j := job.Job{ID: id, Payload: []byte(view.at(1).text()), Errors: decodeErrors(view.at(2).text())}
+	decodeRecord(&j, view.at(0).text())
+	if result := view.at(3).text(); result != "" {
+		j.Result = []byte(result)
+	}
+	return j
+}
+
+// Grant is a lease as it is given out.
+type Grant struct {
+	job.Lease
+	// StartIn is how long the job must still wait, for the sake of a rate.
+	StartIn time.Duration
+}
+
+// decodeGrants reads the reply of Leases.describe in lua/include/leases.lua.
+func decodeGrants(now int64, list reply) []Grant {
+	const width = 5
+	grants := make([]Grant, list.len()/width)
+	for i := range grants {
+		g, at := &grants[i], i*width
+		g.Job.ID = parseNumber(list.at(at).text())
+		lease, deadline := decodeRecord(&g.Job, list.at(at+1).text())
+		g.Job.Payload = []byte(list.at(at + 2).text())
+		g.Job.Errors = decodeErrors(list.at(at + 3).text())
+		g.Number = lease
+		g.ExpiresIn = float64(deadline.UnixMilli()-now) / 1000
+		g.StartIn = list.at(at + 4).wait()
+	}
+	return grants
+}

@@ -1,0 +1,43 @@
+package store
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/ninesharp/ninesharp/lua"
+)
+
+type scripts struct {
+	open, submit, dispatch, sync, lease, finish, renew, release *redis.Script
+	cancel, edit, replay, sweep, get, getLease, find, queues    *redis.Script
+}
+
+var loadScripts = sync.OnceValues(func() (scripts, error) {
+	var failed error
+	load := func(name string) *redis.Script {
+		source, err := lua.Source(name)
+		failed = errors.Join(failed, err)
+		return redis.NewScript(source)
+	}
+	all := scripts{
+		open:     load("open"),
+		submit:   load("submit"),
+		dispatch: load("dispatch"),
+		sync:     load("sync"),
+		lease:    load("lease"),
+		finish:   load("finish"),
+		renew:    load("renew"),
+		release:  load("release"),
+		cancel:   load("cancel"),
+		edit:     load("edit"),
+		replay:   load("replay"),
+		sweep:    load("sweep"),
+		get:      load("get"),
+		getLease: load("getlease"),
+		find:     load("find"),
+		queues:   load("queues"),
+	}
+	return all, failed
+})

@@ -1,0 +1,113 @@
+// Package store is all access to Redis. Every change is one script from package lua, safe
+// to repeat, and calls that arrive together are gathered into one.
+//
+// Refusals are *job.Problem values. Trouble with Redis comes back within five seconds as
+// job.ErrUnavailable, after which the call may or may not have taken effect.
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"regexp"
+	"strconv"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// format is the version of the layout in Redis.
+const format = 1
+
+// DefaultNamespace starts every key unless Config names another.
+const DefaultNamespace = "ninesharp"
+
+var namespacePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+// Config says where a store is.
+type Config struct {
+	URL       string
+	Namespace string
+	// Shards must match the number recorded at first start. Zero takes that number, or 1.
+	Shards int
+	Logger *slog.Logger
+}
+
+// Store is one node's view of a deployment's data. It is safe for concurrent use.
+type Store struct {
+	client  *redis.Client
+	scripts scripts
+	log     *slog.Logger
+	shards  []*Shard
+	pollers pollers
+	wakeups *redis.PubSub
+	running sync.WaitGroup
+}
+
+// Open connects to Redis and checks that the data there is of a format and shape that it can use.
+func Open(ctx context.Context, config Config) (*Store, error) {
+	namespace := cmp.Or(config.Namespace, DefaultNamespace)
+	if !namespacePattern.MatchString(namespace) {
+		return nil, fmt.Errorf("namespace %q: expected 1 to 64 letters, digits, _ or -", namespace)
+	}
+	if config.Shards < 0 || config.Shards > slots {
+		return nil, fmt.Errorf("%d shards: expected 1 to %d", config.Shards, slots)
+	}
+	scripts, err := loadScripts()
+	if err != nil {
+		return nil, err
+	}
+	client, err := connect(config.URL)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{client: client, scripts: scripts, log: cmp.Or(config.Logger, slog.Default())}
+	count, err := s.newShard(namespace, 0, cmp.Or(config.Shards, 1)).open(ctx)
+	if err == nil && config.Shards != 0 && count != config.Shards {
+		err = fmt.Errorf("namespace %q has %d shards, not %d: the number is fixed at first start, so leave --shards out",
+			namespace, count, config.Shards)
+	}
+	if err != nil {
+		return nil, errors.Join(err, client.Close())
+	}
+	for i := range count {
+		s.shards = append(s.shards, s.newShard(namespace, i, count))
+	}
+	s.listen(ctx)
+	return s, nil
+}
+
+// open returns the number of shards that is recorded, which at first start is the shard's own.
+func (sh *Shard) open(ctx context.Context) (int, error) {
+	recorded, err := sh.run(ctx, sh.store.scripts.open, format)
+	if err != nil {
+		return 0, err
+	}
+	if found := recorded.at(0).text(); found != strconv.Itoa(format) {
+		return 0, fmt.Errorf("the data in Redis is in format %s and this release reads format %d: upgrade ninesharp", found, format)
+	}
+	return int(recorded.at(1).int()), nil
+}
+
+// Shards returns the parts of the store. Each has its own jobs to dispatch and sweep.
+func (s *Store) Shards() []*Shard { return s.shards }
+
+// Ping reports whether Redis answers.
+func (s *Store) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
+	defer cancel()
+	if err := s.client.Ping(ctx).Err(); err != nil {
+		return unavailable(err)
+	}
+	return nil
+}
+
+// Close ends the connections. Calls in progress fail.
+func (s *Store) Close() error {
+	_ = s.wakeups.Close() // fails only if its connection is already broken
+	err := s.client.Close()
+	s.running.Wait()
+	return err
+}

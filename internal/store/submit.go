@@ -1,0 +1,115 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// Submit stores jobs, and answers for each in order. It fails as a whole only if Redis answered for none.
+func (s *Store) Submit(ctx context.Context, submissions []Submission) ([]Submitted, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	items := make([]*Submission, len(submissions))
+	for i := range submissions {
+		items[i] = &submissions[i]
+	}
+	all := gather(items, func(item *Submission) *gatherer[*Submission, Submitted] {
+		return &s.shardOfTenant(item.Tenant).submits
+	})
+	if err := allFailed(all); err != nil {
+		return nil, err
+	}
+	answers := make([]Submitted, len(all))
+	for i := range all {
+		answers[i] = all[i].out
+		answers[i].Err = cmp.Or(all[i].err, all[i].out.Err)
+	}
+	return answers, nil
+}
+
+func weighSubmission(s *Submission) int { return itemWeight + len(s.Payload) }
+
+func (sh *Shard) submit(ctx context.Context, items []*Submission) ([]Submitted, error) {
+	args := append(make([]any, 0, 2+9*len(items)), newToken(), len(items))
+	for _, s := range items {
+		payload := s.Payload
+		if len(payload) == 0 {
+			payload = []byte("null")
+		}
+		var key, digest string
+		if s.Key != "" {
+			key, digest = keyName(s.Tenant, s.Key), digestOf(s.Kind, payload)
+		}
+		args = append(args, laneName(s.Tenant, s.Queue, s.Priority), slotOf(s.Tenant),
+			s.Run.plusUpTo(s.Jitter).spell(), s.Expiry.spell(), setting(millis(s.Timeout), DefaultTimeout.Milliseconds()),
+			encodeSpec(s), payload, key, digest)
+	}
+	lines, err := sh.run(ctx, sh.store.scripts.submit, args...)
+	if err != nil {
+		return nil, err
+	}
+	answers := make([]Submitted, 0, len(items))
+	for line := range strings.SplitSeq(lines.text(), "\n") {
+		answers = append(answers, decodeSubmitted(items[len(answers)], line))
+	}
+	return answers, nil
+}
+
+func decodeSubmitted(s *Submission, line string) Submitted {
+	switch line[0] {
+	case 'f':
+		return Submitted{Err: job.ErrTenantFull.Problem("", "tenant %q has as many waiting jobs as its max_waiting allows", s.Tenant)}
+	case 'q':
+		return Submitted{Err: tooManyQueues(s.Queue)}
+	}
+	id := parseNumber(line[1 : 1+numberWidth])
+	switch line[0] {
+	case 'd':
+		return Submitted{ID: id, Duplicate: true}
+	case 'k':
+		return Submitted{Err: job.ErrKeyConflict.Problem("key", "this key made job %d, which has another kind or payload", id)}
+	}
+	return Submitted{ID: id, RunAt: time.UnixMilli(parseInt(line[1+numberWidth:], 0)).UTC()}
+}
+
+func tooManyQueues(queue string) error {
+	return job.ErrInvalid.Problem("queue", "%q would be a new queue, and there are 1,000 already; use tenants to keep customers apart", queue)
+}
+
+// digestOf stands for a request's kind and payload, which an edit may later change.
+func digestOf(kind string, payload []byte) string {
+	hash := sha256.New()
+	hash.Write([]byte(kind + joint))
+	hash.Write(payload)
+	return base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:12])
+}
+
+func (w When) plusUpTo(jitter time.Duration) *When {
+	if jitter > 0 {
+		extra := rand.N(jitter.Truncate(time.Millisecond) + 1) //nolint:gosec // spreads load, hides nothing
+		if w.After += extra; !w.At.IsZero() {
+			w.At = w.At.Add(extra)
+		}
+	}
+	return &w
+}
+
+// spell returns what Clock.read in lua/include/clock.lua reads, or nothing for nil.
+func (w *When) spell() string {
+	switch {
+	case w == nil:
+		return ""
+	case w.At.IsZero():
+		return "+" + strconv.FormatInt(millis(w.After), 10)
+	}
+	return "@" + strconv.FormatInt(w.At.Add(time.Millisecond-1).UnixMilli(), 10)
+}

@@ -1,0 +1,167 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"math/bits"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// Sync is all that a JetStream worker has to say at one moment.
+type Sync struct {
+	// Session names one run of the worker. Token names this sync, and gets the same leases again.
+	Session, Token string
+	Worker         string
+	Queues         []string
+	// Slots is 0 when the worker has stopped. Free includes the slots that Claims are for.
+	Slots, Running, Free int
+	Length               time.Duration
+	// Bytes bounds the size of the jobs granted, roughly.
+	Bytes int
+	// Backlog is from the last answer.
+	Backlog uint32
+
+	Reports         []job.Report
+	Claims, Returns []Tickets
+}
+
+// Synced answers a Sync.
+type Synced struct {
+	Grants []Grant
+	// Lost holds the leases whose reports were refused.
+	Lost []int64
+	// Backlog has a bit for each shard that has more due work for the worker.
+	Backlog uint32
+	// Issued are tickets to publish, also after an error.
+	Issued []Tickets
+}
+
+type shardSynced struct {
+	Synced
+	backlog bool
+}
+
+// Sync applies a worker's reports, then its claims, and issues tickets for the slots still free.
+// After an error, the same Sync must be sent again.
+func (s *Store) Sync(sync Sync) (Synced, error) {
+	parts := s.divide(&sync)
+	shardOf := make(map[*Sync]*Shard, len(parts))
+	for i, part := range parts {
+		shardOf[part] = s.shards[i]
+	}
+	var whole Synced
+	var err error
+	for i, part := range gather(parts, func(part *Sync) *gatherer[*Sync, shardSynced] { return &shardOf[part].syncs }) {
+		err = cmp.Or(err, part.err)
+		whole.Grants = appendOrTake(whole.Grants, part.out.Grants)
+		whole.Issued = appendOrTake(whole.Issued, part.out.Issued)
+		whole.Lost = append(whole.Lost, part.out.Lost...)
+		if part.out.backlog && len(parts) > 1 {
+			whole.Backlog |= 1 << i
+		}
+	}
+	return whole, err
+}
+
+func appendOrTake[T any](list, more []T) []T {
+	if len(list) == 0 {
+		return more
+	}
+	return append(list, more...)
+}
+
+// divide returns each shard's part of a sync. The shards that have a backlog share the free
+// slots. The others are each offered all of them, for whatever falls due there next.
+func (s *Store) divide(sync *Sync) []*Sync {
+	if len(s.shards) == 1 {
+		return []*Sync{sync}
+	}
+	parts := make([]*Sync, len(s.shards))
+	for i := range parts {
+		part := *sync
+		part.Reports, part.Claims, part.Returns, part.Free = nil, nil, nil, 0
+		parts[i] = &part
+	}
+	partOf := func(number int64) *Sync { return parts[s.shardOf(number).number] }
+	for _, r := range sync.Reports {
+		partOf(r.Job).Reports = append(partOf(r.Job).Reports, r)
+	}
+	for _, t := range sync.Returns {
+		partOf(t.Generation).Returns = append(partOf(t.Generation).Returns, t)
+	}
+	claimed := 0
+	for _, t := range sync.Claims {
+		part := partOf(t.Generation)
+		part.Claims = append(part.Claims, t)
+		part.Free += len(t.Jobs)
+		claimed += len(t.Jobs)
+	}
+	backlog := sync.Backlog & (1<<len(parts) - 1)
+	free, sharers := max(0, sync.Free-claimed), max(1, bits.OnesCount32(backlog))
+	turn := rand.IntN(sharers) //nolint:gosec // who gets the remainder
+	for i, part := range parts {
+		part.Bytes = sync.Bytes * part.Free / max(1, claimed)
+		part.Running += claimed - part.Free
+		if backlog&(1<<i) == 0 {
+			part.Free += free
+			continue
+		}
+		part.Free += (free + turn%sharers) / sharers
+		turn++
+	}
+	return parts
+}
+
+func weighSync(sync *Sync) int {
+	weight := itemWeight
+	for i := range sync.Reports {
+		weight += weighReport(sync.Reports[i])
+	}
+	for _, t := range sync.Claims {
+		weight += itemWeight * len(t.Jobs)
+	}
+	for _, t := range sync.Returns {
+		weight += itemWeight * len(t.Jobs)
+	}
+	return weight
+}
+
+func (sh *Shard) sync(ctx context.Context, syncs []*Sync) ([]shardSynced, error) {
+	reports := 0
+	for _, sync := range syncs {
+		reports += len(sync.Reports)
+	}
+	args := append(make([]any, 0, 2+4*reports+16*len(syncs)), reports)
+	for _, sync := range syncs {
+		args = appendReports(args, sync.Reports)
+	}
+	args = append(args, len(syncs))
+	for _, sync := range syncs {
+		args = append(args, sync.Session, sync.Token, sync.Worker, strings.Join(sync.Queues, " "),
+			sync.Slots, sync.Running, sync.Free, millis(sync.Length), sync.Bytes)
+		args = appendTickets(appendTickets(args, sync.Claims), sync.Returns)
+	}
+	answer, err := sh.run(ctx, sh.store.scripts.sync, args...)
+	if err != nil {
+		return nil, err
+	}
+	letters := answer.at(1).text()
+	answers := make([]shardSynced, len(syncs))
+	for i, sync := range syncs {
+		own := answer.at(2).at(i)
+		answers[i].Grants = decodeGrants(answer.at(0).int(), own.at(0))
+		answers[i].backlog = own.at(1).int() == 1
+		for k := range sync.Reports {
+			if letters[k] != '.' && sync.Reports[k].Outcome != OutcomeReleased {
+				answers[i].Lost = append(answers[i].Lost, sync.Reports[k].Lease)
+			}
+		}
+		letters = letters[len(sync.Reports):]
+	}
+	answers[0].Issued = decodeTickets(answer.at(3))
+	return answers, nil
+}

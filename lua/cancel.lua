@@ -1,0 +1,22 @@
+-- Cancels a waiting or dead job, or by force a running one.
+--
+-- Arguments: job id, and 1 to force.
+-- Reply: the job's state afterwards, or 'missing'.
+local Args = require('args')
+local Attempts = require('attempts')
+local Commit = require('commit')
+local Jobs = require('jobs')
+local Move = require('move')
+
+local id, force = Args.take(2)
+local job = Jobs.get(id)
+if not job then
+  return 'missing'
+elseif job.state == 'waiting' or job.state == 'dead' then
+  Move.to(job, 'cancelled')
+elseif job.state == 'running' and force == '1' then
+  Move.to(job, 'cancelled')
+  Attempts.void(job)
+end
+Commit.last()
+return job.state

@@ -1,0 +1,33 @@
+-- Issues tickets for due jobs, in every queue whose workers have room. A repeat issues others;
+-- those whose reply was lost come back at their deadline.
+--
+-- Reply: the microseconds until there is more to do, or -1; and the messages to publish,
+--   each a lane, a generation and joined job ids.
+local Clock = require('clock')
+local Commit = require('commit')
+local Keys = require('keys')
+local Placement = require('placement')
+local Queues = require('queues')
+local Redis = require('redis')
+local Tickets = require('tickets')
+
+local QUEUES = 50
+
+local names = Redis.upTo(Keys.agenda, Clock.nowText, QUEUES)
+Queues.load(names)
+for _, lane in ipairs((Placement.promote())) do
+  names[#names + 1] = lane.queue.name
+end
+Commit.step()
+
+local messages, served = {}, {}
+for _, name in ipairs(names) do
+  if not served[name] then
+    served[name] = true
+    Tickets.issue(Queues.get(name), messages)
+  end
+end
+Commit.last()
+
+local soonest = math.min(Redis.firstScore(Keys.timers) or math.huge, Redis.firstScore(Keys.agenda) or math.huge)
+return {soonest < math.huge and Clock.microsUntil(soonest) or -1, messages}

@@ -1,0 +1,42 @@
+-- Changes a waiting or dead job, which voids any ticket that is out for it.
+--
+-- Arguments: job id, then each of these or '': run time, queue, priority, payload, max attempts.
+-- Reply: {'ok', the job (see view.lua)}, {'missing'}, {'queues'} if there are too many, or {its state}.
+local Args = require('args')
+local Clock = require('clock')
+local Commit = require('commit')
+local Jobs = require('jobs')
+local Keys = require('keys')
+local Lanes = require('lanes')
+local Move = require('move')
+local Queues = require('queues')
+local Record = require('record')
+local Redis = require('redis')
+local view = require('view')
+
+local id, run, queue, priority, payload, maxAttempts = Args.take(6)
+local job = Jobs.get(id)
+if not job then
+  return {'missing'}
+elseif job.state ~= 'waiting' and job.state ~= 'dead' then
+  return {job.state}
+end
+
+local from = Lanes.get(job.lane)
+local to = Lanes.get(Lanes.name(
+  from.tenant.name, queue ~= '' and queue or from.queue.name, priority ~= '' and priority or from.priority.letter))
+if not Queues.admit(to.queue) then
+  return {'queues'}
+end
+if payload ~= '' then
+  job.size = Clock.text(#payload)
+  Redis.write('HSET', Keys.payloads, id, payload)
+end
+if maxAttempts ~= '' then
+  local details = Record.details(job)
+  details.maxAttempts = maxAttempts
+  Record.setDetails(job, details)
+end
+Move.to(job, job.state, run ~= '' and Clock.read(run), to.name)
+Commit.last()
+return {'ok', view(job)}

@@ -1,0 +1,51 @@
+-- The name of every key of a shard. All share the hash tag of KEYS[1], "<prefix>shard".
+local prefix = string.sub(KEYS[1], 1, -6)
+
+local function family(name)
+  local start = prefix .. name .. ':'
+  return function(member) return start .. member end
+end
+
+return {
+  shard = KEYS[1], -- hash: format, shard count, the shard's row
+  wake = prefix .. 'wake', -- channel: something is due sooner than the nodes know
+
+  -- Hashes by job id.
+  jobs = prefix .. 'jobs',
+  payloads = prefix .. 'payloads',
+  results = prefix .. 'results',
+  errors = prefix .. 'errors',
+
+  -- Hashes of rows, by name.
+  lanes = prefix .. 'lanes',
+  tenants = prefix .. 'tenants',
+  queues = prefix .. 'queues',
+  workers = prefix .. 'workers',
+
+  -- Other hashes.
+  keys = prefix .. 'keys', -- tenant and idempotency key: job id, digest
+  leases = prefix .. 'leases', -- lease number: job id, length
+  tickets = prefix .. 'tickets', -- generation: its jobs that are still out
+  receipts = prefix .. 'receipts', -- request token: its answer
+
+  -- Sorted sets scored by time.
+  lane = family('lane'), -- waiting jobs with no ticket out, by run time
+  heads = family('heads'), -- a queue's lanes, by their earliest run time
+  deadlines = prefix .. 'deadlines', -- running jobs, by the end of their lease
+  expiries = prefix .. 'expiries', -- waiting jobs, by their expiry
+  finished = prefix .. 'finished', -- groups of jobs to trim, by when they finished
+  timers = prefix .. 'timers', -- lanes, by when one of their jobs may start
+  agenda = prefix .. 'agenda', -- queues, by when they can take tickets
+  lapses = prefix .. 'lapses', -- whatever else ends by itself; see lapses.lua
+
+  -- Sorted sets in the order of their members.
+  ready = family('ready'), -- lanes of one queue and priority, in the order of their turns
+  held = prefix .. 'held', -- lanes whose due jobs their tenant's limits hold back
+  laneNames = prefix .. 'lane-names',
+  tenantNames = prefix .. 'tenant-names',
+
+  calendar = prefix .. 'calendar', -- see calendar.lua
+  span = family('span'),
+  page = family('page'), -- see pages.lua
+  index = family('index'),
+}

@@ -1,0 +1,25 @@
+-- A receipt keeps a script's answer for a while, so that a repeat gets the same one.
+local Clock = require('clock')
+local Keys = require('keys')
+local Lapses = require('lapses')
+local Redis = require('redis')
+
+local Receipts = {}
+
+local KEPT = 10000 -- twice as long as a node goes on repeating a call
+
+function Receipts.get(token)
+  return redis.call('HGET', Keys.receipts, token)
+end
+
+-- put stores an answer. kind is the kind of lapse that will look at it.
+function Receipts.put(kind, token, answer)
+  Redis.write('HSET', Keys.receipts, token, answer)
+  Lapses.set(kind, token, Clock.now + KEPT)
+end
+
+function Receipts.drop(token)
+  Redis.write('HDEL', Keys.receipts, token)
+end
+
+return Receipts

@@ -1,0 +1,111 @@
+-- Tables of small rows: a hash of tab-separated text, read once and written back at commit.
+local Redis = require('redis')
+
+local Rows = {}
+
+local find, format, sub = string.find, string.format, string.sub
+
+local function decode(columns, name, text)
+  local row = {name = name, stored = text}
+  local from = 1
+  text = text or ''
+  for i = 1, #columns, 2 do
+    local value = columns[i + 1]
+    local tab = find(text, '\t', from, true)
+    if tab then
+      if tab > from then
+        value = value == '' and sub(text, from, tab - 1) or tonumber(sub(text, from, tab - 1))
+      end
+      from = tab + 1
+    end
+    row[columns[i]] = value
+  end
+  return row
+end
+
+local function encode(columns, row)
+  local parts = {}
+  for i = 1, #columns, 2 do
+    local value, blank = row[columns[i]], columns[i + 1]
+    if value == blank then
+      value = ''
+    elseif blank ~= '' then
+      value = format(value % 1 == 0 and '%d' or '%.6f', value)
+    end
+    parts[(i + 1) / 2] = value
+  end
+  return table.concat(parts, '\t') .. '\t'
+end
+
+-- new describes a table. Columns alternate names and blank values: 0 for a number, false
+-- for an optional number and '' for text. A row that is not stored has every column blank,
+-- so a column may be added at the end. prepare, if given, gets each batch of rows as it is read.
+function Rows.new(key, columns, prepare)
+  local rows = {}
+  local cache, touched = {}, {}
+
+  -- load reads many rows in one call, ahead of get.
+  function rows.load(names)
+    local missing = {}
+    for i = 1, #names do
+      if cache[names[i]] == nil then
+        cache[names[i]] = false
+        missing[#missing + 1] = names[i]
+      end
+    end
+    if #missing == 0 then
+      return
+    end
+    local fresh = Redis.many('HMGET', key, missing)
+    for i = 1, #missing do
+      fresh[i] = decode(columns, missing[i], fresh[i])
+      cache[missing[i]] = fresh[i]
+    end
+    if prepare then
+      prepare(fresh)
+    end
+  end
+
+  function rows.get(name)
+    if not cache[name] then
+      rows.load({name})
+    end
+    return cache[name]
+  end
+
+  -- touch marks a row for the next commit, and returns it.
+  function rows.touch(row)
+    if not row.touched then
+      row.touched = true
+      touched[#touched + 1] = row
+    end
+    return row
+  end
+
+  function rows.touched()
+    return touched
+  end
+
+  -- save writes the touched rows for which keep holds, and deletes the others.
+  -- directory, if given, is a sorted set of the names of the stored rows.
+  function rows.save(keep, directory)
+    for _, row in ipairs(touched) do
+      local text = keep(row) and encode(columns, row)
+      if text and text ~= row.stored then
+        Redis.write('HSET', key, row.name, text)
+      elseif row.stored and not text then
+        Redis.write('HDEL', key, row.name)
+      end
+      if directory then
+        Redis.schedule(directory, row.name, row.stored and '0', text and '0')
+      end
+      row.stored = text
+      row.touched = false
+    end
+    touched = {}
+  end
+
+  return rows
+end
+
+return Rows

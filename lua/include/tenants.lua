@@ -1,0 +1,63 @@
+-- A tenant's row: its counts, its settings, and what those allow.
+local Clock = require('clock')
+local Keys = require('keys')
+local Lapses = require('lapses')
+local Rate = require('rate')
+local Rows = require('rows')
+
+local Tenants = Rows.new(Keys.tenants, {
+  'waiting', 0, 'running', 0, 'succeeded', 0, 'dead', 0, 'cancelled', 0, 'expired', 0,
+  'held', 0, -- how many of its lanes are held
+  'tat', 0,
+  'owed', '', 'owedUntil', 0, -- a queue for which one slot under the cap is kept, briefly
+  'maxRunning', false, 'maxWaiting', false, 'weight', false, 'paused', false, 'rate', '', 'burst', false,
+})
+
+-- The row of the tenant defaults. No tenant has this name.
+Tenants.DEFAULTS = ''
+
+-- limits returns the settings in force: the tenant's own, or else the defaults.
+function Tenants.limits(tenant)
+  if not tenant.limits then
+    local defaults = Tenants.get(Tenants.DEFAULTS)
+    tenant.limits = {
+      maxRunning = tenant.maxRunning or defaults.maxRunning,
+      maxWaiting = tenant.maxWaiting or defaults.maxWaiting,
+      weight = tenant.weight or defaults.weight or 1,
+      paused = (tenant.paused or defaults.paused) == 1,
+      rate = Rate.new(tenant.rate ~= '' and tenant.rate or defaults.rate, tenant.burst or defaults.burst),
+    }
+  end
+  return tenant.limits
+end
+
+-- slots returns how many more leases the tenant's cap and pause allow in a queue, and
+-- when that may grow by itself.
+function Tenants.slots(tenant, queueName)
+  local limits = tenant.limits or Tenants.limits(tenant)
+  if limits.paused then
+    return 0, false
+  elseif not limits.maxRunning then
+    return math.huge, false
+  elseif tenant.owedUntil > Clock.now and tenant.owed ~= queueName then
+    return limits.maxRunning - tenant.running - 1, tenant.owedUntil
+  end
+  return limits.maxRunning - tenant.running, false
+end
+
+local function keep(t)
+  if t.waiting + t.running + t.succeeded + t.dead + t.cancelled + t.expired > 0
+    or t.maxRunning or t.maxWaiting or t.weight or t.paused or t.rate ~= '' or t.burst then
+    return true
+  elseif t.tat > Clock.fine then -- forgetting it would give it a fresh burst
+    Lapses.set(Lapses.TENANT, t.name, math.ceil(Clock.EPOCH + t.tat))
+    return true
+  end
+  return false
+end
+
+function Tenants.commit()
+  Tenants.save(keep, Keys.tenantNames)
+end
+
+return Tenants

@@ -1,0 +1,78 @@
+-- Picks due jobs and starts them in one step, for a worker that asks over HTTP.
+--
+-- Arguments: token, worker, queues, count (0 only to recall the token's leases), lease length,
+--   bytes for the reply, and 1 if the worker will wait for a job.
+-- Reply: the time; the microseconds after which to
+--   ask again, or -1 to wait to be woken; and the leases (see leases.lua).
+local Args = require('args')
+local Clock = require('clock')
+local Commit = require('commit')
+local Jobs = require('jobs')
+local Lapses = require('lapses')
+local Leases = require('leases')
+local Placement = require('placement')
+local Queues = require('queues')
+local Receipts = require('receipts')
+local Selection = require('selection')
+local Shard = require('shard')
+local Workers = require('workers')
+
+local POLLED = 1500 -- a waiting worker asks again sooner than this
+
+local token, name, queueNames, count, length, bytes, waits = Args.take(7)
+count = tonumber(count)
+local claim = Leases.claim(Workers.HTTP .. token, name, length, tonumber(bytes))
+claim.together = true
+
+local earlier = Shard.split(Receipts.get(claim.token) or '')
+Jobs.load(earlier)
+for _, id in ipairs(earlier) do
+  Leases.recall(claim, Jobs.get(id))
+end
+if #claim.granted > 0 or count == 0 then
+  return {Clock.now, -1, Leases.describe(claim.granted)}
+end
+
+local worker = Workers.get(Workers.HTTP .. name)
+if worker.seen + 1000 < Clock.now then
+  Workers.report(worker, name, queueNames, 0)
+end
+local _, unpromoted = Placement.promote()
+Commit.step()
+
+local queues, open = Workers.queuesOf(queueNames), 0
+for _, queue in ipairs(queues) do
+  open = open + (Queues.isOpen(queue) and 1 or 0)
+end
+for _, queue in ipairs(queues) do
+  if Queues.isOpen(queue) then
+    for _, pick in ipairs(Selection.pick(queue, math.ceil((count - #claim.granted) / open))) do
+      Jobs.load(pick.ids)
+      for _, id in ipairs(pick.ids) do
+        Leases.settle(claim, Jobs.get(id), pick.lane, pick.rivals)
+      end
+    end
+    open = open - 1
+  end
+  if waits == '1' and #claim.granted == 0 and queue.polledUntil < Clock.now + POLLED - 250 then
+    Queues.touch(queue).polledUntil = Clock.now + POLLED
+  end
+end
+
+local ids = {}
+for i, job in ipairs(claim.granted) do
+  ids[i] = job.id
+end
+if #ids > 0 then
+  Receipts.put(Lapses.LEASES, claim.token, table.concat(ids))
+end
+Commit.last()
+
+local again = unpromoted and Clock.now or math.huge
+for _, queue in ipairs(queues) do
+  if Queues.isOpen(queue) then
+    local room, later = Queues.room(queue)
+    again = math.min(again, room > 0 and Clock.now or later or math.huge)
+  end
+end
+return {Clock.now, again < math.huge and Clock.microsUntil(again) or -1, Leases.describe(claim.granted)}

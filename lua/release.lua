@@ -1,0 +1,23 @@
+-- Gives a leased job back, with its attempt refunded.
+--
+-- Arguments: a token, and the lease.
+-- Reply: 'ok' or 'lost'.
+local Args = require('args')
+local Attempts = require('attempts')
+local Commit = require('commit')
+local Lapses = require('lapses')
+local Leases = require('leases')
+local Receipts = require('receipts')
+
+local token, lease = Args.take(2)
+if Receipts.get(token) then
+  return 'ok'
+end
+local found = Leases.find({lease})[1]
+if not found then
+  return 'lost'
+end
+Attempts.release(found.job)
+Receipts.put(Lapses.RECEIPT, token, '')
+Commit.last()
+return 'ok'

@@ -1,0 +1,28 @@
+-- Makes a dead, cancelled or expired job wait again: due now, with no attempts spent and no expiry.
+--
+-- Arguments: a token, and the job id.
+-- Reply: {'ok', the job (see view.lua)}, {'missing'} or {its state}.
+local Args = require('args')
+local Clock = require('clock')
+local Commit = require('commit')
+local Jobs = require('jobs')
+local Lapses = require('lapses')
+local Move = require('move')
+local Receipts = require('receipts')
+local view = require('view')
+
+local token, id = Args.take(2)
+local job = Jobs.get(id)
+if not job then
+  return {'missing'}
+elseif not Receipts.get(token) then
+  if job.state ~= 'dead' and job.state ~= 'cancelled' and job.state ~= 'expired' then
+    return {job.state}
+  end
+  job.attempts = '0'
+  job.expiresAt = ''
+  Move.to(job, 'waiting', Clock.now)
+  Receipts.put(Lapses.RECEIPT, token, '')
+  Commit.last()
+end
+return {'ok', view(job)}
