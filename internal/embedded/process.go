@@ -5,19 +5,6 @@ import (
 	"runtime"
 )
 
-// FindRedis returns the path of redis-server or valkey-server, or "" if PATH has neither.
-func FindRedis() string {
-	if runtime.GOOS == "windows" {
-		return "" // the ports of Redis to Windows have no Unix socket
-	}
-	for _, name := range []string{"redis-server", "valkey-server"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	return ""
-}
-
 // Process is a child that the terminal's Ctrl-C does not reach. On Linux it also ends with its parent.
 type Process struct {
 	cmd    *exec.Cmd

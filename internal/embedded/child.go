@@ -1,0 +1,168 @@
+package embedded
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	pollEvery = 10 * time.Millisecond
+	stopLimit = 30 * time.Second
+)
+
+// child is a real Redis that this process started.
+type child struct {
+	*Process
+	name    string
+	logPath string
+}
+
+func startChild(ctx context.Context, dir *directory, program, fsync string) (_ *Redis, err error) {
+	home, err := dir.prepareForRedis()
+	if err != nil {
+		return nil, err
+	}
+	sock, err := findSocket(home)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			sock.release()
+		}
+	}()
+	lock, err := displaceOrphan(ctx, home, sock)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	c, err := spawn(program, home, fsync, lock)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.awaitReady(ctx, sock); err != nil {
+		c.Kill()
+		return nil, err
+	}
+
+	stopping, failed, watched := make(chan struct{}), make(chan error, 1), make(chan error, 1)
+	go func() {
+		select {
+		case <-c.exited:
+			failed <- c.obituary()
+			watched <- nil
+		case <-stopping:
+			watched <- c.stop()
+		}
+	}()
+	return &Redis{
+		URL:         sock.url(),
+		Description: strings.TrimSpace(c.name + " " + versionOf(program)),
+		Durability:  durability(fsync),
+		Real:        true,
+		PID:         c.cmd.Process.Pid,
+		failed:      failed,
+		stop: sync.OnceValue(func() error {
+			defer sock.release()
+			close(stopping)
+			return <-watched
+		}),
+	}, nil
+}
+
+func durability(fsync string) string {
+	if fsync == FsyncEverySec {
+		return "synced to disk every second, so a power cut can lose the last second or two"
+	}
+	return "every change is synced to disk before it is acknowledged"
+}
+
+// displaceOrphan returns the locked file that the next Redis is to inherit. A Redis holds that lock
+// for as long as it lives, so one that has outlived a killed node is noticed, and is told to stop.
+func displaceOrphan(ctx context.Context, home string, sock socket) (*os.File, error) {
+	path := filepath.Join(home, "redis.lock")
+	ctx, cancel := context.WithTimeoutCause(ctx, stopLimit,
+		fmt.Errorf("a Redis from an earlier run still holds %s, and did not stop when asked", path))
+	defer cancel()
+	for {
+		if lock, err := tryInheritableLock(path); lock != nil || err != nil {
+			return lock, err
+		}
+		sock.ask("SHUTDOWN")
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(pollEvery):
+		}
+	}
+}
+
+// spawn names every file relative to home, so that Redis never has to parse the user's path.
+func spawn(program, home, fsync string, lock *os.File) (*child, error) {
+	c := &child{name: filepath.Base(program), logPath: filepath.Join(home, "redis.log")}
+	log, err := os.Create(c.logPath)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	cmd := exec.Command(program,
+		"--port", "0", "--unixsocket", socketName, "--unixsocketperm", "700",
+		"--appendonly", "yes", "--appendfsync", fsync, "--save", "",
+		"--maxmemory-policy", "noeviction", "--loglevel", "warning")
+	cmd.Dir = home
+	cmd.Stdout, cmd.Stderr = log, log
+	cmd.ExtraFiles = []*os.File{lock}
+	if c.Process, err = StartProcess(cmd); err != nil {
+		return nil, fmt.Errorf("start %s: %w", c.name, err)
+	}
+	return c, nil
+}
+
+// awaitReady sets no limit of its own, since loading takes as long as the log is large.
+func (c *child) awaitReady(ctx context.Context, sock socket) error {
+	for sock.ask("PING") != "+PONG" {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-c.exited:
+			return c.obituary()
+		case <-time.After(pollEvery):
+		}
+	}
+	return nil
+}
+
+// stop lets Redis sync its log first.
+func (c *child) stop() error {
+	_ = c.cmd.Process.Signal(syscall.SIGTERM) // fails only if it has already ended
+	select {
+	case <-c.exited:
+	case <-time.After(stopLimit):
+		c.Kill()
+	}
+	if !c.cmd.ProcessState.Success() {
+		return c.obituary()
+	}
+	return nil
+}
+
+// obituary says how the process ended, with the end of its log less the tuning advice.
+func (c *child) obituary() error {
+	const tail = 5
+	log, _ := os.ReadFile(c.logPath)
+	var lines []string
+	for line := range strings.Lines(string(log)) {
+		if line = strings.TrimSpace(line); line != "" && !strings.Contains(line, "# WARNING") {
+			lines = append(lines, "\n  "+line)
+		}
+	}
+	return fmt.Errorf("%s ended (%v); its log is %s%s",
+		c.name, c.cmd.ProcessState, c.logPath, strings.Join(lines[max(0, len(lines)-tail):], ""))
+}

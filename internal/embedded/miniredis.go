@@ -1,0 +1,100 @@
+package embedded
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/alicebob/miniredis/v2"
+	"github.com/redis/go-redis/v9"
+)
+
+const saveEvery = 2 * time.Second
+
+func startMiniredis(ctx context.Context, dir *directory, logger *slog.Logger) (*Redis, error) {
+	path, err := dir.prepareForMiniredis()
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := readSnapshot(path)
+	if err != nil {
+		return nil, err
+	}
+
+	// It listens on TCP, where the directory's permissions do not keep other users out.
+	password := rand.Text()
+	server := miniredis.NewMiniRedis()
+	server.RequireAuth(password)
+	if err := server.Start(); err != nil {
+		return nil, fmt.Errorf("start miniredis: %w", err)
+	}
+	client := redis.NewClient(&redis.Options{
+		Addr: server.Addr(), Password: password, Protocol: 2, DisableIdentity: true,
+		MaxRetries: -1, ReadTimeout: -1, WriteTimeout: -1,
+	})
+	shutDown := func() {
+		client.Close()
+		server.Close()
+	}
+	if err := restoreSnapshot(ctx, client, snapshot); err != nil {
+		shutDown()
+		return nil, fmt.Errorf("load %s: %w", path, err)
+	}
+
+	s := &saver{client: client, path: path, saved: checksumLine(snapshot), logger: logger}
+	saving, stopSaving := context.WithCancel(context.WithoutCancel(ctx))
+	lastSave := make(chan error, 1)
+	go func() { lastSave <- s.Run(saving) }()
+	return &Redis{
+		URL:         "redis://:" + password + "@" + server.Addr(),
+		Description: "miniredis, in this process",
+		Durability:  "saved every few seconds and at stop, so a crash loses the last few seconds",
+		stop: sync.OnceValue(func() error {
+			defer shutDown()
+			stopSaving()
+			return <-lastSave
+		}),
+	}, nil
+}
+
+// saver keeps the snapshot on disk close to what miniredis holds.
+type saver struct {
+	client *redis.Client
+	path   string
+	saved  string // the checksum of what is on disk
+	logger *slog.Logger
+}
+
+// Run saves until ctx ends, and then once more.
+func (s *saver) Run(ctx context.Context) error {
+	uncut := context.WithoutCancel(ctx)
+	for {
+		select {
+		case <-ctx.Done():
+			return s.save(uncut)
+		case <-time.After(saveEvery):
+			if err := s.save(uncut); err != nil {
+				s.logger.Error("recent jobs are in memory only", "error", err)
+			}
+		}
+	}
+}
+
+func (s *saver) save(ctx context.Context) error {
+	snapshot, err := takeSnapshot(ctx, s.client)
+	if err != nil {
+		return fmt.Errorf("read miniredis to save it: %w", err)
+	}
+	checksum := checksumLine(snapshot)
+	if checksum == s.saved {
+		return nil
+	}
+	if err := writeSnapshot(s.path, snapshot); err != nil {
+		return fmt.Errorf("save the data: %w", err)
+	}
+	s.saved = checksum
+	return nil
+}
