@@ -1,0 +1,103 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/attempt"
+	"github.com/ninesharp/ninesharp/internal/wire"
+)
+
+// Job is one attempt at a job, with its payload decoded as Args.
+type Job[A any] struct {
+	job.Job
+	Args A
+	// Lease is higher for each later attempt, so another system can use it to fence off an earlier one.
+	Lease int64
+
+	attempt *attempt.Attempt
+}
+
+// SetResult sets what the job shows as its result if this attempt succeeds: v as JSON, of at most 64 KiB.
+func (j *Job[A]) SetResult(v any) error {
+	if j.attempt == nil { // made by hand, in a test
+		j.attempt = new(attempt.Attempt)
+	}
+	return j.attempt.SetResult(v)
+}
+
+// Handler runs a job of any kind. Returning nil succeeds. An error or a panic fails the attempt,
+// and the job is retried after its backoff; see also Permanent and Snooze.
+type Handler func(ctx context.Context, j *Job[json.RawMessage]) error
+
+// Middleware wraps every handler, as in net/http.
+type Middleware func(next Handler) Handler
+
+// Handle sets the handler of a kind. Arguments that do not decode fail the job permanently.
+// It panics if the kind has a handler already.
+func Handle[A any](w *Worker, kind job.Kind[A], handle func(ctx context.Context, j *Job[A]) error) {
+	if w.handlers[kind.Name()] != nil {
+		panic(fmt.Sprintf("worker: kind %q has a handler already", kind.Name()))
+	}
+	w.handlers[kind.Name()] = func(ctx context.Context, raw *Job[json.RawMessage]) error {
+		j := &Job[A]{Job: raw.Job, Lease: raw.Lease, attempt: raw.attempt}
+		if err := json.Unmarshal(raw.Args, &j.Args); err != nil {
+			return Permanent(fmt.Errorf("the payload does not decode as %T: %w", j.Args, err))
+		}
+		return handle(ctx, j)
+	}
+}
+
+// HandleDefault sets the handler of every kind that has none of its own. Without one, such a
+// job is snoozed until 15 minutes after it was first due, which lets a rolling deploy
+// finish, and fails after that.
+func (w *Worker) HandleDefault(handle Handler) { w.fallback = handle }
+
+// Use adds middleware. The first added is the outermost.
+func (w *Worker) Use(middleware ...Middleware) { w.middleware = append(w.middleware, middleware...) }
+
+// Permanent marks an error as one that no retry can mend: the job is dead at once. It returns nil for nil.
+func Permanent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &attempt.PermanentError{Err: err}
+}
+
+// Snooze returns an error that makes the job wait for d and run again, with this attempt refunded.
+func Snooze(d time.Duration) error { return &attempt.SnoozeError{For: min(max(0, d), wire.MaxWait)} }
+
+// chain returns the middleware round the choice of a handler.
+func (w *Worker) chain() Handler {
+	handle := Handler(func(ctx context.Context, j *Job[json.RawMessage]) error {
+		if own := w.handlers[j.Kind]; own != nil {
+			return own(ctx, j)
+		}
+		if w.fallback != nil {
+			return w.fallback(ctx, j)
+		}
+		return w.unknownKind(&j.Job)
+	})
+	for _, wrap := range slices.Backward(w.middleware) {
+		handle = wrap(handle)
+	}
+	return handle
+}
+
+const deployTime = 15 * time.Minute
+
+// unknownKind compares two of Redis's times, so the worker's clock does not matter.
+func (w *Worker) unknownKind(j *job.Job) error {
+	waited := j.StartedAt.Sub(j.ScheduledFor.Time)
+	if waited >= deployTime {
+		return fmt.Errorf("worker %s has no handler for kind %q", w.name, j.Kind)
+	}
+	if waited < time.Second {
+		w.log.Warn("no handler for a job; leaving it for another worker", "kind", j.Kind, "job", j.ID)
+	}
+	return Snooze(min(max(time.Second, waited/2), 30*time.Second, deployTime-waited))
+}

@@ -1,0 +1,173 @@
+package worker
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/ninesharp/ninesharp/internal/wire"
+)
+
+// heartbeat is half the time after which the store forgets a worker's free slots.
+const heartbeat = time.Second
+
+// session is one Run. Its loop alone touches its fields. It has one sync in flight at a time,
+// and whatever happens meanwhile goes in the next.
+type session struct {
+	*Worker
+	id     string
+	slots  *slots
+	puller *puller
+	syncer syncer
+	stop   stop
+
+	tickets  []wire.Tickets // pulled, and neither claimed nor returned
+	pulled   int            // how many jobs those are
+	inFlight *wire.Sync
+	claiming int // tickets that inFlight claims
+	sequence int64
+	backlog  uint32
+	due      bool // a sync is wanted even with nothing to carry
+	tick     *time.Timer
+}
+
+func newSession(ctx context.Context, w *Worker) (*session, error) {
+	puller, err := newPuller(w)
+	if err != nil {
+		return nil, err
+	}
+	return &session{
+		Worker: w,
+		id:     rand.Text()[:13],
+		puller: puller,
+		syncer: syncer{w, make(chan *wire.Sync, 1), make(chan synced, 1)},
+		slots: &slots{
+			base: context.WithoutCancel(ctx), handle: w.chain(), name: w.name,
+			changed: make(chan struct{}, 1), held: map[int64]*slot{},
+		},
+		tick: time.NewTimer(heartbeat),
+	}, nil
+}
+
+func (s *session) run(ctx context.Context) error {
+	var loops sync.WaitGroup
+	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer loops.Wait()
+	defer cancel()
+	loops.Go(func() { s.syncer.Run(background) })
+	loops.Go(func() { renewer{s.Worker, s.slots}.Run(background) })
+
+	for stopping := ctx.Done(); ; {
+		s.act()
+		select {
+		case <-s.slots.changed:
+		case message := <-s.puller.messages:
+			s.receive(message)
+		case reply := <-s.syncer.replies:
+			if reply.err != nil { // the connection is closed for good
+				s.puller.close()
+				s.slots.cancel()
+				return fmt.Errorf("NATS: %w", reply.err)
+			}
+			if s.inFlight.Slots == 0 {
+				return nil
+			}
+			s.answered(reply)
+		case <-s.tick.C:
+			s.due = true
+			s.puller.check()
+			s.tick.Reset(heartbeat)
+		case <-stopping:
+			stopping = nil
+			s.beginStop()
+		case <-s.stop.deadline:
+			if over, err := s.hurryStop(); over {
+				return err
+			}
+		}
+	}
+}
+
+// receive takes a message, and any others that have come with it.
+func (s *session) receive(message *nats.Msg) {
+	for {
+		if tickets, ok := s.puller.receive(message); ok {
+			s.tickets = append(s.tickets, tickets)
+			s.pulled += len(tickets.Jobs)
+		}
+		if len(s.puller.messages) == 0 {
+			return
+		}
+		message = <-s.puller.messages
+	}
+}
+
+// act sends a sync if there is anything to say, and pulls for the slots that are still free.
+func (s *session) act() {
+	running, reports := s.slots.count()
+	last := s.stop.begun && running == 0
+	if s.inFlight == nil && (s.due || reports > 0 || s.pulled > 0 || last || s.puller.missing && !s.stop.begun) {
+		s.send()
+	}
+	asking := s.puller.missing || s.inFlight != nil && s.inFlight.Missing
+	if spare := s.concurrency - running - s.claiming - s.pulled; spare > 0 && !asking && !s.stop.begun {
+		s.puller.fill(spare)
+	}
+}
+
+func (s *session) send() {
+	reports, running := s.slots.take(int(s.nc.MaxPayload()) / 2)
+	s.sequence++
+	request := &wire.Sync{
+		Session: s.id, Sequence: s.sequence, Worker: s.name, Queues: s.queues, Lease: s.lease, Backlog: s.backlog,
+		Slots: s.concurrency, Running: running, Reports: reports,
+	}
+	if !s.stop.begun {
+		request.Free, request.Missing = request.Slots-running, s.puller.missing
+	}
+	request.Claims, s.claiming = s.takeTickets(request.Free)
+	if s.claiming == request.Free {
+		request.Returns, _ = s.takeTickets(s.pulled)
+	}
+	if running, reports := s.slots.count(); s.stop.begun && running+reports+s.pulled == 0 {
+		request.Slots = 0
+	}
+	s.inFlight, s.due, s.puller.missing = request, false, false
+	s.syncer.requests <- request
+}
+
+// takeTickets removes up to n tickets, the oldest first, for one request.
+func (s *session) takeTickets(n int) (taken []wire.Tickets, count int) {
+	for n = min(n, s.pulled, wire.MaxItems); count < n; {
+		first := &s.tickets[0]
+		part := min(n-count, len(first.Jobs))
+		taken = append(taken, wire.Tickets{Generation: first.Generation, Jobs: first.Jobs[:part]})
+		count += part
+		if first.Jobs = first.Jobs[part:]; len(first.Jobs) == 0 {
+			s.tickets = s.tickets[1:]
+		}
+	}
+	s.pulled -= count
+	return taken, count
+}
+
+func (s *session) answered(reply synced) {
+	if s.stop.begun {
+		s.slots.release(reply.Grants)
+	} else {
+		s.slots.start(reply.Grants, reply.sent)
+	}
+	s.slots.forget(s.inFlight.Reports)
+	if len(reply.Lost) > 0 {
+		s.log.Warn("outcomes were not recorded: the jobs were cancelled or their leases had ended", "jobs", len(reply.Lost))
+	}
+	if s.inFlight.Missing && s.puller.pausing() {
+		s.tick.Reset(pullPause)
+	}
+	s.due = s.due || reply.Backlog != s.backlog
+	s.inFlight, s.claiming, s.backlog = nil, 0, reply.Backlog
+}

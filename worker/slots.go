@@ -1,0 +1,167 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/attempt"
+	"github.com/ninesharp/ninesharp/internal/wire"
+)
+
+// slots runs handlers, and keeps each lease from its grant until its report is answered.
+type slots struct {
+	base   context.Context //nolint:containedctx // the parent of every handler's
+	handle Handler
+	name   string
+	// changed has a value when a handler has returned.
+	changed chan struct{}
+
+	mu      sync.Mutex
+	held    map[int64]*slot // by lease
+	running int
+	reports []job.Report
+}
+
+// slot is one job in a worker's hands.
+type slot struct {
+	job     Job[json.RawMessage]
+	attempt attempt.Attempt
+	id      int64
+	lease   int64
+	cancel  context.CancelCauseFunc
+	// expiry cancels the handler. It counts from when the last confirmed request was sent,
+	// so it fires no later than the store lets the lease go.
+	expiry    *time.Timer
+	confirmed time.Time
+	over      bool // reported, or given up on
+}
+
+// start runs the jobs of a reply to a request that was sent at the given time.
+func (s *slots) start(grants []wire.Grant, sent time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	elapsed := time.Since(sent)
+	for i := range grants {
+		grant := &grants[i]
+		if grant.ExpiresIn <= elapsed && grant.ExpiresIn < time.Duration(grant.Job.Timeout) {
+			// The reply took longer than the lease. The job may be another worker's by now.
+			s.reports = append(s.reports, released(grant.Job.ID, grant.Lease))
+			continue
+		}
+		ctx, cancel := context.WithCancelCause(s.base)
+		sl := &slot{id: grant.Job.ID, lease: grant.Lease, cancel: cancel, confirmed: sent}
+		sl.job = Job[json.RawMessage]{Job: grant.Job, Args: grant.Job.Payload, Lease: grant.Lease, attempt: &sl.attempt}
+		sl.job.Worker = s.name
+		timeout, startIn := time.Duration(grant.Job.Timeout), grant.StartIn
+		sl.expiry = time.AfterFunc(grant.ExpiresIn-elapsed, func() { cancel(expiryCause(timeout, time.Since(sent))) })
+		s.held[sl.lease] = sl
+		s.running++
+		go sl.attempt.Run(ctx, func(ctx context.Context) error {
+			time.Sleep(startIn)
+			return s.handle(ctx, &sl.job)
+		}, func(report job.Report) { s.finish(ctx, sl, report) })
+	}
+}
+
+// expiryCause tells a lease that the job's timeout cut short from one that was not renewed.
+// The two clocks differ by the time that a request takes.
+func expiryCause(timeout, lasted time.Duration) error {
+	if timeout > 0 && lasted >= timeout-min(timeout/4, time.Second) {
+		return ErrTimeout
+	}
+	return ErrLeaseLost
+}
+
+func released(id, lease int64) job.Report {
+	return job.Report{Job: id, Lease: lease, Outcome: wire.OutcomeReleased}
+}
+
+func (s *slots) finish(ctx context.Context, sl *slot, report job.Report) {
+	report.Job, report.Lease = sl.id, sl.lease
+	if report.Outcome == job.OutcomeFailed && errors.Is(context.Cause(ctx), ErrStopping) {
+		report = released(sl.id, sl.lease)
+	}
+	sl.cancel(nil)
+	s.mu.Lock()
+	s.end(sl, report)
+	s.mu.Unlock()
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (s *slots) end(sl *slot, report job.Report) {
+	if !sl.over {
+		sl.over = true
+		sl.expiry.Stop()
+		s.running--
+		s.reports = append(s.reports, report)
+	}
+}
+
+// release gives back jobs that were granted and will not be run.
+func (s *slots) release(grants []wire.Grant) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range grants {
+		s.reports = append(s.reports, released(grants[i].Job.ID, grants[i].Lease))
+	}
+}
+
+// count returns how many handlers are running, and how many reports are waiting to be sent.
+func (s *slots) count() (running, reports int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running, len(s.reports)
+}
+
+// take returns the reports for one request of about so many bytes, and how many handlers are running.
+func (s *slots) take(bytes int) (reports []job.Report, running int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	n := 0
+	for n < min(len(s.reports), wire.MaxItems) {
+		// JSON may spell one byte of text in six.
+		if bytes -= 64 + len(s.reports[n].Result) + 6*len(s.reports[n].Error); bytes < 0 && n > 0 {
+			break
+		}
+		n++
+	}
+	reports = s.reports[:n:n]
+	if s.reports = s.reports[n:]; len(s.reports) == 0 {
+		s.reports = make([]job.Report, 0, n)
+	}
+	return reports, s.running
+}
+
+// forget drops the leases whose reports have been answered.
+func (s *slots) forget(reports []job.Report) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range reports {
+		delete(s.held, reports[i].Lease)
+	}
+}
+
+// cancel tells every handler that the worker is stopping.
+func (s *slots) cancel() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, sl := range s.held {
+		sl.cancel(ErrStopping)
+	}
+}
+
+// abandon releases the jobs of handlers that have not returned.
+func (s *slots) abandon() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, sl := range s.held {
+		s.end(sl, released(sl.id, sl.lease))
+	}
+}

@@ -1,0 +1,94 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/ninesharp/ninesharp/internal/wire"
+)
+
+const (
+	// The wait for a reply starts short, to get past a node that died with the request, and grows.
+	minPatience = time.Second
+	maxPatience = 5 * time.Second
+	// An outage is logged once it has lasted this long.
+	quietFor = time.Second
+)
+
+// syncer sends a session's syncs, one at a time.
+type syncer struct {
+	*Worker
+	requests chan *wire.Sync
+	replies  chan synced
+}
+
+// synced is a reply, and when the request that got it was sent.
+type synced struct {
+	wire.Synced
+	sent time.Time
+	err  error
+}
+
+// Run answers each request, until ctx ends.
+func (s syncer) Run(ctx context.Context) {
+	for {
+		select {
+		case request := <-s.requests:
+			s.replies <- s.send(ctx, request.Encode())
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// send repeats a request until it is answered. Any copy may have been granted leases,
+// and only the same request can learn of them.
+func (s syncer) send(ctx context.Context, request []byte) synced {
+	began, logged := time.Now(), false
+	for patience, pause := minPatience, 10*time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+		reply := s.try(ctx, request, patience)
+		switch {
+		case reply.err == nil && logged:
+			s.log.Info("reached a node again")
+			return reply
+		case reply.err == nil || errors.Is(reply.err, nats.ErrConnectionClosed):
+			return reply
+		case errors.Is(reply.err, context.DeadlineExceeded):
+			patience = min(2*patience, maxPatience)
+		}
+		if !logged && time.Since(began) >= quietFor && ctx.Err() == nil {
+			logged = true
+			s.log.Warn("cannot reach a node; trying again", "error", s.explain(reply.err))
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return reply
+		}
+	}
+}
+
+func (s syncer) try(ctx context.Context, request []byte, patience time.Duration) synced {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	reply := synced{sent: time.Now()}
+	message, err := s.nc.RequestWithContext(ctx, s.namespace.Sync(), request)
+	if reply.err = err; err == nil {
+		reply.Synced, reply.err = wire.DecodeSynced(message.Data)
+	}
+	return reply
+}
+
+func (s syncer) explain(err error) error {
+	switch {
+	case !s.nc.IsConnected():
+		return errors.Join(errors.New("not connected to NATS"), s.nc.LastError())
+	case errors.Is(err, nats.ErrNoResponders):
+		return fmt.Errorf("no node serves namespace %q on this NATS server", s.namespace)
+	}
+	return err
+}

@@ -1,0 +1,81 @@
+// Package worker runs jobs. A worker needs only a NATS connection: it pulls tickets from
+// JetStream for its free slots, claims them, renews its leases, and reports what its handlers return.
+//
+// A job runs at least once, so a handler must be safe to repeat. Job.ID is the same each time.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/ninesharp/ninesharp/internal/wire"
+)
+
+// The causes, by context.Cause, with which a handler's context ends.
+var (
+	// ErrLeaseLost means that the job was cancelled, or that its lease could not be renewed in
+	// time. Another worker may have it by now, and what the handler returns may not be recorded.
+	ErrLeaseLost = errors.New("the lease is lost")
+	// ErrTimeout means that the attempt has reached the job's timeout.
+	ErrTimeout = errors.New("timed out")
+	// ErrStopping means that the worker's drain is over. Unless the handler then succeeds,
+	// the job is released with its attempt refunded.
+	ErrStopping = errors.New("the worker is stopping")
+)
+
+// Worker runs the jobs of some queues. Give it all its handlers and middleware before Run.
+type Worker struct {
+	nc *nats.Conn
+	settings
+	handlers   map[string]Handler
+	fallback   Handler
+	middleware []Middleware
+	running    atomic.Bool
+}
+
+// Connect opens a NATS connection that suits a worker: it keeps trying for ever, and notices
+// a dead link within seconds. Any other connection works too.
+func Connect(url string, opts ...nats.Option) (*nats.Conn, error) { return wire.Connect(url, opts...) }
+
+// New returns a worker that uses nc, which it never closes.
+func New(nc *nats.Conn, opts ...Option) (*Worker, error) {
+	if nc == nil {
+		return nil, errors.New("worker: expected a NATS connection, got nil")
+	}
+	w := &Worker{nc: nc, settings: defaults(), handlers: map[string]Handler{}}
+	for _, opt := range opts {
+		opt.apply(&w.settings)
+	}
+	if err := w.check(); err != nil {
+		return nil, fmt.Errorf("worker: %w", err)
+	}
+	return w, nil
+}
+
+// Run works until ctx ends, and waits out any loss of NATS or the nodes. Then it drains: it takes
+// no more jobs, gives the running ones the Drain time, and releases what is left with the attempt
+// refunded. Handlers' contexts have ctx's values, and do not end with it.
+//
+// It returns nil after a clean stop, and an error if the connection was closed or some
+// outcomes could not be reported. Those jobs run again when their leases end.
+func (w *Worker) Run(ctx context.Context) error {
+	if len(w.handlers) == 0 && w.fallback == nil {
+		return errors.New("worker: no handlers: call Handle or HandleDefault before Run")
+	}
+	if w.running.Swap(true) {
+		return errors.New("worker: Run was called while it is running")
+	}
+	defer w.running.Store(false)
+	s, err := newSession(ctx, w)
+	if err == nil {
+		err = s.run(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("worker: %w", err)
+	}
+	return nil
+}
