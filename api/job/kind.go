@@ -17,10 +17,7 @@ func (k Kind[A]) Name() string { return k.defaults.Kind }
 // New returns a job of this kind with args as its payload. The options override the kind's.
 // If args cannot be marshalled as JSON, submitting the spec fails and says why.
 func (k Kind[A]) New(args A, opts ...Option) Spec {
-	spec := k.defaults.With(opts...)
-	var err error
-	if spec.Payload, err = marshal(args); err != nil {
-		spec.err = ErrInvalid.Problem("payload", "the arguments cannot be marshalled: %v", err)
-	}
-	return spec
+	spec := k.defaults
+	spec.setPayload(args)
+	return spec.With(opts...)
 }

@@ -15,6 +15,18 @@ func (o option) apply(s *Spec) { o(s) }
 
 func (p Priority) apply(s *Spec) { s.Priority = p }
 
+// Payload sets the payload to v as JSON. It serves edits, and specs that have no Kind to type them.
+func Payload(v any) Option {
+	return option(func(s *Spec) { s.setPayload(v) })
+}
+
+func (s *Spec) setPayload(v any) {
+	var err error
+	if s.Payload, err = marshal(v); err != nil {
+		s.err = ErrInvalid.Problem("payload", "it cannot be marshalled: %v", err)
+	}
+}
+
 // Delay runs the job no sooner than d after it is stored. A negative d means now.
 func Delay(d time.Duration) Option {
 	return option(func(s *Spec) { s.RunAt, s.Delay = nil, new(Duration(max(d, 0))) })

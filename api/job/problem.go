@@ -19,6 +19,8 @@ const (
 	ErrStoreFull    Code = "store_full"
 	// ErrUnavailable leaves the outcome unknown: repeat the request with the same key.
 	ErrUnavailable Code = "unavailable"
+	// ErrInternal is a fault of the node's own. Its log has the cause.
+	ErrInternal Code = "internal"
 )
 
 func (c Code) Error() string { return string(c) }

@@ -10,7 +10,7 @@ import (
 // Spec is a job to submit. Kind.New makes one from typed arguments; a literal works too.
 // Empty and nil fields take the node's defaults.
 type Spec struct {
-	Kind    string          `json:"kind"`
+	Kind    string          `json:"kind,omitempty"`
 	Payload json.RawMessage `json:"payload,omitempty"`
 
 	Tenant   string            `json:"tenant,omitempty"`
@@ -71,7 +71,11 @@ func (s Spec) MarshalJSON() ([]byte, error) {
 		return nil, err
 	}
 	type fields Spec
-	return marshal(fields(s))
+	data, err := marshal(fields(s))
+	if err != nil {
+		return nil, ErrInvalid.Problem("", "the payload is not JSON, or a time is out of range: %v", err)
+	}
+	return data, nil
 }
 
 // marshal is json.Marshal without the escaping of HTML.

@@ -1,0 +1,103 @@
+// Package client talks to a ninesharp node over HTTP.
+//
+// A refusal is a *job.Problem, and errors.Is tells them apart by job.Code. A call
+// that meets a broken connection, a 503 or a 429 is repeated for a while, under a
+// key that makes the repeat harmless. If it still ends in job.ErrUnavailable, or
+// its context ends, the request may or may not have taken effect.
+package client
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// Client is safe for use by many goroutines, which share its connections.
+type Client struct {
+	base     string
+	token    string
+	http     *http.Client
+	retryFor time.Duration
+}
+
+// Option is a setting of a Client.
+type Option func(*Client)
+
+// Token sends a bearer token with every request. An empty one sends none.
+func Token(token string) Option {
+	return func(c *Client) { c.token = strings.TrimSpace(token) }
+}
+
+// HTTPClient replaces the HTTP client, for example with one that adds tracing headers.
+// Any Timeout it has must outlast the longest wait.
+func HTTPClient(h *http.Client) Option {
+	return func(c *Client) { c.http = h }
+}
+
+// RetryFor sets how long after its first failure a call may still be repeated.
+// The default is 10 seconds, and zero repeats nothing.
+func RetryFor(d time.Duration) Option {
+	return func(c *Client) { c.retryFor = d }
+}
+
+// New returns a client of the node at an address such as "http://127.0.0.1:8900".
+// It makes no connection until the first call.
+func New(address string, opts ...Option) (*Client, error) {
+	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	// The error leaves the address out, since it may hold a password.
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(address, "?#") {
+		return nil, errors.New("expected a node's address, such as http://127.0.0.1:8900")
+	}
+	c := &Client{base: strings.TrimSuffix(strings.TrimRight(u.String(), "/"), "/v1"), retryFor: 10 * time.Second}
+	for _, opt := range opts {
+		opt(c)
+	}
+	if c.http == nil {
+		c.http = pooled()
+	}
+	return c, nil
+}
+
+// pooled keeps a connection for each of many callers, where net/http would keep two.
+func pooled() *http.Client {
+	return &http.Client{
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
+			TLSHandshakeTimeout: 10 * time.Second,
+			ForceAttemptHTTP2:   true,
+			MaxIdleConnsPerHost: 1024,
+			IdleConnTimeout:     50 * time.Second,
+			DisableCompression:  true,
+		},
+		// Following a redirect would turn a POST into a GET.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// Close drops the idle connections. The client stays usable.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
+// Stats returns the counts of jobs by state.
+func (c *Client) Stats(ctx context.Context) (job.Stats, error) {
+	return fetch[job.Stats](ctx, c, call{method: http.MethodGet, path: "/v1/stats"})
+}
+
+// Healthy asks, once, whether the node's process is alive.
+func (c *Client) Healthy(ctx context.Context) error {
+	return c.do(ctx, call{method: http.MethodGet, path: "/healthz", once: true}, nil)
+}
+
+// Ready asks, once, whether the node can reach Redis and is not stopping.
+func (c *Client) Ready(ctx context.Context) error {
+	return c.do(ctx, call{method: http.MethodGet, path: "/readyz", once: true}, nil)
+}

@@ -1,0 +1,100 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/store"
+)
+
+func (s *server) getJob(c echo.Context) error {
+	var wait time.Duration
+	id, err := readAt(c, "id", func(o input.Object) { wait = readWait(o.Get("wait")) }, nothing)
+	if err != nil {
+		return err
+	}
+	j, err := s.await(c.Request().Context(), id, wait)
+	if err != nil {
+		return err
+	}
+	return reply(c, http.StatusOK, shown(j))
+}
+
+// await returns a job once it has finished, or as it is when the wait ends or the node stops.
+func (s *server) await(ctx context.Context, id int64, wait time.Duration) (job.Job, error) {
+	if wait > 0 {
+		poll, cancel := s.untilStopping(ctx)
+		defer cancel()
+		if j, err := s.store.Await(poll, id, wait); !errors.Is(err, context.Canceled) {
+			return j, err
+		}
+	}
+	return s.store.Get(ctx, id)
+}
+
+func (s *server) editJob(c echo.Context) error {
+	var edit store.Edit
+	id, err := readAt(c, "id", nothing, func(o input.Object) { edit = readEdit(o) })
+	if err != nil {
+		return err
+	}
+	j, err := s.store.Edit(c.Request().Context(), id, edit)
+	if err != nil {
+		return err
+	}
+	return reply(c, http.StatusOK, shown(j))
+}
+
+func (s *server) cancelJob(c echo.Context) error {
+	var force bool
+	id, err := readAt(c, "id", func(o input.Object) { force = o.Get("force").Bool() }, nothing)
+	if err != nil {
+		return err
+	}
+	return s.cancel(c, id, force)
+}
+
+func (s *server) cancelByKey(c echo.Context) error {
+	var tenant, key string
+	var force bool
+	err := read(c, func(o input.Object) {
+		key, tenant, force = o.Get("key").Key(), o.Get("tenant").Tenant(), o.Get("force").Bool()
+	}, nothing)
+	if err != nil {
+		return err
+	}
+	if key == "" {
+		return job.ErrInvalid.Problem("key", "name the job to cancel, as /v1/jobs/ID or /v1/jobs?key=KEY")
+	}
+	id, err := s.store.Find(c.Request().Context(), cmp.Or(tenant, job.Default), key)
+	if err != nil {
+		return err
+	}
+	return s.cancel(c, id, force)
+}
+
+func (s *server) cancel(c echo.Context, id int64, force bool) error {
+	if err := s.store.Cancel(c.Request().Context(), id, force); err != nil {
+		return err
+	}
+	return c.NoContent(http.StatusNoContent)
+}
+
+func (s *server) replayJob(c echo.Context) error {
+	id, err := readAt(c, "id", nothing, nothing)
+	if err != nil {
+		return err
+	}
+	j, err := s.store.Replay(c.Request().Context(), id)
+	if err != nil {
+		return err
+	}
+	return reply(c, http.StatusOK, shown(j))
+}

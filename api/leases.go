@@ -1,0 +1,147 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/store"
+)
+
+const (
+	defaultLease = 30 * time.Second
+	maxLease     = 12 * time.Hour
+	maxQueues    = 1000
+)
+
+func (s *server) lease(c echo.Context) error {
+	leases, err := s.grant(c, func(input.Object) int { return 1 })
+	if err != nil {
+		return err
+	}
+	if len(leases) == 0 {
+		return c.NoContent(http.StatusNoContent)
+	}
+	locate(c, "/v1/leases/", leases[0].Number)
+	return reply(c, http.StatusCreated, leases[0])
+}
+
+func (s *server) leaseBatch(c echo.Context) error {
+	leases, err := s.grant(c, func(o input.Object) int { return cmp.Or(int(o.Get("count").Int(1, job.MaxBatch)), 1) })
+	if err != nil {
+		return err
+	}
+	return reply(c, http.StatusOK, struct {
+		Leases []job.Lease `json:"leases"`
+	}{leases})
+}
+
+// grant reads a request for leases and returns those it gets: none if the node stops while it waits.
+func (s *server) grant(c echo.Context, readCount func(input.Object) int) ([]job.Lease, error) {
+	key, err := headerKey(c.Request())
+	if err != nil {
+		return nil, err
+	}
+	var request store.LeaseRequest
+	err = read(c, nothing, func(o input.Object) {
+		request = store.LeaseRequest{
+			Worker: o.Need("worker").Name(),
+			Length: cmp.Or(readSeconds(o), defaultLease),
+			Queues: readQueues(o.Get("queues")),
+			Wait:   readWait(o.Get("wait")),
+			Count:  readCount(o),
+			Key:    key,
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	ctx := c.Request().Context()
+	if request.Wait > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = s.untilStopping(ctx)
+		defer cancel()
+	}
+	leases, err := s.store.Lease(ctx, request)
+	if err != nil && !errors.Is(err, context.Canceled) {
+		return nil, err
+	}
+	granted := make([]job.Lease, len(leases))
+	for i, lease := range leases {
+		lease.Job = shown(lease.Job)
+		granted[i] = lease
+	}
+	return granted, nil
+}
+
+func readSeconds(o input.Object) time.Duration {
+	seconds := o.Get("seconds").Number(1, maxLease.Seconds())
+	return time.Duration(seconds * float64(time.Second)).Round(time.Millisecond)
+}
+
+func readQueues(v input.Value) []string {
+	if !v.Given() {
+		return []string{job.Default}
+	}
+	var queues []string
+	v.List(maxQueues, func(item input.Value) {
+		if queue := item.Queue(); !slices.Contains(queues, queue) {
+			queues = append(queues, queue)
+		}
+	})
+	if len(queues) == 0 {
+		v.Refuse("expected at least one queue; leave the field out for %q", job.Default)
+	}
+	return queues
+}
+
+func (s *server) getLease(c echo.Context) error {
+	number, err := readAt(c, "lease", nothing, nothing)
+	if err != nil {
+		return err
+	}
+	lease, err := s.store.GetLease(c.Request().Context(), number)
+	if err != nil {
+		return err
+	}
+	lease.Job = shown(lease.Job)
+	return reply(c, http.StatusOK, lease)
+}
+
+func (s *server) renewLease(c echo.Context) error {
+	var length time.Duration
+	number, err := readAt(c, "lease", nothing, func(o input.Object) {
+		o.Unsupported("progress", "checkpoint")
+		length = readSeconds(o)
+	})
+	if err != nil {
+		return err
+	}
+	left, err := s.store.Renew(c.Request().Context(), number, length)
+	if err != nil {
+		return err
+	}
+	return reply(c, http.StatusOK, struct {
+		Lease     int64   `json:"lease"`
+		ExpiresIn float64 `json:"expires_in"`
+	}{number, float64(left.Milliseconds()) / 1000})
+}
+
+func (s *server) releaseLease(c echo.Context) error {
+	number, err := readAt(c, "lease", nothing, nothing)
+	if err != nil {
+		return err
+	}
+	if err := s.store.Release(c.Request().Context(), number); err != nil {
+		return err
+	}
+	return c.NoContent(http.StatusNoContent)
+}

@@ -1,0 +1,99 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// refuse answers a request that ended in an error.
+func (s *server) refuse(err error, c echo.Context) {
+	if c.Response().Committed {
+		return
+	}
+	p := s.problem(c, err)
+	if p.Status == http.StatusTooManyRequests || p.Status == http.StatusServiceUnavailable {
+		c.Response().Header().Set("Retry-After", "1")
+	}
+	body, _ := appendJSON(nil, p) // a problem is all text and numbers
+	send(c, p.Status, "application/problem+json", body)
+}
+
+// problem is the one place where an error gets its status.
+func (s *server) problem(c echo.Context, err error) *job.Problem {
+	var p job.Problem
+	r := c.Request()
+	known, isProblem := errors.AsType[*job.Problem](err)
+	switch {
+	case isProblem:
+		p = *known
+	case errors.Is(err, echo.ErrNotFound):
+		p = *job.ErrNotFound.Problem("", "there is no route %.128q; the API is under /v1, as in POST /v1/jobs", r.URL.Path)
+	case errors.Is(err, echo.ErrMethodNotAllowed):
+		p = *job.ErrInvalid.Problem("", "%.128q takes %s, not %.16s", r.URL.Path, c.Response().Header().Get("Allow"), r.Method)
+		p.Status = http.StatusMethodNotAllowed
+	case errors.Is(err, job.ErrStoreFull):
+		p = *job.ErrStoreFull.Problem("", "Redis is out of memory; try again when workers have drained some jobs")
+	case errors.Is(err, job.ErrUnavailable), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		s.log.Debug("request not served", "method", r.Method, "route", c.Path(), "error", err)
+		p = *job.ErrUnavailable.Problem("", "Redis did not answer; the request may have taken effect, so repeat it with the same key")
+	default:
+		s.log.Error("request failed", "method", r.Method, "route", c.Path(), "error", err)
+		p = *job.ErrInternal.Problem("", "the node failed; its log has the cause")
+	}
+	if p.Status == 0 {
+		p.Status = statusOf(p.Code)
+	}
+	p.Title = http.StatusText(p.Status)
+	return &p
+}
+
+// appendItemProblem appends the refusal of one item of a batch.
+func (s *server) appendItemProblem(b []byte, c echo.Context, list string, index int, err error) []byte {
+	p := s.problem(c, err)
+	if p.Field != "" {
+		p.Field = fmt.Sprintf("%s[%d].%s", list, index, p.Field)
+	}
+	b, _ = appendJSON(append(b, `{"error":`...), p)
+	return append(b, '}')
+}
+
+func statusOf(code job.Code) int {
+	switch code {
+	case job.ErrInvalid:
+		return http.StatusBadRequest
+	case job.ErrUnauthorized:
+		return http.StatusUnauthorized
+	case job.ErrForbidden:
+		return http.StatusForbidden
+	case job.ErrNotFound:
+		return http.StatusNotFound
+	case job.ErrLeaseLost, job.ErrWrongState, job.ErrKeyConflict:
+		return http.StatusConflict
+	case job.ErrTooLarge:
+		return http.StatusRequestEntityTooLarge
+	case job.ErrTenantFull:
+		return http.StatusTooManyRequests
+	case job.ErrUnavailable, job.ErrStoreFull:
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusInternalServerError
+	}
+}
+
+func recoverPanic(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		return next(c)
+	}
+}

@@ -1,0 +1,56 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+const jsonType = "application/json"
+
+// reply answers with v as JSON.
+func reply(c echo.Context, status int, v any) error {
+	body, err := appendJSON(nil, v)
+	if err == nil {
+		send(c, status, jsonType, body)
+	}
+	return err
+}
+
+func send(c echo.Context, status int, contentType string, body []byte) {
+	body = append(body, '\n')
+	w := c.Response()
+	header := w.Header()
+	header["Content-Type"] = []string{contentType}
+	header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	header["X-Content-Type-Options"] = []string{"nosniff"}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // a failure means that the caller has gone
+}
+
+// appendJSON leaves <, > and & alone, which keeps payloads and results byte for byte.
+func appendJSON(b []byte, v any) ([]byte, error) {
+	buf := bytes.NewBuffer(b)
+	encoder := json.NewEncoder(buf)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return b, err
+	}
+	return buf.Bytes()[:buf.Len()-len("\n")], nil
+}
+
+// shown returns a job whose errors are a list in JSON even when there are none.
+func shown(j job.Job) job.Job {
+	if j.Errors == nil {
+		j.Errors = []job.Failure{}
+	}
+	return j
+}
+
+func locate(c echo.Context, collection string, n int64) {
+	c.Response().Header()["Location"] = []string{collection + strconv.FormatInt(n, 10)}
+}

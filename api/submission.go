@@ -1,0 +1,98 @@
+package api
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/store"
+)
+
+// readSubmission reads a job to store and fills in its defaults.
+func readSubmission(o input.Object) store.Submission {
+	o.Unsupported("cron", "unique", "serial")
+	sub := store.Submission{
+		Kind:        o.Need("kind").Name(),
+		Payload:     o.Get("payload").JSON(job.MaxPayloadBytes),
+		Tenant:      cmp.Or(o.Get("tenant").Tenant(), job.Default),
+		Queue:       cmp.Or(o.Get("queue").Queue(), job.Default),
+		Priority:    cmp.Or(readPriority(o), job.Normal),
+		Key:         o.Get("key").Key(),
+		Labels:      o.Get("labels").Labels(),
+		Jitter:      o.Get("jitter").Duration(),
+		MaxAttempts: cmp.Or(readMaxAttempts(o), store.DefaultMaxAttempts),
+		Backoff:     readBackoff(o.Get("backoff")),
+		Timeout:     durationOr(o.Get("timeout"), store.DefaultTimeout),
+	}
+	if sub.Payload == nil {
+		sub.Payload = []byte("null")
+	}
+	zone := o.Get("zone").Zone()
+	sub.Run, _ = readWhen(o, "run_at", "delay", zone)
+	if expiry, given := readWhen(o, "expires_at", "expires_after", zone); given {
+		if expiry == (store.When{}) {
+			o.Get("expires_after").Refuse("0 would expire the job as it falls due; leave the field out for no expiry")
+		}
+		sub.Expiry = new(expiry)
+	}
+	return sub
+}
+
+func readEdit(o input.Object) store.Edit {
+	edit := store.Edit{
+		Priority:    readPriority(o),
+		Queue:       o.Get("queue").Queue(),
+		Payload:     o.Get("payload").JSON(job.MaxPayloadBytes),
+		MaxAttempts: readMaxAttempts(o),
+	}
+	if run, given := readWhen(o, "run_at", "delay", o.Get("zone").Zone()); given {
+		edit.Run = &run
+	}
+	if edit.Run == nil && edit.Priority == "" && edit.Queue == "" && edit.Payload == nil && edit.MaxAttempts == 0 {
+		o.Refuse("there is nothing to change; give run_at, delay, priority, queue, payload or max_attempts")
+	}
+	return edit
+}
+
+// readWhen reads a pair of fields of which one gives an instant and the other a wait.
+func readWhen(o input.Object, atField, afterField string, zone *time.Location) (when store.When, given bool) {
+	at, after := o.Get(atField), o.Get(afterField)
+	if at.Given() && after.Given() {
+		after.Refuse("give %s or %s, not both", atField, afterField)
+	}
+	return store.When{At: at.Time(zone), After: after.Duration()}, at.Given() || after.Given()
+}
+
+func readPriority(o input.Object) job.Priority {
+	return input.Enum(o.Get("priority"), job.High, job.Normal, job.Low)
+}
+
+func readMaxAttempts(o input.Object) int {
+	return int(o.Get("max_attempts").Int(1, math.MaxInt32))
+}
+
+// readBackoff lets the default of one bound give way to the other bound.
+func readBackoff(v input.Value) job.BackoffPolicy {
+	base, limit := store.DefaultBackoffBase, store.DefaultBackoffMax
+	if v.Given() {
+		v.Object(func(o input.Object) {
+			baseField, limitField := o.Get("base"), o.Get("max")
+			base = durationOr(baseField, base)
+			limit = durationOr(limitField, max(limit, base))
+			if baseField.Given() && limit < base {
+				limitField.Refuse("expected at least the base of %s, got %s", base, limit)
+			}
+			base = min(base, limit)
+		})
+	}
+	return job.BackoffPolicy{Base: job.Duration(base), Max: job.Duration(limit)}
+}
+
+func durationOr(v input.Value, fallback time.Duration) time.Duration {
+	if !v.Given() {
+		return fallback
+	}
+	return v.Duration()
+}

@@ -1,0 +1,118 @@
+package input
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// Text reads any string. Half a surrogate pair becomes U+FFFD, so it is not for names.
+func (v Value) Text() string {
+	if !v.Given() || !v.expect('"', "text in quotes") {
+		return ""
+	}
+	return unquote(v.raw)
+}
+
+// Name reads the name of a kind, a schedule or a worker.
+func (v Value) Name() string { return v.name(job.CheckName) }
+
+// Queue reads the name of a queue.
+func (v Value) Queue() string { return v.name(job.CheckQueue) }
+
+// Tenant reads the name of a tenant. A whole number is read as its digits.
+func (v Value) Tenant() string { return v.identifier(job.CheckName) }
+
+// Key reads an idempotency key. A whole number is read as its digits.
+func (v Value) Key() string { return v.identifier(job.CheckKey) }
+
+// Labels reads an object of names and text values.
+func (v Value) Labels() map[string]string {
+	if !v.Given() || !v.expect('{', "an object of names and text values") {
+		return nil
+	}
+	labels, seen, depth := map[string]string{}, map[string]bool{}, v.enter()
+	v.json().ForEach(func(key, value gjson.Result) bool {
+		label := Value{doc: v.doc, raw: key.Raw, step: step{name: key.Str}, depth: depth}
+		name := label.Name()
+		label.raw = value.Raw
+		switch {
+		case seen[name]:
+			label.Refuse("this label is given more than once")
+		case strings.Contains(name, "="):
+			label.Refuse(`a label's name may not hold "="`)
+		case label.raw == `""`:
+			labels[name] = ""
+		case label.Given():
+			labels[name] = label.Key()
+		}
+		seen[name] = true
+		if len(labels) > job.MaxLabels || len(seen) > maxMembers {
+			v.Refuse("expected at most %d labels, but there are more", job.MaxLabels)
+		}
+		return v.doc.fault == nil
+	})
+	return labels
+}
+
+func (v Value) name(check func(string) error) string {
+	if !v.Given() {
+		return ""
+	}
+	text := v.Text()
+	// Decoding would give different names the same U+FFFD.
+	if strings.Contains(text, string(unicode.ReplacementChar)) && halfPair(v.raw) {
+		v.Refuse(`expected valid UTF-8, but a \u escape is half of a surrogate pair`)
+	}
+	v.Check(check(text))
+	return text
+}
+
+func (v Value) identifier(check func(string) error) string {
+	if !v.Given() || v.startsWith('"') {
+		return v.name(check)
+	}
+	// The digits are taken as text, since ids outgrow a float. An exponent may have lost some already.
+	digits, fraction, _ := strings.Cut(v.raw, ".")
+	if strings.Trim(digits, "-0123456789") != "" || strings.Trim(fraction, "0") != "" {
+		v.Refuse("expected text or a whole number in digits, got %s", v.describe())
+		return ""
+	}
+	v.Check(check(digits))
+	return digits
+}
+
+func unquote(raw string) string {
+	if strings.IndexByte(raw, '\\') < 0 {
+		return raw[1 : len(raw)-1]
+	}
+	return gjson.Parse(raw).Str
+}
+
+// halfPair reports whether a valid JSON string has a surrogate escape without its partner.
+func halfPair(raw string) bool {
+	escape := func(i int) rune {
+		if !strings.HasPrefix(raw[i:], `\u`) {
+			return 0
+		}
+		n, _ := strconv.ParseUint(raw[i+2:i+6], 16, 16)
+		return rune(n)
+	}
+	for i := 0; i < len(raw); i++ {
+		if raw[i] != '\\' {
+			continue
+		}
+		if r := escape(i); utf16.IsSurrogate(r) {
+			if i += 6; utf16.DecodeRune(r, escape(i)) == unicode.ReplacementChar {
+				return true
+			}
+		}
+		i++
+	}
+	return false
+}

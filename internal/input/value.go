@@ -1,0 +1,238 @@
+package input
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// Value is a field or an item. Its methods record a fault if it is not what
+// they read, and return the zero value then, or when it is not given.
+type Value struct {
+	doc   *document
+	raw   string // compact JSON; empty when missing
+	at    int    // where raw is in doc.compact
+	step  step
+	depth int // how much of doc.path leads to its parent; -1 at the root
+}
+
+// Given reports whether the value is there and is not null.
+func (v Value) Given() bool { return v.raw != "" && v.raw != "null" }
+
+// Null reports whether the value is an explicit null, by which a PATCH may clear a setting.
+func (v Value) Null() bool { return v.raw == "null" }
+
+// Refuse records that the value is invalid, unless there is an earlier fault.
+func (v Value) Refuse(format string, args ...any) { v.fail(job.ErrInvalid, format, args...) }
+
+// Check refuses the value if err is not nil.
+func (v Value) Check(err error) {
+	if err != nil {
+		v.Refuse("%v", err)
+	}
+}
+
+func (v Value) fail(code job.Code, format string, args ...any) {
+	if v.doc.fault != nil {
+		return
+	}
+	var field string
+	if v.depth >= 0 {
+		field = spell(append(slices.Clone(v.doc.path[:v.depth]), v.step))
+	}
+	v.doc.fault = code.Problem(field, format, args...)
+}
+
+// Bool reads true or false, also as text in any case, or as 1 or 0.
+func (v Value) Bool() bool {
+	if !v.Given() {
+		return false
+	}
+	b, err := strconv.ParseBool(strings.ToLower(v.word()))
+	if err != nil {
+		v.Refuse("expected true or false, got %s", v.describe())
+	}
+	return b
+}
+
+// Number reads a number from low to high, also in quotes.
+func (v Value) Number(low, high float64) float64 {
+	n, ok := v.number(low, high)
+	if !ok {
+		v.Refuse("expected a number from %g to %g, got %s", low, high, v.describe())
+	}
+	return n
+}
+
+// Int reads a whole number from low to high, also in quotes or as 3.0. High is below 2^53.
+func (v Value) Int(low, high int64) int64 {
+	n, ok := v.number(float64(low), float64(high))
+	if !ok || n != math.Trunc(n) {
+		v.Refuse("expected a whole number from %d to %d, got %s", low, high, v.describe())
+		return 0
+	}
+	return int64(n)
+}
+
+func (v Value) number(low, high float64) (n float64, ok bool) {
+	if !v.Given() {
+		return 0, true
+	}
+	word := v.word()
+	if len(word) > 40 || strings.Trim(word, "0123456789.+-eE") != "" {
+		return 0, false
+	}
+	n, err := strconv.ParseFloat(word, 64)
+	if err != nil || n < low || n > high {
+		return 0, false
+	}
+	return n, true
+}
+
+// Enum reads one of the choices, in any letter case.
+func Enum[T ~string](v Value, choices ...T) T {
+	if !v.Given() {
+		return ""
+	}
+	word := v.word()
+	for _, choice := range choices {
+		if strings.EqualFold(word, string(choice)) {
+			return choice
+		}
+	}
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
+	v.Refuse("expected %s, got %s", either(names), v.describe())
+	return ""
+}
+
+// JSON returns the value as it was sent, less the space between tokens. It is
+// too large beyond limit bytes. The result shares memory with the whole document.
+func (v Value) JSON(limit int) []byte {
+	switch {
+	case !v.Given():
+		return nil
+	case len(v.raw) > limit:
+		v.fail(job.ErrTooLarge, "expected at most %d bytes of JSON (%d KiB), got %d", limit, limit>>10, len(v.raw))
+		return nil
+	case tooDeep(v.raw):
+		v.Refuse("expected JSON nested at most %d levels deep", job.MaxDepth)
+		return nil
+	}
+	end := v.at + len(v.raw)
+	return v.doc.compact[v.at:end:end]
+}
+
+// Len counts the items of a list, up to limit.
+func (v Value) Len(limit int) int {
+	n := 0
+	if v.startsWith('[') {
+		v.json().ForEach(func(_, _ gjson.Result) bool {
+			n++
+			return n < limit
+		})
+	}
+	return n
+}
+
+// List hands each item to read. More than limit are invalid.
+func (v Value) List(limit int, read func(Value)) { v.each(limit, job.ErrInvalid, read) }
+
+// Batch hands each item, an object, to read. More than job.MaxBatch are too large.
+func (v Value) Batch(read func(Object)) {
+	v.each(job.MaxBatch, job.ErrTooLarge, func(item Value) { item.Object(read) })
+}
+
+func (v Value) each(limit int, beyond job.Code, read func(Value)) {
+	if !v.Given() || !v.expect('[', "a list") {
+		return
+	}
+	item := Value{doc: v.doc, depth: v.enter()}
+	v.json().ForEach(func(_, value gjson.Result) bool {
+		item.raw, item.at = value.Raw, value.Index
+		item.step.item++
+		switch {
+		case item.step.item > limit:
+			v.fail(beyond, "expected at most %d items, but there are more", limit)
+		case item.Null():
+			item.Refuse("expected an item, got null")
+		default:
+			read(item)
+		}
+		return v.doc.fault == nil
+	})
+}
+
+// enter puts the value on the path and returns the depth of its children.
+func (v Value) enter() int {
+	if v.depth >= 0 {
+		v.doc.path = append(v.doc.path[:v.depth], v.step)
+	}
+	return v.depth + 1
+}
+
+func (v Value) json() gjson.Result {
+	return gjson.Result{Type: gjson.JSON, Raw: v.raw, Index: v.at}
+}
+
+func (v Value) startsWith(first byte) bool { return v.raw != "" && v.raw[0] == first }
+
+func (v Value) expect(first byte, what string) bool {
+	if !v.startsWith(first) {
+		v.Refuse("expected %s, got %s", what, v.describe())
+		return false
+	}
+	return true
+}
+
+// word returns a string's content without the space around it, or any other value's JSON.
+func (v Value) word() string {
+	if v.startsWith('"') {
+		return strings.TrimSpace(unquote(v.raw))
+	}
+	return v.raw
+}
+
+func (v Value) describe() string {
+	switch {
+	case v.raw == "":
+		return "nothing"
+	case v.startsWith('{'):
+		return "an object"
+	case v.startsWith('['):
+		return "a list"
+	case v.startsWith('"'):
+		return strconv.Quote(clip(unquote(v.raw)))
+	}
+	return clip(v.raw)
+}
+
+func tooDeep(raw string) bool {
+	if len(raw) <= 2*job.MaxDepth {
+		return false
+	}
+	depth, quoted := 0, false
+	for i := 0; i < len(raw); i++ {
+		switch c := raw[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' || c == '[':
+			if depth++; depth > job.MaxDepth {
+				return true
+			}
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return false
+}
