@@ -1,0 +1,113 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/ninesharp/ninesharp/internal/embedded"
+)
+
+// Config says where a node listens and which servers it uses. Its errors name the flags of ninesharp serve.
+type Config struct {
+	Listen string // a loopback host:port; port 0 picks a free one
+
+	Redis string // a URL; if empty, the node runs its own with Data and Fsync
+	Data  string
+	Fsync string
+
+	NATS       string // a URL; if empty, the node runs its own on NATSListen
+	NATSCreds  string
+	NATSListen string // as Listen
+
+	Namespace string // store.DefaultNamespace if empty
+	Shards    int    // 0 is the number recorded in Redis, or the default
+	Logger    *slog.Logger
+}
+
+// Validate reports what is wrong with the configuration itself, and touches nothing.
+func (c Config) Validate() error {
+	if _, err := loopback("--listen", c.Listen); err != nil {
+		return err
+	}
+	if c.Redis == "" && c.Data == "" {
+		return errors.New("--data: expected a directory, got nothing")
+	}
+	if c.Fsync != "" && c.Fsync != embedded.FsyncAlways && c.Fsync != embedded.FsyncEverySec {
+		return fmt.Errorf("--fsync: expected %s or %s, got %q", embedded.FsyncAlways, embedded.FsyncEverySec, c.Fsync)
+	}
+	if c.Redis != "" && !wellFormed(c.Redis) {
+		return malformedURL("--redis", "redis://HOST:6379")
+	}
+	if c.NATS != "" {
+		return checkNATSURLs(c.NATS)
+	}
+	if c.NATSCreds != "" {
+		return errors.New("--nats-creds is for the server given by --nats; the built-in one takes no credentials")
+	}
+	_, err := loopback("--nats-listen", c.NATSListen)
+	return err
+}
+
+// loopback returns the address to bind. It resolves no names, so that no hosts file can expose the node.
+func loopback(flag, listen string) (string, error) {
+	host, digits, splitErr := net.SplitHostPort(strings.TrimSpace(listen))
+	port, portErr := strconv.ParseUint(digits, 10, 16)
+	if splitErr != nil || portErr != nil {
+		return "", fmt.Errorf("%s: expected HOST:PORT, with a port up to 65535, such as 127.0.0.1:8900; got %q", flag, listen)
+	}
+	if strings.EqualFold(host, "localhost") {
+		host = "127.0.0.1"
+	}
+	ip, err := netip.ParseAddr(host)
+	if err != nil || !ip.IsLoopback() {
+		return "", fmt.Errorf("%s: %q is not a loopback address, and whoever can reach a node can read and run its jobs; use 127.0.0.1:%d",
+			flag, listen, port)
+	}
+	return netip.AddrPortFrom(ip, uint16(port)).String(), nil
+}
+
+// checkNATSURLs takes a list, and a URL with no scheme, as NATS clients do.
+func checkNATSURLs(list string) error {
+	for address := range strings.SplitSeq(list, ",") {
+		if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+			address = "nats://" + address
+		}
+		if !wellFormed(address) {
+			return malformedURL("--nats", "nats://HOST:4222")
+		}
+	}
+	return nil
+}
+
+func wellFormed(address string) bool {
+	_, err := url.Parse(address)
+	return err == nil && strings.Contains(address, "://")
+}
+
+// malformedURL leaves out the parser's own words, which quote parts of the URL and so of its password.
+func malformedURL(flag, example string) error {
+	return fmt.Errorf("%s: expected a URL such as %s, with any punctuation in its password percent-encoded", flag, example)
+}
+
+// redact drops the credentials and the query from a URL. It does not parse, because a URL with
+// a badly escaped password must be made safe too.
+func redact(address string) string {
+	scheme, rest, found := strings.Cut(address, "://")
+	if found {
+		scheme += "://"
+	} else {
+		scheme, rest = "", address
+	}
+	start := strings.LastIndex(rest, "@") + 1
+	end := strings.Index(rest+"?", "?")
+	if end < start {
+		return scheme + "..."
+	}
+	return scheme + rest[start:end]
+}

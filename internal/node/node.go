@@ -1,0 +1,135 @@
+// Package node wires the API, the dispatcher and their servers into one running whole.
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/ninesharp/ninesharp/dispatcher"
+	"github.com/ninesharp/ninesharp/internal/embedded"
+	"github.com/ninesharp/ninesharp/internal/store"
+)
+
+// Node is a running ninesharp server.
+type Node struct {
+	URL     string
+	NATSURL string          // with any credentials that it was given with
+	Redis   *embedded.Redis // nil unless the node runs its own
+
+	cfg         Config
+	natsOptions []nats.Option
+	failed      chan error
+
+	closeOnce sync.Once
+	closers   []func() error
+	closeErr  error
+}
+
+// Start returns once the node is serving. ctx bounds only the start.
+func Start(ctx context.Context, cfg Config) (*Node, error) {
+	if err := cfg.Validate(); err != nil {
+		return nil, err
+	}
+	cfg.Namespace = cmp.Or(cfg.Namespace, store.DefaultNamespace)
+	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	n := &Node{cfg: cfg, failed: make(chan error, 1)}
+	if err := n.start(ctx); err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
+	return n, nil
+}
+
+// start takes the port first, so that the commonest mistake leaves nothing on disk.
+func (n *Node) start(ctx context.Context) error {
+	listener, err := n.listen()
+	if err != nil {
+		return err
+	}
+	jobs, err := n.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	conn, err := n.openNATS(ctx)
+	if err != nil {
+		return err
+	}
+	n.run("dispatcher", func(ctx context.Context) error {
+		return dispatcher.Run(ctx, dispatcher.Config{Store: jobs, NATS: conn, Namespace: n.cfg.Namespace, Logger: n.cfg.Logger})
+	})
+	n.run("HTTP server", func(ctx context.Context) error { return n.serveHTTP(ctx, listener, jobs) })
+	return nil
+}
+
+func (n *Node) openStore(ctx context.Context) (*store.Store, error) {
+	url := n.cfg.Redis
+	if url == "" {
+		redis, err := embedded.StartRedis(ctx, embedded.RedisConfig{Dir: n.cfg.Data, Fsync: n.cfg.Fsync, Logger: n.cfg.Logger})
+		if err != nil {
+			return nil, err
+		}
+		n.onClose(redis.Close)
+		n.run("Redis", func(ctx context.Context) error {
+			select {
+			case err := <-redis.Failed():
+				return err
+			case <-ctx.Done():
+				return nil
+			}
+		})
+		n.Redis, url = redis, redis.URL
+	}
+	jobs, err := store.Open(ctx, store.Config{URL: url, Namespace: n.cfg.Namespace, Shards: n.cfg.Shards, Logger: n.cfg.Logger})
+	if err != nil {
+		return nil, fmt.Errorf("open the store at %s: %w", redact(url), err)
+	}
+	n.onClose(jobs.Close)
+	return jobs, nil
+}
+
+// run keeps a loop going until Close reaches it. A loop that ends with an error fails the node.
+func (n *Node) run(name string, loop func(context.Context) error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := loop(ctx); err != nil {
+			select {
+			case n.failed <- fmt.Errorf("%s: %w", name, err):
+			default: // the first failure is the cause
+			}
+		}
+	})
+	n.onClose(func() error {
+		cancel()
+		running.Wait()
+		return nil
+	})
+}
+
+func (n *Node) onClose(closer func() error) { n.closers = append(n.closers, closer) }
+
+// Failed delivers the cause if a part of the node ends by itself. The node must still be closed.
+func (n *Node) Failed() <-chan error { return n.failed }
+
+// Close stops the parts in the reverse order of their start, so that requests under way still
+// find Redis, and Redis is saved last.
+func (n *Node) Close() error {
+	n.closeOnce.Do(func() {
+		for _, closer := range slices.Backward(n.closers) {
+			n.closeErr = errors.Join(n.closeErr, closer())
+		}
+	})
+	return n.closeErr
+}
+
+// RedisAddress is the URL of the Redis that the node was given, safe to show.
+func (n *Node) RedisAddress() string { return redact(n.cfg.Redis) }
+
+// NATSAddress is NATSURL, safe to show.
+func (n *Node) NATSAddress() string { return redact(n.NATSURL) }
