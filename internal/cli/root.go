@@ -1,0 +1,130 @@
+// Package cli is the ninesharp command line. Each command is a struct in a file of its own.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+const (
+	exitOK      = 0
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+const envPrefix = "NINESHARP"
+
+const overview = `ninesharp remembers jobs now and has them done later, whatever fails in between.
+
+Examples:
+
+  ninesharp serve --demo         see it work, with made-up jobs
+  ninesharp serve                run a node, with its data in ./ninesharp-data
+  ninesharp work -- ./handle.sh  run a program once for each job
+  ninesharp bench spike          measure 20,000 jobs that fall due at once
+
+Every flag has an environment variable: --redis is NINESHARP_REDIS.`
+
+type root struct {
+	Serve   serveCommand   `cmd:"" help:"Run a node: the HTTP API and the dispatcher."`
+	Work    workCommand    `cmd:"" help:"Run a command once for each job."`
+	Bench   benchCommand   `cmd:"" help:"Measure ninesharp on this machine."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+// Main runs the command that the process was started with, and returns its exit status.
+func Main() int {
+	out := &console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	dropEmptyVariables()
+	return run(untilInterrupted(out), os.Args[1:], out)
+}
+
+// dropEmptyVariables makes an empty variable mean the default, as it does in a Compose file or a script.
+func dropEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, envPrefix+"_") {
+			os.Unsetenv(name)
+		}
+	}
+}
+
+// untilInterrupted returns a context that the first signal ends. The second ends the process.
+func untilInterrupted(out *console) context.Context {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		first := <-signals
+		cancel()
+		if first == os.Interrupt {
+			fmt.Fprintln(out.stderr, "\nStopping. Press Ctrl-C again to exit at once.")
+		}
+		<-signals
+		os.Exit(exitFailure)
+	}()
+	return ctx
+}
+
+func run(ctx context.Context, args []string, out *console) int {
+	helped := false
+	parser := kong.Must(&root{},
+		kong.Name("ninesharp"),
+		kong.Description(overview),
+		kong.DefaultEnvars(envPrefix),
+		kong.Writers(out.stdout, out.stderr),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Exit(func(int) { helped = true }),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(out),
+	)
+	command, err := parser.Parse(spellOut(args))
+	switch {
+	case helped && len(args) == 0:
+		return exitUsage
+	case helped:
+		return exitOK
+	case err != nil:
+		return report(out, misuseError{err})
+	}
+	return report(out, command.Run())
+}
+
+// spellOut accepts the other usual ways of asking for help or the version.
+func spellOut(args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"--help"}
+	case args[0] == "help":
+		return append([]string{"--help"}, args[1:]...)
+	case args[0] == "--version":
+		return append([]string{"version"}, args[1:]...)
+	}
+	return args
+}
+
+func report(out *console, err error) int {
+	if err == nil {
+		return exitOK
+	}
+	fmt.Fprintln(out.stderr, "ninesharp:", err)
+	if errors.As(err, new(misuseError)) {
+		fmt.Fprintln(out.stderr, "Add --help to see the usage.")
+		return exitUsage
+	}
+	return exitFailure
+}
+
+// misuseError is a fault in how a command was called, rather than in its work.
+type misuseError struct{ error }
+
+// usageError returns an error that makes the exit status 2.
+func usageError(format string, args ...any) error {
+	return misuseError{fmt.Errorf(format, args...)}
+}

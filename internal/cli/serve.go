@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ninesharp/ninesharp/internal/node"
+)
+
+type serveCommand struct {
+	Listen     string `default:"127.0.0.1:8900" placeholder:"HOST:PORT" help:"Loopback address of the HTTP API. Default: ${default}"`
+	Demo       bool   `help:"Add a worker and a trickle of made-up jobs, in the queue \"demo\"."`
+	Data       string `default:"ninesharp-data" placeholder:"DIR" help:"Where the node's own Redis keeps the jobs. Default: ${default}"`
+	Fsync      string `default:"always" placeholder:"always|everysec" help:"How often the node's own Redis syncs to disk. Default: ${default}"`
+	Redis      string `placeholder:"URL" help:"Use this Redis instead of running one: redis://, rediss:// or unix://."`
+	NATS       string `name:"nats" placeholder:"URL" help:"Use this NATS server, with JetStream, instead of running one."`
+	NATSListen string `name:"nats-listen" default:"127.0.0.1:4222" placeholder:"HOST:PORT" help:"Loopback address of the node's own NATS server. Default: ${default}"`
+	NATSCreds  string `name:"nats-creds" placeholder:"FILE" help:"Credentials for the server given by --nats."`
+	Namespace  string `default:"ninesharp" placeholder:"NAME" help:"Prefix of Redis keys and NATS subjects. Default: ${default}"`
+	Shards     int    `placeholder:"N" help:"Number of shards, up to 32, fixed at the first start. Default: 1"`
+}
+
+func (*serveCommand) Help() string {
+	return `Without --redis it runs redis-server or valkey-server from PATH, or else miniredis. Without --nats it runs NATS itself.
+
+Examples:
+
+  ninesharp serve --demo
+  ninesharp serve --data /var/lib/ninesharp
+  ninesharp serve --redis redis://10.0.0.5:6379 --nats nats://10.0.0.6:4222`
+}
+
+func (c *serveCommand) Run(ctx context.Context, out *console) error {
+	cfg := c.config()
+	if err := cfg.Validate(); err != nil {
+		return misuseError{err}
+	}
+	cfg.Logger = out.logger()
+	n, err := node.Start(ctx, cfg)
+	if err != nil {
+		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+			return nil
+		}
+		return err
+	}
+	fmt.Fprint(out.stdout, c.banner(n))
+
+	// The node outlives the demo, whose worker needs it in order to drain.
+	running, ctx := errgroup.WithContext(ctx)
+	running.Go(func() error {
+		select {
+		case err := <-n.Failed():
+			return err
+		case <-ctx.Done():
+			return nil
+		}
+	})
+	if c.Demo {
+		running.Go(func() error { return runDemo(ctx, n, cfg.Namespace, out) })
+	}
+	err = running.Wait()
+	return errors.Join(err, n.Close())
+}
+
+func (c *serveCommand) config() node.Config {
+	return node.Config{
+		Listen:     c.Listen,
+		Redis:      strings.TrimSpace(c.Redis),
+		Data:       expandHome(c.Data),
+		Fsync:      strings.ToLower(strings.TrimSpace(c.Fsync)),
+		NATS:       strings.TrimSpace(c.NATS),
+		NATSCreds:  expandHome(c.NATSCreds),
+		NATSListen: c.NATSListen,
+		Namespace:  c.Namespace,
+		Shards:     c.Shards,
+	}
+}
+
+// expandHome does what the shell leaves undone in --data=~/jobs and in a quoted variable.
+func expandHome(path string) string {
+	if strings.HasPrefix(path, "~/") {
+		return kong.ExpandPath(path)
+	}
+	return path
+}
