@@ -42,7 +42,7 @@ var (
 )
 
 // runDemo feeds and works the demo's queue through the public packages, as an application would.
-func runDemo(ctx context.Context, n *node.Node, namespace string, out *console) error {
+func runDemo(ctx context.Context, n *node.Node, out *console) error {
 	producer, err := client.New(n.URL)
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func runDemo(ctx context.Context, n *node.Node, namespace string, out *console) 
 		return err
 	}
 	defer conn.Close()
-	w, err := worker.New(conn, worker.Name("demo"), worker.Queues(demoQueue), worker.Namespace(namespace),
+	w, err := worker.New(conn, worker.Name("demo"), worker.Queues(demoQueue), worker.Namespace(n.Namespace()),
 		worker.Drain(2*time.Second), worker.Logger(out.logger()))
 	if err != nil {
 		return err

@@ -26,6 +26,8 @@ func TestExitStatusTellsMisuseFromFailure(t *testing.T) {
 		{serve + "--fsync never", exitUsage, "always or everysec"},
 		{serve + "--data=", exitUsage, "--data"},
 		{serve + "--shards many", exitUsage, "--shards"},
+		{serve + "--shards 33", exitUsage, "1 to 32"},
+		{serve + "--namespace a.b", exitUsage, "letters, digits"},
 		{serve + "--nats-creds file", exitUsage, "given by --nats"},
 		{serve + "--redis 127.0.0.1:0", exitUsage, "redis://HOST:6379"},
 		{serve + "--data root_test.go", exitFailure, `data directory "root_test.go"`},

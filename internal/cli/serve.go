@@ -61,7 +61,7 @@ func (c *serveCommand) Run(ctx context.Context, out *console) error {
 		}
 	})
 	if c.Demo {
-		running.Go(func() error { return runDemo(ctx, n, cfg.Namespace, out) })
+		running.Go(func() error { return runDemo(ctx, n, out) })
 	}
 	err = running.Wait()
 	return errors.Join(err, n.Close())
@@ -76,7 +76,7 @@ func (c *serveCommand) config() node.Config {
 		NATS:       strings.TrimSpace(c.NATS),
 		NATSCreds:  expandHome(c.NATSCreds),
 		NATSListen: c.NATSListen,
-		Namespace:  c.Namespace,
+		Namespace:  strings.TrimSpace(c.Namespace),
 		Shards:     c.Shards,
 	}
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,7 +12,10 @@ import (
 	"strings"
 
 	"github.com/ninesharp/ninesharp/internal/embedded"
+	"github.com/ninesharp/ninesharp/internal/wire"
 )
+
+const maxShards = 32
 
 // Config says where a node listens and which servers it uses. Its errors name the flags of ninesharp serve.
 type Config struct {
@@ -25,7 +29,7 @@ type Config struct {
 	NATSCreds  string
 	NATSListen string // as Listen
 
-	Namespace string // store.DefaultNamespace if empty
+	Namespace string // the default if empty
 	Shards    int    // 0 is the number recorded in Redis, or the default
 	Logger    *slog.Logger
 }
@@ -34,6 +38,12 @@ type Config struct {
 func (c Config) Validate() error {
 	if _, err := loopback("--listen", c.Listen); err != nil {
 		return err
+	}
+	if err := wire.Namespace(cmp.Or(c.Namespace, wire.DefaultNamespace)).Check(); err != nil {
+		return err
+	}
+	if c.Shards < 0 || c.Shards > maxShards {
+		return fmt.Errorf("--shards: expected 1 to %d, got %d", maxShards, c.Shards)
 	}
 	if c.Redis == "" && c.Data == "" {
 		return errors.New("--data: expected a directory, got nothing")

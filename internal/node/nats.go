@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ninesharp/ninesharp/internal/embedded"
 	"github.com/ninesharp/ninesharp/internal/wire"
@@ -36,6 +37,9 @@ func (n *Node) openNATS(ctx context.Context) (*nats.Conn, error) {
 	})
 	if err := awaitConnected(ctx, conn); err != nil {
 		return nil, fmt.Errorf("NATS at %s: %w", n.NATSAddress(), err)
+	}
+	if lacksJetStream(ctx, conn) {
+		return nil, fmt.Errorf("NATS at %s has no JetStream for this account; start the server with --jetstream", n.NATSAddress())
 	}
 	return conn, nil
 }
@@ -102,4 +106,13 @@ func awaitConnected(ctx context.Context, conn *nats.Conn) error {
 		}
 	}
 	return nil
+}
+
+// lacksJetStream is true only on a definite answer, since a cluster that is electing a leader gives none.
+func lacksJetStream(ctx context.Context, conn *nats.Conn) bool {
+	js, err := jetstream.New(conn)
+	if err == nil {
+		_, err = js.AccountInfo(ctx)
+	}
+	return errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)
 }

@@ -86,8 +86,11 @@ func (n *Node) openStore(ctx context.Context) (*store.Store, error) {
 		n.Redis, url = redis, redis.URL
 	}
 	jobs, err := store.Open(ctx, store.Config{URL: url, Namespace: n.cfg.Namespace, Shards: n.cfg.Shards, Logger: n.cfg.Logger})
+	if err != nil && n.Redis == nil {
+		return nil, fmt.Errorf("--redis %s: %w", n.RedisAddress(), err)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("open the store at %s: %w", redact(url), err)
+		return nil, err
 	}
 	n.onClose(jobs.Close)
 	return jobs, nil
@@ -127,6 +130,9 @@ func (n *Node) Close() error {
 	})
 	return n.closeErr
 }
+
+// Namespace is the one that the node's workers need.
+func (n *Node) Namespace() string { return n.cfg.Namespace }
 
 // RedisAddress is the URL of the Redis that the node was given, safe to show.
 func (n *Node) RedisAddress() string { return redact(n.cfg.Redis) }

@@ -7,7 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"go.uber.org/goleak"
 
 	"github.com/ninesharp/ninesharp/api/client"
@@ -169,5 +171,22 @@ func TestAMalformedURLFailsTheStartWithoutShowingItsPassword(t *testing.T) {
 				t.Errorf("got %q, want a word about the URL and no password", got)
 			}
 		}
+	}
+}
+
+func TestANATSServerWithoutJetStreamFailsTheStart(t *testing.T) {
+	t.Parallel()
+	plain, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true})
+	must(t, err)
+	plain.Start()
+	defer plain.WaitForShutdown()
+	defer plain.Shutdown()
+	if !plain.ReadyForConnections(time.Minute) {
+		t.Fatal("NATS did not start")
+	}
+	cfg := local(t)
+	cfg.NATS = plain.ClientURL()
+	if got := refusal(t, cfg); !strings.Contains(got, "--jetstream") {
+		t.Errorf("got %q, want it to name --jetstream", got)
 	}
 }
