@@ -1,0 +1,90 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"runtime/pprof"
+	"time"
+)
+
+const (
+	progressEvery = 100 * time.Millisecond
+	countEvery    = 2 * time.Millisecond
+	// metersAhead is how long before the due instant the CPU meters start, to keep their own cost out of it.
+	metersAhead = 20 * time.Millisecond
+)
+
+// measure times the run from the due instant until Redis has recorded every job as
+// succeeded, or until no job has got further for as long as patience. Then it stops the workers.
+func (r *rig) measure(ctx context.Context, rec *recorder, due time.Time, patience time.Duration) (Result, error) {
+	if err := sleep(ctx, time.Until(due)-metersAhead); err != nil {
+		return Result{}, err
+	}
+	if r.cfg.CPUProfile != nil {
+		if err := pprof.StartCPUProfile(r.cfg.CPUProfile); err != nil {
+			return Result{}, fmt.Errorf("starting the profile: %w", err)
+		}
+	}
+	before := readCPU(r.redis.PID)
+	succeeded, ended, err := r.await(ctx, rec, patience)
+	after := readCPU(r.redis.PID)
+	if r.cfg.CPUProfile != nil {
+		pprof.StopCPUProfile()
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	// A second run of some job may have been on its way to a handler.
+	if err := r.stopWorkers(); err != nil {
+		return Result{}, fmt.Errorf("running a worker: %w", err)
+	}
+
+	res := r.describe()
+	rec.tally(&res, succeeded)
+	res.CPU = after.perJob(before, res.Completed)
+	if took := ended.Sub(due).Seconds(); took > 0 {
+		res.Seconds = round(took, 4)
+		res.JobsPerSecond = round(float64(res.Completed)/took, 1)
+	}
+	return res, nil
+}
+
+// await returns how many jobs succeeded and when it stopped waiting. It asks Redis nothing while handlers are busy.
+func (r *rig) await(ctx context.Context, rec *recorder, patience time.Duration) (succeeded int, ended time.Time, err error) {
+	stall := stallWatch{patience: patience, moved: time.Now()}
+	for handled := 0; handled < r.cfg.Jobs && !stall.stalled(handled); {
+		select {
+		case <-ctx.Done():
+			return 0, time.Time{}, context.Cause(ctx)
+		case <-rec.allHandled:
+		case <-time.After(progressEvery):
+		}
+		handled = int(rec.handled.Load())
+		r.cfg.Progress("running", handled)
+	}
+	for {
+		if succeeded, err = r.succeeded(ctx); err != nil {
+			return 0, time.Time{}, err
+		}
+		if succeeded >= r.cfg.Jobs || stall.stalled(int(rec.handled.Load())+succeeded) {
+			return succeeded, time.Now(), nil
+		}
+		if err := sleep(ctx, countEvery); err != nil {
+			return 0, time.Time{}, err
+		}
+	}
+}
+
+// stallWatch notices a count that has stopped growing.
+type stallWatch struct {
+	patience time.Duration
+	count    int
+	moved    time.Time
+}
+
+func (s *stallWatch) stalled(count int) bool {
+	if count > s.count {
+		s.count, s.moved = count, time.Now()
+	}
+	return time.Since(s.moved) > s.patience
+}

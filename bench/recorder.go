@@ -1,0 +1,82 @@
+package bench
+
+import (
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+// notStarted stands in for the lateness of a job that has not run.
+const notStarted = math.MinInt64
+
+// recorder counts runs as the handlers see them. It takes no lock and allocates nothing per job.
+type recorder struct {
+	lateness                   []atomic.Int64 // of each job's first run, in nanoseconds
+	duplicates, early, altered atomic.Int64
+
+	handled    atomic.Int64  // first runs that have ended
+	allHandled chan struct{} // closed when that is every job
+}
+
+func newRecorder(jobs int) *recorder {
+	r := &recorder{lateness: make([]atomic.Int64, jobs), allHandled: make(chan struct{})}
+	for i := range r.lateness {
+		r.lateness[i].Store(notStarted)
+	}
+	return r
+}
+
+// start notes that a run began, and reports whether it is the job's first. If so, call end after it.
+func (r *recorder) start(rawPayload []byte, now time.Time) (first bool) {
+	index, due, ok := scanPayload(rawPayload)
+	if !ok || index >= int64(len(r.lateness)) {
+		r.altered.Add(1)
+		return false
+	}
+	late := now.Sub(due)
+	if late < 0 {
+		r.early.Add(1)
+	}
+	if !r.lateness[index].CompareAndSwap(notStarted, int64(late)) {
+		r.duplicates.Add(1)
+		return false
+	}
+	return true
+}
+
+func (r *recorder) end() {
+	if r.handled.Add(1) == int64(len(r.lateness)) {
+		close(r.allHandled)
+	}
+}
+
+// tally fills in the counts and the lateness, given how many jobs Redis records as succeeded.
+func (r *recorder) tally(res *Result, succeeded int) {
+	res.Completed = min(succeeded, int(r.handled.Load()))
+	res.Lost = len(r.lateness) - res.Completed
+	res.Duplicates = int(r.duplicates.Load())
+	res.Early = int(r.early.Load())
+	res.Altered = int(r.altered.Load())
+
+	late := make([]int64, 0, len(r.lateness))
+	for i := range r.lateness {
+		if l := r.lateness[i].Load(); l != notStarted {
+			late = append(late, l)
+		}
+	}
+	res.Lateness = summarize(late)
+}
+
+// summarize sorts nanoseconds and takes their percentiles by nearest rank.
+func summarize(late []int64) Lateness {
+	if len(late) == 0 {
+		return Lateness{}
+	}
+	slices.Sort(late)
+	percentile := func(p int) float64 {
+		rank := max(1, (len(late)*p+99)/100)
+		return round(float64(late[rank-1])/float64(time.Millisecond), 2)
+	}
+	return Lateness{Min: percentile(0), P50: percentile(50), P99: percentile(99), Max: percentile(100)}
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/ninesharp/ninesharp/internal/runner"
+	"github.com/ninesharp/ninesharp/worker"
+)
+
+type workCommand struct {
+	NATS        string   `name:"nats" default:"nats://127.0.0.1:4222" placeholder:"URL" help:"The NATS server that the nodes use. Default: ${default}"`
+	NATSCreds   string   `name:"nats-creds" placeholder:"FILE" help:"Credentials for that server."`
+	Namespace   string   `default:"ninesharp" placeholder:"NAME" help:"The nodes' namespace. Default: ${default}"`
+	Queue       []string `default:"default" placeholder:"NAME" help:"A queue to take jobs from; repeat it for more. Default: ${default}"`
+	Concurrency int      `default:"10" placeholder:"N" help:"How many commands run at once. Default: ${default}"`
+	Lease       duration `default:"30s" placeholder:"DURATION" help:"How long its jobs wait if this worker dies. Default: ${default}"`
+	Drain       duration `default:"25s" placeholder:"DURATION" help:"How long commands get to finish after Ctrl-C or SIGTERM. Default: ${default}"`
+	Name        string   `placeholder:"NAME" help:"The name recorded on its jobs. Default: host name and process id"`
+
+	Command []string `arg:"" help:"The program and its arguments, after --. There is no shell."`
+}
+
+func (*workCommand) Help() string {
+	return `The payload is on standard input, and the job's id, kind and attempt are in NINESHARP_JOB_* variables. Exit 0 succeeds, with standard output as the result. Exit 65 fails for good. Any other fails and is retried, with the end of standard error as the error.
+
+Examples:
+
+  ninesharp work -- cat
+  ninesharp work --queue images --concurrency 4 -- python3 resize.py`
+}
+
+func (c *workCommand) Run(ctx context.Context, out *console) error {
+	log := out.logger()
+	command, err := runner.NewCommand(c.Command, log)
+	if err != nil {
+		return misuseError{err}
+	}
+	conn, err := c.connect(log)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	w, err := worker.New(conn, c.options(log)...)
+	if err != nil {
+		return misuseError{err}
+	}
+	w.HandleDefault(command.Handle)
+
+	log.Info("waiting for jobs", "queues", strings.Join(c.queues(), ","), "concurrency", c.Concurrency)
+	if !conn.IsConnected() {
+		log.Warn("NATS does not answer; trying until it does. Is ninesharp serve running, and is --nats right?", "error", conn.LastError())
+	}
+	return w.Run(ctx)
+}
+
+func (c *workCommand) connect(log *slog.Logger) (*nats.Conn, error) {
+	options := []nats.Option{
+		nats.ConnectHandler(func(conn *nats.Conn) { log.Info("connected to NATS", "address", conn.ConnectedAddr()) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS reports trouble", "error", err) }),
+	}
+	if creds := expandHome(c.NATSCreds); creds != "" {
+		if _, err := os.ReadFile(creds); err != nil {
+			return nil, fmt.Errorf("--nats-creds: %w", err)
+		}
+		options = append(options, nats.UserCredentials(creds))
+	}
+	conn, err := worker.Connect(strings.TrimSpace(c.NATS), options...)
+	if err != nil {
+		return nil, usageError("--nats: %w", err)
+	}
+	return conn, nil
+}
+
+func (c *workCommand) options(log *slog.Logger) []worker.Option {
+	options := []worker.Option{
+		worker.Namespace(strings.TrimSpace(c.Namespace)),
+		worker.Queues(c.queues()...),
+		worker.Concurrency(c.Concurrency),
+		worker.Lease(time.Duration(c.Lease)),
+		worker.Drain(time.Duration(c.Drain)),
+		worker.Logger(log),
+	}
+	if c.Name != "" {
+		options = append(options, worker.Name(c.Name))
+	}
+	return options
+}
+
+// queues reads "mail, images" as two names; a queue's name holds no space.
+func (c *workCommand) queues() []string {
+	names := make([]string, len(c.Queue))
+	for i, name := range c.Queue {
+		names[i] = strings.TrimSpace(name)
+	}
+	return names
+}

@@ -1,0 +1,134 @@
+// Package runner hands jobs to programs that know nothing of ninesharp.
+package runner
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/worker"
+)
+
+const (
+	// exitPermanent is EX_DATAERR of sysexits.h: the input is at fault, so a retry cannot help.
+	exitPermanent = 65
+
+	// grace is how long a command has between SIGTERM and SIGKILL, and how long its
+	// output is read after it has exited, if a child of its own keeps the pipes open.
+	grace = 2 * time.Second
+)
+
+// Command runs one program, with no shell, once per job.
+type Command struct {
+	path string
+	argv []string
+	log  *slog.Logger
+}
+
+// NewCommand finds the program, so that a mistyped name costs no job an attempt.
+func NewCommand(argv []string, log *slog.Logger) (*Command, error) {
+	if len(argv) == 0 {
+		return nil, errors.New("expected a command after --")
+	}
+	path, err := exec.LookPath(argv[0])
+	if err == nil {
+		return &Command{path: path, argv: argv, log: log}, nil
+	}
+	hint := ""
+	if _, missing := os.Stat(argv[0]); missing != nil && strings.ContainsAny(argv[0], " |;") {
+		hint = "; there is no shell, so pass each argument apart, or use sh -c '...'"
+	} else if missing == nil && !strings.ContainsAny(argv[0], `/\`) {
+		hint = fmt.Sprintf("; for the file in this directory, write %q", "./"+argv[0])
+	}
+	return nil, fmt.Errorf("cannot run %q: %w%s", argv[0], errors.Unwrap(err), hint)
+}
+
+// Handle runs the command for one job. When ctx ends it stops the command's
+// process group and returns the cause, whatever the exit status.
+func (c *Command) Handle(ctx context.Context, j *worker.Job[json.RawMessage]) error {
+	if strings.ContainsRune(j.Key, 0) {
+		return worker.Permanent(errors.New("the job's key holds a NUL byte, which NINESHARP_JOB_KEY cannot carry"))
+	}
+	stdout, stderr := &tail{limit: maxOutput}, &tail{limit: job.MaxErrorBytes}
+
+	cmd := exec.CommandContext(ctx, c.path)
+	cmd.Args = c.argv
+	cmd.Env = append(os.Environ(), environment(j)...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(j.Payload), stdout, stderr
+
+	began := time.Now()
+	stopped, err := run(cmd)
+	c.logEnd(j, cmd.ProcessState, time.Since(began))
+
+	switch state := cmd.ProcessState; {
+	case stopped || state == nil && ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, syscall.ENOEXEC):
+		return fmt.Errorf("%w; a script needs a first line such as #!/bin/sh", err)
+	case state == nil:
+		return err
+	case state.Success():
+		return setResult(j, stdout)
+	case state.ExitCode() == exitPermanent:
+		return worker.Permanent(failure(state, stderr))
+	default:
+		return failure(state, stderr)
+	}
+}
+
+// run waits for cmd, and reports whether it had to be stopped. If so, nothing of its group is left running.
+func run(cmd *exec.Cmd) (stopped bool, err error) {
+	// Linux sends the parent-death signal when the starting thread ends, so keep that thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	var deadline time.Time
+	cmd.SysProcAttr = ownGroup()
+	cmd.WaitDelay = grace
+	cmd.Cancel = func() error {
+		deadline = time.Now().Add(grace)
+		return terminateGroup(cmd.Process)
+	}
+	err = cmd.Run()
+	if deadline.IsZero() {
+		return false, err
+	}
+	killGroup(cmd.Process, deadline)
+	return true, err
+}
+
+func environment(j *worker.Job[json.RawMessage]) []string {
+	return []string{
+		"NINESHARP_JOB_ID=" + strconv.FormatInt(j.ID, 10),
+		"NINESHARP_JOB_KIND=" + j.Kind,
+		"NINESHARP_JOB_TENANT=" + j.Tenant,
+		"NINESHARP_JOB_KEY=" + j.Key,
+		"NINESHARP_JOB_ATTEMPT=" + strconv.Itoa(j.Attempts),
+		"NINESHARP_JOB_LEASE=" + strconv.FormatInt(j.Lease, 10),
+		"NINESHARP_JOB_SCHEDULED_FOR=" + j.ScheduledFor.UTC().Format("2006-01-02T15:04:05.000Z"),
+	}
+}
+
+// logEnd leaves out the command's output, which may quote the payload.
+func (c *Command) logEnd(j *worker.Job[json.RawMessage], state *os.ProcessState, took time.Duration) {
+	level, status := slog.LevelWarn, "could not start"
+	if state != nil {
+		status = state.String()
+		if state.Success() {
+			level = slog.LevelInfo
+		}
+	}
+	c.log.Log(context.Background(), level, "command ended",
+		"job", j.ID, "kind", j.Kind, "attempt", j.Attempts, "status", status, "took", took.Round(time.Millisecond))
+}
