@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	maxID   = 1<<53 - 1
-	maxWait = time.Minute
+	maxID      = 1<<53 - 1
+	maxWait    = time.Minute
+	maxDiscard = 4 * job.MaxRequestBytes
 
 	keyHeader = "Idempotency-Key"
 )
@@ -51,6 +52,10 @@ func readBody(r *http.Request) ([]byte, error) {
 		if body.Len() <= job.MaxRequestBytes {
 			return body.Bytes(), nil
 		}
+	}
+	// Many clients read no reply until they have sent everything, and would see only a reset connection.
+	if r.ContentLength < 0 || r.ContentLength <= maxDiscard && r.Header.Get("Expect") == "" {
+		_, _ = io.CopyN(io.Discard, r.Body, maxDiscard)
 	}
 	return nil, job.ErrTooLarge.Problem("", "expected a request of at most %d MiB", job.MaxRequestBytes>>20)
 }

@@ -28,15 +28,17 @@ func (v Value) Zone() *time.Location {
 }
 
 // LoadZone returns an IANA zone, such as Europe/Berlin or UTC, forgiving the usual slips of case.
-// It refuses abbreviations: EST is a zone, but not the one with summer time that people mean by it.
 func LoadZone(name string) (*time.Location, error) {
 	typed := strings.ReplaceAll(strings.TrimSpace(name), " ", "_")
-	if upper := strings.ToUpper(typed); upper == "UTC" || upper == "GMT" || upper == "Z" {
+	switch strings.ToUpper(typed) {
+	case "UTC", "Z":
 		return time.UTC, nil
-	}
-	if len(typed) <= 64 && strings.Contains(typed, "/") {
-		for _, spelling := range []string{typed, titleCase(typed)} {
-			// Lower case at the start is a system's own file, such as right/UTC.
+	case "EST", "MST":
+		return nil, fmt.Errorf(`%q is ambiguous: as a zone it has no summer time; name a place, such as "America/New_York" or "America/Denver"`, typed)
+	case "", "LOCAL", "FACTORY":
+	default:
+		for _, spelling := range []string{clip(typed), titleCase(clip(typed))} {
+			// Lower case at the start is a system's own file, such as localtime.
 			if zone, err := time.LoadLocation(spelling); err == nil && unicode.IsUpper(rune(spelling[0])) {
 				return zone, nil
 			}
