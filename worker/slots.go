@@ -47,7 +47,8 @@ func (s *slots) start(grants []wire.Grant, sent time.Time) {
 	elapsed := time.Since(sent)
 	for i := range grants {
 		grant := &grants[i]
-		if grant.ExpiresIn <= elapsed && grant.ExpiresIn < time.Duration(grant.Job.Timeout) {
+		timeout, startIn := time.Duration(grant.Job.Timeout), grant.StartIn
+		if grant.ExpiresIn <= elapsed && (timeout == 0 || grant.ExpiresIn < timeout) {
 			// The reply took longer than the lease. The job may be another worker's by now.
 			s.reports = append(s.reports, released(grant.Job.ID, grant.Lease))
 			continue
@@ -56,7 +57,6 @@ func (s *slots) start(grants []wire.Grant, sent time.Time) {
 		sl := &slot{id: grant.Job.ID, lease: grant.Lease, cancel: cancel, confirmed: sent}
 		sl.job = Job[json.RawMessage]{Job: grant.Job, Args: grant.Job.Payload, Lease: grant.Lease, attempt: &sl.attempt}
 		sl.job.Worker = s.name
-		timeout, startIn := time.Duration(grant.Job.Timeout), grant.StartIn
 		sl.expiry = time.AfterFunc(grant.ExpiresIn-elapsed, func() { cancel(expiryCause(timeout, time.Since(sent))) })
 		s.held[sl.lease] = sl
 		s.running++

@@ -22,8 +22,8 @@ func (silent) Printf(context.Context, string, ...any) {}
 func connect(address string) (*redis.Client, error) {
 	options, err := redis.ParseURL(address)
 	if err != nil {
-		if quoting, ok := errors.AsType[*url.Error](err); ok {
-			err = quoting.Err // the URL may hold a password
+		if _, quotes := errors.AsType[*url.Error](err); quotes { // it may quote a password
+			err = errors.New("it does not parse; percent-encode any password")
 		}
 		return nil, fmt.Errorf("expected a Redis URL such as redis://127.0.0.1:6379: %w", err)
 	}

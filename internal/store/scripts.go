@@ -14,10 +14,12 @@ type scripts struct {
 	cancel, edit, replay, sweep, get, getLease, find, queues    *redis.Script
 }
 
-var loadScripts = sync.OnceValues(func() (scripts, error) {
+var loadScripts = sync.OnceValues(func() (scripts, error) { return compile(lua.Source) })
+
+func compile(sourceOf func(name string) (string, error)) (scripts, error) {
 	var failed error
 	load := func(name string) *redis.Script {
-		source, err := lua.Source(name)
+		source, err := sourceOf(name)
 		failed = errors.Join(failed, err)
 		return redis.NewScript(source)
 	}
@@ -40,4 +42,4 @@ var loadScripts = sync.OnceValues(func() (scripts, error) {
 		queues:   load("queues"),
 	}
 	return all, failed
-})
+}

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"errors"
-	"fmt"
 	"net/url"
 	"time"
 
@@ -20,8 +19,8 @@ func Connect(address string, opts ...nats.Option) (*nats.Conn, error) {
 		nats.PingInterval(3 * time.Second),
 		nats.FlusherTimeout(5 * time.Second),
 	}, opts...)...)
-	if quoting, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("expected a NATS URL such as nats://127.0.0.1:4222: %w", quoting.Err) // the URL may hold a password
+	if _, quotes := errors.AsType[*url.Error](err); quotes { // it may quote a password
+		return nil, errors.New("expected a NATS URL such as nats://127.0.0.1:4222, with any password percent-encoded")
 	}
 	return nc, err
 }

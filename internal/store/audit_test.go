@@ -1,0 +1,98 @@
+package store
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// sets is sorted sets by key, then member.
+type sets map[string]map[string]int64
+
+func (s sets) add(key, member string, score int64) {
+	if s[key] == nil {
+		s[key] = map[string]int64{}
+	}
+	s[key][member] += score
+}
+
+// audit works out every index from the records alone, and compares it with what is in Redis.
+// It returns the jobs whose tickets are out.
+func (f *fixture) audit() map[int64]bool {
+	f.t.Helper()
+	ticketed := map[int64]bool{}
+	for _, sh := range f.shards {
+		hash := func(key string) map[string]string { return f.client.HGetAll(f.ctx, sh.prefix+key).Val() }
+		records := hash("jobs")
+		for generation, entry := range hash("tickets") {
+			ids := strings.Split(entry, "\t")[2]
+			for id := range slices.Chunk([]byte(ids), numberWidth) {
+				record := strings.Split(records[string(id)], "\t")
+				if record[0] == "w" && record[10] < generation {
+					same(f.t, "a job has a second valid ticket", ticketed[parseNumber(string(id))], false)
+					ticketed[parseNumber(string(id))] = true
+				}
+			}
+		}
+		want, leases := indexesOf(records, ticketed)
+		if diff := cmp.Diff(want, f.readIndexes(sh), cmpopts.EquateEmpty()); diff != "" {
+			f.t.Fatalf("indexes differ from the records (-want +got):\n%s", diff)
+		}
+		same(f.t, "leases", strings.Join(slices.Sorted(maps.Keys(hash("leases"))), " "), strings.Join(leases, " "))
+		same(f.t, "payloads", len(hash("payloads")), len(records))
+	}
+	return ticketed
+}
+
+func indexesOf(records map[string]string, ticketed map[int64]bool) (want sets, leases []string) {
+	want = sets{}
+	for id, record := range records {
+		var j job.Job
+		lease, deadline := decodeRecord(&j, record)
+		page, state := strings.Split(record, "\t")[1], string(j.State)
+		switch lane := laneName(j.Tenant, j.Queue, j.Priority); j.State {
+		case job.Waiting:
+			state = "open"
+			if !j.ExpiresAt.IsZero() {
+				want.add("expiries", id, j.ExpiresAt.UnixMilli())
+			}
+			if !ticketed[parseNumber(id)] {
+				want.add("lane:"+lane, id, j.RunAt.UnixMilli())
+				want.add("heads:"+j.Queue, lane, 0)
+				want["heads:"+j.Queue][lane] = slices.Min(slices.Collect(maps.Values(want["lane:"+lane])))
+			}
+		case job.Running:
+			state = "open"
+			want.add("deadlines", id, deadline.UnixMilli())
+			leases = append(leases, spell(lease))
+		}
+		for _, index := range []string{"index:all", "index:" + state, "index:tenant:" + j.Tenant} {
+			if number, _ := strconv.ParseInt(page, 10, 64); want[index][page] == 0 {
+				want.add(index, page, number*256)
+			}
+			want.add(index, page, 1)
+		}
+	}
+	slices.Sort(leases)
+	return want, leases
+}
+
+func (f *fixture) readIndexes(sh *Shard) sets {
+	got := sets{}
+	// The braces of the hash tag are not special in a pattern on Redis, and are on miniredis.
+	for _, key := range f.client.Keys(f.ctx, strings.NewReplacer("{", "?", "}", "?").Replace(sh.prefix)+"*").Val() {
+		name := strings.TrimPrefix(key, sh.prefix)
+		if family, _, _ := strings.Cut(name, ":"); slices.Contains([]string{"lane", "heads", "index", "deadlines", "expiries"}, family) {
+			for _, member := range f.client.ZRangeWithScores(f.ctx, key, 0, -1).Val() {
+				got.add(name, reply{member.Member}.text(), int64(member.Score))
+			}
+		}
+	}
+	return got
+}

@@ -1,0 +1,107 @@
+package store
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// model is what the store should hold, by the rules as users read them.
+type model struct {
+	jobs   []*modelJob
+	leases []job.Lease // every one ever granted
+}
+
+type modelJob struct {
+	id                    int64
+	state                 job.State
+	tenant, queue, key    string
+	priority              job.Priority
+	payload, firstPayload string
+	attempts, maxAttempts int
+	errors                int
+	runAt, expiresAt      time.Time
+	lease                 int64
+	deadline              time.Time
+	reported              job.Outcome // under lease
+}
+
+func (m *model) job(id int64) *modelJob {
+	return m.jobs[slices.IndexFunc(m.jobs, func(j *modelJob) bool { return j.id == id })]
+}
+
+func (m *model) count(is func(*modelJob) bool) (n int64) {
+	for _, j := range m.jobs {
+		if is(j) {
+			n++
+		}
+	}
+	return n
+}
+
+func (m *model) counts(now time.Time, within func(*modelJob) bool) job.Counts {
+	in := func(state job.State) int64 {
+		return m.count(func(j *modelJob) bool { return within(j) && j.state == state })
+	}
+	return job.Counts{
+		Waiting: in(job.Waiting), Running: in(job.Running), Succeeded: in(job.Succeeded),
+		Dead: in(job.Dead), Cancelled: in(job.Cancelled), Expired: in(job.Expired),
+		Due: m.count(func(j *modelJob) bool { return within(j) && j.due(now) }),
+	}
+}
+
+func (j *modelJob) due(now time.Time) bool { return j.state == job.Waiting && !j.runAt.After(now) }
+
+func (j *modelJob) overdue(now time.Time) bool {
+	return j.state == job.Waiting && !j.expiresAt.IsZero() && j.expiresAt.Before(now)
+}
+
+func (j *modelJob) holds(lease int64, now time.Time) bool {
+	return j.state == job.Running && j.lease == lease && j.deadline.After(now)
+}
+
+func (j *modelJob) fail(permanent bool, runAt time.Time) {
+	j.errors = min(10, j.errors+1)
+	if permanent || j.attempts >= j.maxAttempts {
+		j.state = job.Dead
+	} else {
+		j.state, j.runAt = job.Waiting, runAt
+	}
+}
+
+// report applies a report whose waits are all zero, and returns whether it is accepted.
+func (j *modelJob) report(r job.Report, now time.Time) bool {
+	outcome := r.Outcome
+	if r.Permanent {
+		outcome = "permanent"
+	}
+	if !j.holds(r.Lease, now) {
+		return j.state != job.Running && j.lease == r.Lease && j.reported == outcome
+	}
+	j.reported = outcome
+	switch r.Outcome {
+	case job.OutcomeSucceeded:
+		j.state = job.Succeeded
+	case job.OutcomeFailed:
+		j.fail(r.Permanent, now)
+	case job.OutcomeSnoozed:
+		j.state, j.runAt = job.Waiting, now
+		j.attempts--
+	default:
+		j.state, j.reported = job.Waiting, ""
+		j.attempts--
+	}
+	return true
+}
+
+func (m *model) sweep(now time.Time) {
+	for _, j := range m.jobs {
+		if j.state == job.Running && !j.deadline.After(now) {
+			j.fail(false, now)
+		}
+		if j.overdue(now) {
+			j.state = job.Expired
+		}
+	}
+}

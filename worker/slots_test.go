@@ -1,0 +1,59 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/wire"
+)
+
+// The tests that need a node are in package dispatcher.
+
+func TestAHandlerIsCancelledALeaseAfterItsLastConfirmedRequestWasSent(t *testing.T) {
+	t.Parallel()
+	const lease, latency = 30 * time.Second, 2 * time.Second
+	for name, want := range map[string]struct {
+		timeout, renewAt, left, after time.Duration
+		cause                         error
+	}{
+		"never renewed":     {time.Hour, 0, 0, lease, ErrLeaseLost},
+		"renewed once":      {time.Hour, 10 * time.Second, lease, 40 * time.Second, ErrLeaseLost},
+		"renewal refused":   {time.Hour, 10 * time.Second, 0, 10*time.Second + latency, ErrLeaseLost},
+		"up to its timeout": {35 * time.Second, 10 * time.Second, 25 * time.Second, 35 * time.Second, ErrTimeout},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			synctest.Test(t, func(t *testing.T) {
+				causes := make(chan error)
+				s := &slots{base: t.Context(), held: map[int64]*slot{}, handle: func(ctx context.Context, _ *Job[json.RawMessage]) error {
+					<-ctx.Done()
+					causes <- context.Cause(ctx)
+					return nil
+				}}
+				began := time.Now()
+				time.Sleep(latency)
+				s.start([]wire.Grant{{Lease: 1, ExpiresIn: lease, Job: job.Job{Timeout: job.Duration(want.timeout)}}}, began)
+				if want.renewAt > 0 {
+					time.Sleep(want.renewAt)
+					s.renewed([]wire.Renewal{{Lease: 1, Length: want.left}}, began.Add(want.renewAt))
+				}
+				if cause := <-causes; cause != want.cause || time.Since(began) != want.after { //nolint:errorlint // the very value
+					t.Errorf("cancelled after %v with %q, want %v and %q", time.Since(began), cause, want.after, want.cause)
+				}
+			})
+		})
+	}
+}
+
+func TestALeaseThatEndedOnItsWayIsNotRun(t *testing.T) {
+	t.Parallel()
+	s := &slots{base: t.Context(), held: map[int64]*slot{}}
+	s.start([]wire.Grant{{Lease: 7, ExpiresIn: time.Second}}, time.Now().Add(-time.Second))
+	if reports, running := s.take(1000); running != 0 || len(reports) != 1 || reports[0].Outcome != wire.OutcomeReleased {
+		t.Errorf("got %d running and the reports %+v, want it released", running, reports)
+	}
+}
