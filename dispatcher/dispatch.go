@@ -23,7 +23,7 @@ func (d *dispatch) Run(ctx context.Context) error {
 			next = retryPause
 		}
 		if d.shard.AwaitDue(ctx, next) != nil {
-			return nil //nolint:nilerr // ctx has ended
+			return nil // ctx has ended
 		}
 	}
 }

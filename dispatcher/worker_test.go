@@ -25,7 +25,7 @@ func TestWhatAHandlerDoesBecomesTheJobsOutcome(t *testing.T) {
 	worker.Handle(w, job.Define[args]("test"), func(ctx context.Context, j *worker.Job[args]) error {
 		switch j.Args.Do {
 		case "fail":
-			return errors.New("no\tluck\n")
+			return errors.New("no\tluck\nat all")
 		case "give up":
 			return fmt.Errorf("wrapped: %w", worker.Permanent(errors.New("hopeless")))
 		case "panic":
@@ -53,7 +53,7 @@ func TestWhatAHandlerDoesBecomesTheJobsOutcome(t *testing.T) {
 	}{
 		`{}`:                    {job.Succeeded, 1, `["<ok>","{}",{"a":"b"},"00-trace"]`},
 		`{"Do":"snooze"}`:       {job.Succeeded, 1, "<ok>"},
-		`{"Do":"fail"}`:         {job.Dead, 2, "no\tluck\n"},
+		`{"Do":"fail"}`:         {job.Dead, 2, "no\tluck\nat all"},
 		`{"Do":"give up"}`:      {job.Dead, 1, "wrapped: hopeless"},
 		`{"Do":"panic"}`:        {job.Dead, 2, "panic: oh no\n\ngoroutine"},
 		`{"Do":"exit"}`:         {job.Dead, 2, "Goexit"},

@@ -14,7 +14,7 @@ import (
 
 // slots runs handlers, and keeps each lease from its grant until its report is answered.
 type slots struct {
-	base   context.Context //nolint:containedctx // the parent of every handler's
+	base   context.Context // the parent of every handler's
 	handle Handler
 	name   string
 	// changed has a value when a handler has returned.

@@ -60,10 +60,10 @@ func TestCrowdsAreHandledInBoundedScripts(t *testing.T) {
 
 	f.advance(time.Millisecond)
 	same(t, "at their time", f.counts(), job.Counts{Waiting: 50_000, Due: 50_000})
-	first, _, err := f.shards[0].Dispatch(f.ctx)
+	issued, _, err := f.shards[0].Dispatch(f.ctx)
 	f.ok(err)
-	same(t, "tickets from one script", countTickets(first), 500)
-	issued := append(first, f.dispatch()...)
+	same(t, "tickets from one script", countTickets(issued), 500)
+	issued = append(issued, f.dispatch()...)
 	same(t, "tickets", countTickets(issued), 50_000)
 	for claimed := 0; claimed < 10_000; issued = issued[1:] {
 		claimed += len(f.sync(syncOf("w", len(issued[0].Jobs), issued[0])).Grants)

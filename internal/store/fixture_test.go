@@ -28,7 +28,7 @@ type failer interface {
 type fixture struct {
 	*Store
 	t   failer
-	ctx context.Context //nolint:containedctx // lives as long as the test
+	ctx context.Context // lives as long as the test
 	now time.Time
 }
 

@@ -69,7 +69,7 @@ func (a actions) Submit(t *rapid.T) {
 		if rapid.IntRange(0, 4).Draw(t, "expires") == 4 {
 			s.Expiry, j.expiresAt = &When{After: 5 * time.Second}, j.runAt.Add(5*time.Second)
 		}
-		answers, err := m.fixture.Submit(m.ctx, []Submission{s})
+		answers, err := m.Submit(m.ctx, []Submission{s})
 		m.ok(err)
 		first := slices.IndexFunc(m.jobs, func(o *modelJob) bool { return s.Key != "" && o.key == s.Key && o.tenant == s.Tenant })
 		switch answer := answers[0]; {
@@ -182,7 +182,7 @@ func (a actions) Finish(t *rapid.T) {
 func (a actions) Renew(t *rapid.T) {
 	lease := pickRecent(t, a.m.leases)
 	j := a.m.job(lease.Job.ID)
-	_, err := a.m.fixture.Renew(a.m.ctx, lease.Number, 0)
+	_, err := a.m.Renew(a.m.ctx, lease.Number, 0)
 	if !a.m.refused(err, !j.holds(lease.Number, a.m.now), job.ErrLeaseLost) {
 		j.deadline = a.m.now.Add(testLease)
 	}
@@ -191,7 +191,7 @@ func (a actions) Renew(t *rapid.T) {
 func (a actions) Cancel(t *rapid.T) {
 	j, force := pickRecent(t, a.m.jobs), rapid.Bool().Draw(t, "force")
 	refuse := j.state == job.Succeeded || j.state == job.Expired || j.state == job.Running && !force
-	if !a.m.refused(a.m.fixture.Cancel(a.m.ctx, j.id, force), refuse, job.ErrWrongState) {
+	if !a.m.refused(a.m.Cancel(a.m.ctx, j.id, force), refuse, job.ErrWrongState) {
 		j.state = job.Cancelled
 	}
 }
@@ -199,7 +199,7 @@ func (a actions) Cancel(t *rapid.T) {
 func (a actions) Edit(t *rapid.T) {
 	j := pickRecent(t, a.m.jobs)
 	edit := Edit{Run: &When{At: a.m.now.Add(pick(t, []time.Duration{0, 2 * time.Second}))}, Queue: pick(t, someQueues), Priority: job.Low, Payload: []byte("33")}
-	_, err := a.m.fixture.Edit(a.m.ctx, j.id, edit)
+	_, err := a.m.Edit(a.m.ctx, j.id, edit)
 	if !a.m.refused(err, j.state != job.Waiting && j.state != job.Dead, job.ErrWrongState) {
 		j.runAt, j.queue, j.priority, j.payload = edit.Run.At, edit.Queue, edit.Priority, "33"
 	}
@@ -207,7 +207,7 @@ func (a actions) Edit(t *rapid.T) {
 
 func (a actions) Replay(t *rapid.T) {
 	j := pickRecent(t, a.m.jobs)
-	_, err := a.m.fixture.Replay(a.m.ctx, j.id)
+	_, err := a.m.Replay(a.m.ctx, j.id)
 	if !a.m.refused(err, !j.state.Finished() || j.state == job.Succeeded, job.ErrWrongState) {
 		j.state, j.attempts, j.runAt, j.expiresAt = job.Waiting, 0, a.m.now, time.Time{}
 	}

@@ -69,7 +69,7 @@ func appendReports(args []any, reports []job.Report) []any {
 		case r.Permanent:
 			args = append(args, "p", quoteError(r.Error))
 		default:
-			args = append(args, "f", quoteError(r.Error), spellWait(r.RetryIn), rand.IntN(1000)) //nolint:gosec // spreads retries
+			args = append(args, "f", quoteError(r.Error), spellWait(r.RetryIn), rand.IntN(1000)) // spreads retries
 		}
 	}
 	return args

@@ -95,7 +95,7 @@ func digestOf(kind string, payload []byte) string {
 
 func (w When) plusUpTo(jitter time.Duration) *When {
 	if jitter > 0 {
-		extra := rand.N(jitter.Truncate(time.Millisecond) + 1) //nolint:gosec // spreads load, hides nothing
+		extra := rand.N(jitter.Truncate(time.Millisecond) + 1) // spreads load, hides nothing
 		if w.After += extra; !w.At.IsZero() {
 			w.At = w.At.Add(extra)
 		}

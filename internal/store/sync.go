@@ -102,7 +102,7 @@ func (s *Store) divide(sync *Sync) []*Sync {
 	}
 	backlog := sync.Backlog & (1<<len(parts) - 1)
 	free, sharers := max(0, sync.Free-claimed), max(1, bits.OnesCount32(backlog))
-	turn := rand.IntN(sharers) //nolint:gosec // who gets the remainder
+	turn := rand.IntN(sharers) // who gets the remainder
 	for i, part := range parts {
 		part.Bytes = sync.Bytes * part.Free / max(1, claimed)
 		part.Running += claimed - part.Free

@@ -125,7 +125,7 @@ func (r *reader) worker() Sync {
 		Running:  int(r.within("running", 0, MaxSlots)),
 		Free:     int(r.within("free", 0, 2*MaxSlots)),
 		Lease:    r.lease(),
-		Backlog:  uint32(r.within("backlog", 0, math.MaxUint32)), //nolint:gosec // in range
+		Backlog:  uint32(r.within("backlog", 0, math.MaxUint32)), // in range
 	}
 	if !sessionPattern.MatchString(s.Session) {
 		r.fail("session: expected 8 to 32 letters, digits, _ or -")

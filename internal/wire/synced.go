@@ -78,7 +78,7 @@ func DecodeSynced(message []byte) (Synced, error) {
 		return Synced{}, err
 	}
 	s := Synced{
-		Backlog: uint32(r.int()), //nolint:gosec // only sent back
+		Backlog: uint32(r.int()), // only sent back
 		Grants:  make([]Grant, 0, min(MaxItems, bytes.Count(message, []byte{'\n'}))),
 	}
 	var kind, tenant, queue, priority string
