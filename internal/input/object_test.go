@@ -30,6 +30,8 @@ func TestSyntaxErrorsNameThePlaceAndTheSlip(t *testing.T) {
 		"{\"a\":1}\n{\"a\":2}":         "line 2, column 1: more follows",
 		`{"a":1`:                       "ends too soon",
 		`{"a":tr`:                      "ends too soon",
+		"```json\n{}\n```":             "Markdown",
+		`{"a":-Infinity}`:              "no NaN or Infinity",
 		`kind=a`:                       "not a form",
 		`@job.json`:                    "file's name",
 		"{\"a\":\"M\xfcller\"}":        "0xFC at line 1, column 8 is not UTF-8",

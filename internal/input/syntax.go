@@ -62,6 +62,10 @@ func cause(text []byte, at int, message string) string {
 		return "JSON takes double quotes, not single quotes"
 	case strings.ContainsRune("“”„‘’«»", r):
 		return `JSON takes straight quotes ("), not the curly quotes of a word processor`
+	case r == '`':
+		return "remove the backticks; they are Markdown, not JSON"
+	case bytes.HasPrefix(text[at:], []byte("NaN")) || bytes.HasPrefix(text[at:], []byte("Infinity")):
+		return "JSON has no NaN or Infinity; send null, or text in quotes"
 	case r == '/' || r == '#':
 		return "JSON has no comments"
 	case r >= utf8.RuneSelf && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)):

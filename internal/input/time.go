@@ -72,7 +72,7 @@ func parseTime(s string, zone *time.Location) (time.Time, error) {
 		return time.Time{}, errors.New("is not a day in the calendar; expected year-month-day")
 	case len(s) == dateEnd:
 		return time.Time{}, fmt.Errorf(`has no time of day; add one, as in "%sT09:00:00Z"`, s)
-	case !strings.Contains("Tt ", s[dateEnd:dateEnd+1]):
+	case !strings.ContainsAny(s[dateEnd:dateEnd+1], "Tt "):
 		return time.Time{}, errTimeForm
 	}
 	rest := strings.TrimSpace(s[dateEnd+1:])
@@ -106,7 +106,7 @@ func parseClock(s string) (time.Duration, bool) {
 	if hour > 23 || minute > 59 || second > 60 || fractional && (fraction == "" || strings.Trim(fraction, "0123456789") != "") {
 		return 0, false
 	}
-	clock, unit := hour*time.Hour+minute*time.Minute+second*time.Second, time.Second
+	clock, unit := time.Duration(hour*3600+minute*60+second)*time.Second, time.Second
 	for _, digit := range fraction {
 		if unit /= 10; unit == 0 && digit != '0' {
 			return clock + 1, true // a job must not run early, even by this little
@@ -124,11 +124,11 @@ func parseOffset(s string) (time.Duration, bool) {
 	if len(s) < 3 || s[0] != '+' && s[0] != '-' {
 		return 0, false
 	}
-	hours, minutes := twoDigits(s[1:3]), time.Duration(0)
+	hours, minutes := twoDigits(s[1:3]), 0
 	if len(s) > 3 {
 		minutes = twoDigits(strings.TrimPrefix(s[3:], ":"))
 	}
-	offset := hours*time.Hour + minutes*time.Minute
+	offset := time.Duration(hours*60+minutes) * time.Minute
 	if s[0] == '-' {
 		offset = -offset
 	}
@@ -136,9 +136,9 @@ func parseOffset(s string) (time.Duration, bool) {
 }
 
 // twoDigits returns their value, or 100 for anything else.
-func twoDigits(s string) time.Duration {
+func twoDigits(s string) int {
 	if len(s) != 2 || s[0]-'0' > 9 || s[1]-'0' > 9 {
 		return 100
 	}
-	return time.Duration(s[0]-'0')*10 + time.Duration(s[1]-'0')
+	return int(s[0]-'0')*10 + int(s[1]-'0')
 }
