@@ -57,6 +57,7 @@ func (c *workCommand) Run(ctx context.Context, out *console) error {
 	if !conn.IsConnected() {
 		log.Warn("NATS does not answer; trying until it does. Is ninesharp serve running, and is --nats right?", "error", conn.LastError())
 	}
+	defer context.AfterFunc(ctx, func() { log.Info("draining", "limit", c.Drain) })()
 	return w.Run(ctx)
 }
 
