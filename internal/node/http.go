@@ -73,6 +73,8 @@ func (n *Node) serveHTTP(ctx context.Context, listener net.Listener, jobs *store
 	if err := server.Shutdown(ctx); err != nil {
 		n.cfg.Logger.Warn("cutting off requests that did not finish", "after", shutdownLimit)
 	}
-	<-served
+	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
 	return nil
 }

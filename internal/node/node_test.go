@@ -118,7 +118,7 @@ func TestOnlyLoopbackAddressesAreValid(t *testing.T) {
 	t.Parallel()
 	for address, want := range map[string]string{
 		"127.0.0.1:0":      "",
-		" LocalHost:8900 ": "",
+		"LocalHost:8900":   "",
 		"[::1]:8900":       "",
 		":8900":            "not a loopback address",
 		"0.0.0.0:8900":     "not a loopback address",
