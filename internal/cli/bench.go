@@ -23,7 +23,7 @@ func (*benchCommand) Help() string {
 }
 
 type spikeCommand struct {
-	Flags benchFlags `embed:"" set:"jobs=20000" set:"work=200ms"`
+	Flags benchFlags `kong:"embed,set='jobs=20000',set='work=200ms'"`
 }
 
 func (c *spikeCommand) Run(ctx context.Context, out *console) error {
@@ -31,7 +31,7 @@ func (c *spikeCommand) Run(ctx context.Context, out *console) error {
 }
 
 type burstCommand struct {
-	Flags benchFlags `embed:"" set:"jobs=100000" set:"work=0"`
+	Flags benchFlags `kong:"embed,set='jobs=100000',set='work=0'"`
 }
 
 func (c *burstCommand) Run(ctx context.Context, out *console) error {

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -55,7 +57,8 @@ func (c *workCommand) Run(ctx context.Context, out *console) error {
 
 	log.Info("waiting for jobs", "queues", strings.Join(c.queues(), ","), "concurrency", c.Concurrency)
 	if !conn.IsConnected() {
-		log.Warn("NATS does not answer; trying until it does. Is ninesharp serve running, and is --nats right?", "error", conn.LastError())
+		reason := cmp.Or(conn.LastError(), errors.New("no answer"))
+		log.Warn("cannot connect to NATS; trying again. Is ninesharp serve running, and is --nats right?", "error", reason)
 	}
 	defer context.AfterFunc(ctx, func() { log.Info("draining", "limit", c.Drain) })()
 	return w.Run(ctx)
