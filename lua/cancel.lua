@@ -3,7 +3,6 @@
 -- Arguments: job id, and 1 to force.
 -- Reply: the job's state afterwards, or 'missing'.
 local Args = require('args')
-local Attempts = require('attempts')
 local Commit = require('commit')
 local Jobs = require('jobs')
 local Move = require('move')
@@ -12,11 +11,12 @@ local id, force = Args.take(2)
 local job = Jobs.get(id)
 if not job then
   return 'missing'
-elseif job.state == 'waiting' or job.state == 'dead' then
-  Move.to(job, 'cancelled')
-elseif job.state == 'running' and force == '1' then
-  Move.to(job, 'cancelled')
-  Attempts.void(job)
+end
+local state = job.head.state
+if state == 'waiting' or state == 'dead' then
+  Move.to({job}, 'cancelled', {})
+elseif state == 'running' and force == '1' then
+  Move.to({job}, 'cancelled', {holder = ''})
 end
 Commit.last()
-return job.state
+return job.head.state

@@ -18,18 +18,19 @@ local id, run, queue, priority, payload, maxAttempts = Args.take(6)
 local job = Jobs.get(id)
 if not job then
   return {'missing'}
-elseif job.state ~= 'waiting' and job.state ~= 'dead' then
-  return {job.state}
+elseif job.head.state ~= 'waiting' and job.head.state ~= 'dead' then
+  return {job.head.state}
 end
 
-local from = Lanes.get(job.lane)
+local from = Lanes.get(job.head.lane)
 local to = Lanes.get(Lanes.name(
   from.tenant.name, queue ~= '' and queue or from.queue.name, priority ~= '' and priority or from.priority.letter))
 if not Queues.admit(to.queue) then
   return {'queues'}
 end
+local changes = {lane = to.name}
 if payload ~= '' then
-  job.size = Clock.text(#payload)
+  changes.kilobytes = Clock.text(math.floor((#payload + #job.tail) / 1024))
   Redis.write('HSET', Keys.payloads, id, payload)
 end
 if maxAttempts ~= '' then
@@ -37,6 +38,6 @@ if maxAttempts ~= '' then
   details.maxAttempts = maxAttempts
   Record.setDetails(job, details)
 end
-Move.to(job, job.state, run ~= '' and Clock.read(run), to.name)
+Move.to({job}, job.head.state, changes, run ~= '' and Clock.read(run))
 Commit.last()
 return {'ok', view(job)}

@@ -1,10 +1,10 @@
 -- Applies the reports of workers that use HTTP.
 --
--- Arguments: a list of reports (see attempts.lua).
--- Reply: a character for each.
+-- Arguments: reports (see attempts.lua).
+-- Reply: those refused.
 local Attempts = require('attempts')
 local Commit = require('commit')
 
-local answers = Attempts.finish()
+local refused = Attempts.finish()
 Commit.last()
-return answers
+return refused

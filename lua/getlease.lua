@@ -6,5 +6,5 @@ local Args = require('args')
 local Clock = require('clock')
 local Leases = require('leases')
 
-local found = Leases.find({Args.text()})[1]
-return {Clock.now, Leases.describe({found and found.job or nil})}
+local job = Leases.find({Args.text()})[1]
+return {Clock.now, Leases.describe({job and {job} or nil})}

@@ -24,13 +24,11 @@ count = tonumber(count)
 local claim = Leases.claim(Workers.HTTP .. token, name, length, tonumber(bytes))
 claim.together = true
 
-local earlier = Shard.split(Receipts.get(claim.token) or '')
-Jobs.load(earlier)
-for _, id in ipairs(earlier) do
-  Leases.recall(claim, Jobs.get(id))
+for _, job in ipairs(Jobs.load(Shard.split(Receipts.get(claim.token) or ''))) do
+  Leases.recall(claim, job)
 end
-if #claim.granted > 0 or count == 0 then
-  return {Clock.now, -1, Leases.describe(claim.granted)}
+if claim.count > 0 or count == 0 then
+  return {Clock.now, -1, Leases.describe(claim.runs)}
 end
 
 local worker = Workers.get(Workers.HTTP .. name)
@@ -46,22 +44,19 @@ for _, queue in ipairs(queues) do
 end
 for _, queue in ipairs(queues) do
   if Queues.isOpen(queue) then
-    for _, pick in ipairs(Selection.pick(queue, math.ceil((count - #claim.granted) / open))) do
-      Jobs.load(pick.ids)
-      for _, id in ipairs(pick.ids) do
-        Leases.settle(claim, Jobs.get(id), pick.lane, pick.rivals)
-      end
+    for _, pick in ipairs(Selection.pick(queue, math.ceil((count - claim.count) / open))) do
+      Leases.settle(claim, Jobs.runs(Jobs.load(pick.ids)), pick.count, pick.lane, pick.rivals)
     end
     open = open - 1
   end
-  if waits == '1' and #claim.granted == 0 and queue.polledUntil < Clock.now + POLLED - 250 then
+  if waits == '1' and claim.count == 0 and queue.polledUntil < Clock.now + POLLED - 250 then
     Queues.touch(queue).polledUntil = Clock.now + POLLED
   end
 end
 
 local ids = {}
-for i, job in ipairs(claim.granted) do
-  ids[i] = job.id
+for i, run in ipairs(claim.runs) do
+  ids[i] = table.concat(Jobs.ids(run))
 end
 if #ids > 0 then
   Receipts.put(Lapses.LEASES, claim.token, table.concat(ids))
@@ -75,4 +70,4 @@ for _, queue in ipairs(queues) do
     again = math.min(again, room > 0 and Clock.now or later or math.huge)
   end
 end
-return {Clock.now, again < math.huge and Clock.microsUntil(again) or -1, Leases.describe(claim.granted)}
+return {Clock.now, again < math.huge and Clock.microsUntil(again) or -1, Leases.describe(claim.runs)}

@@ -13,11 +13,11 @@ local token, lease = Args.take(2)
 if Receipts.get(token) then
   return 'ok'
 end
-local found = Leases.find({lease})[1]
-if not found then
+local job = Leases.find({lease})[1]
+if not job then
   return 'lost'
 end
-Attempts.release(found.job)
+Attempts.release(job)
 Receipts.put(Lapses.RECEIPT, token, '')
 Commit.last()
 return 'ok'

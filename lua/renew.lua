@@ -5,10 +5,10 @@
 local Args = require('args')
 local Clock = require('clock')
 local Commit = require('commit')
+local Grants = require('grants')
 local Jobs = require('jobs')
-local Keys = require('keys')
 local Leases = require('leases')
-local Redis = require('redis')
+local Record = require('record')
 
 local lengths = {}
 local leases = Args.list(function()
@@ -17,17 +17,17 @@ local leases = Args.list(function()
   return lease
 end)
 
-local left = {}
-for i, found in ipairs(Leases.find(leases)) do
+local left, renewed = {}, {}
+for i, job in ipairs(Leases.find(leases)) do
   left[i] = -1
-  if found then
-    local job, length = found.job, lengths[i] or found.length
-    local deadline = Leases.deadline(job, tonumber(job.startedAt), Clock.now, length)
-    Jobs.change(job).deadline = Clock.text(deadline)
-    Redis.write('ZADD', Keys.deadlines, job.deadline, job.id)
-    if length ~= found.length then
-      Leases.enter(job, Clock.text(length))
-    end
+  if job then
+    local head, grant = job.head, Grants.get(job.head.grant)
+    local length = lengths[i] or tonumber(head.length)
+    local deadline = Leases.deadline(head, tonumber(head.startedAt), Clock.now, length)
+    local name = head.text .. length
+    renewed[name] = renewed[name] or Record.with(head, {deadline = Clock.text(deadline), length = Clock.text(length)})
+    Jobs.save({job}, renewed[name])
+    Grants.setDeadline(grant, math.min(grant.deadline, deadline))
     left[i] = deadline - Clock.now
   end
 end

@@ -16,12 +16,11 @@ local job = Jobs.get(id)
 if not job then
   return {'missing'}
 elseif not Receipts.get(token) then
-  if job.state ~= 'dead' and job.state ~= 'cancelled' and job.state ~= 'expired' then
-    return {job.state}
+  local state = job.head.state
+  if state ~= 'dead' and state ~= 'cancelled' and state ~= 'expired' then
+    return {state}
   end
-  job.attempts = '0'
-  job.expiresAt = ''
-  Move.to(job, 'waiting', Clock.now)
+  Move.to({job}, 'waiting', {attempts = '0', expiresAt = ''}, Clock.now)
   Receipts.put(Lapses.RECEIPT, token, '')
   Commit.last()
 end

@@ -6,6 +6,7 @@ local Attempts = require('attempts')
 local Calendar = require('calendar')
 local Clock = require('clock')
 local Commit = require('commit')
+local Grants = require('grants')
 local Jobs = require('jobs')
 local Keys = require('keys')
 local Lapses = require('lapses')
@@ -20,11 +21,31 @@ local Workers = require('workers')
 
 local LIMIT = 200 -- of each kind
 
-local function sweepJobs(key, upTo, action)
-  local ids = Redis.upTo(key, upTo, LIMIT)
-  Jobs.load(ids)
-  for _, id in ipairs(ids) do
-    action(Jobs.get(id))
+-- Some of a grant's leases may have ended or been renewed since it was entered.
+local function sweepLeases()
+  local names, seen, ended = Redis.upTo(Keys.deadlines, Clock.now, LIMIT), 0, 0
+  Grants.load(names)
+  for _, name in ipairs(names) do
+    local grant, soonest = Grants.get(name), false
+    for _, job in ipairs(seen < LIMIT and Jobs.load(Shard.split(grant.ids)) or {}) do
+      seen = seen + 1
+      if job and job.head.grant == name and Leases.valid(job.head) then
+        soonest = math.min(soonest or math.huge, tonumber(job.head.deadline))
+      elseif job and job.head.grant == name then
+        Attempts.expire(job)
+        ended = ended + 1
+      end
+    end
+    Grants.setDeadline(grant, soonest or grant.deadline)
+  end
+  Commit.step()
+  return ended
+end
+
+local function sweepExpiries()
+  local ids = Redis.upTo(Keys.expiries, Clock.now - 1, LIMIT)
+  for _, run in ipairs(Jobs.runs(Jobs.load(ids))) do
+    Move.to(run, 'expired', {})
   end
   Commit.step()
   return #ids
@@ -40,17 +61,18 @@ local LAPSE = {
   -- The receipt of an HTTP lease is kept while the lease is valid.
   [Lapses.LEASES] = function(token)
     local receipt, claim = Receipts.get(token) or '', Leases.claim(token, '', '', 0)
-    for _, id in ipairs(Shard.split(receipt)) do
-      if Leases.recall(claim, Jobs.get(id)) then
-        return Receipts.put(Lapses.LEASES, token, receipt)
-      end
+    for _, job in ipairs(Jobs.load(Shard.split(receipt))) do
+      Leases.recall(claim, job)
+    end
+    if claim.count > 0 then
+      return Receipts.put(Lapses.LEASES, token, receipt)
     end
     Receipts.drop(token)
   end,
 }
 
-local leases = sweepJobs(Keys.deadlines, Clock.now, Attempts.expire)
-local expired = sweepJobs(Keys.expiries, Clock.now - 1, function(job) Move.to(job, 'expired') end)
+local leases = sweepLeases()
+local expired = sweepExpiries()
 for _, member in ipairs(Redis.upTo(Keys.lapses, Clock.now, LIMIT)) do
   if takenBack >= LIMIT then
     break

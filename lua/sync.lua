@@ -1,10 +1,10 @@
 -- Serves JetStream workers: applies their reports, then their claims and the tickets they hand
 -- back, notes their free slots, and issues tickets for those.
 --
--- Arguments: a list of reports (see attempts.lua), then a list of workers. Each is: session, token,
+-- Arguments: reports (see attempts.lua), then a list of workers. Each is: session, token,
 --   name, queues, slots (0 when it has stopped), running, free, lease length, bytes for the reply,
 --   a list of claims and a list of tickets handed back. Those are a generation and joined job ids.
--- Reply: the time; the reports' answers; for each worker its leases (see leases.lua) and whether
+-- Reply: the time; the reports refused; for each worker its leases (see leases.lua) and whether
 --   its queues have more due work; and the messages to publish (see dispatch.lua).
 local Args = require('args')
 local Attempts = require('attempts')
@@ -17,18 +17,15 @@ local Shard = require('shard')
 local Tickets = require('tickets')
 local Workers = require('workers')
 
-local answers = Attempts.finish()
+local refused = Attempts.finish()
 
 local sessions, generations, jobIDs = {}, {}, {}
 
 local function readTickets()
   local generation, joined = Args.take(2)
-  local ids = Shard.split(joined)
+  local first = #jobIDs + 1
   generations[#generations + 1] = generation
-  for i = 1, #ids do
-    jobIDs[#jobIDs + 1] = ids[i]
-  end
-  return {generation = generation, joined = joined, ids = ids}
+  return {generation = generation, joined = joined, first = first, last = #Shard.split(joined, jobIDs)}
 end
 
 local syncs = Args.list(function()
@@ -43,17 +40,19 @@ local syncs = Args.list(function()
   return sync
 end)
 Workers.load(sessions)
-Jobs.load(jobIDs)
-local entries = Tickets.load(generations)
+local jobs, entries = Jobs.load(jobIDs), Tickets.load(generations)
+
+local function present(claim, list)
+  for _, presented in ipairs(list) do
+    presented.jobs = jobs
+    Tickets.present(claim, entries[presented.generation], presented)
+  end
+end
 
 for _, sync in ipairs(syncs) do
-  for _, tickets in ipairs(sync.claimed) do
-    Tickets.present(sync.claim, entries[tickets.generation], tickets.joined, tickets.ids)
-  end
-  for _, tickets in ipairs(sync.returned) do
-    Tickets.present(nil, entries[tickets.generation], tickets.joined, tickets.ids)
-  end
-  local worker, granted = Workers.get(sync.session), #sync.claim.granted
+  present(sync.claim, sync.claimed)
+  present(nil, sync.returned)
+  local worker, granted = Workers.get(sync.session), sync.claim.count
   if sync.slots > 0 then
     Workers.report(worker, sync.claim.worker, sync.queues, math.max(0, sync.free - granted))
     worker.slots = sync.slots
@@ -83,6 +82,6 @@ for i, sync in ipairs(syncs) do
   for _, queue in ipairs(sync.queues) do
     backlog = Queues.isOpen(queue) and 1 or backlog
   end
-  replies[i] = {Leases.describe(sync.claim.granted), backlog}
+  replies[i] = {Leases.describe(sync.claim.runs), backlog}
 end
-return {Clock.now, answers, replies, messages}
+return {Clock.now, refused, replies, messages}

@@ -31,31 +31,31 @@ func (f *fixture) audit() map[int64]bool {
 		hash := func(key string) map[string]string { return f.client.HGetAll(f.ctx, sh.prefix+key).Val() }
 		records := hash("jobs")
 		for generation, entry := range hash("tickets") {
-			ids := strings.Split(entry, "\t")[2]
-			for id := range slices.Chunk([]byte(ids), numberWidth) {
-				record := strings.Split(records[string(id)], "\t")
-				if record[0] == "w" && record[10] < generation {
+			for id := range slices.Chunk([]byte(strings.Split(entry, "\t")[3]), numberWidth) {
+				if head := strings.Split(records[string(id)], "\t"); head[0] == "w" && head[9] < generation {
 					same(f.t, "a job has a second valid ticket", ticketed[parseNumber(string(id))], false)
 					ticketed[parseNumber(string(id))] = true
 				}
 			}
 		}
-		want, leases := indexesOf(records, ticketed)
+		want := indexesOf(records, ticketed)
 		if diff := cmp.Diff(want, f.readIndexes(sh), cmpopts.EquateEmpty()); diff != "" {
 			f.t.Fatalf("indexes differ from the records (-want +got):\n%s", diff)
 		}
-		same(f.t, "leases", strings.Join(slices.Sorted(maps.Keys(hash("leases"))), " "), strings.Join(leases, " "))
+		f.auditGrants(sh, records, hash("grants"))
 		same(f.t, "payloads", len(hash("payloads")), len(records))
 	}
 	return ticketed
 }
 
-func indexesOf(records map[string]string, ticketed map[int64]bool) (want sets, leases []string) {
-	want = sets{}
+func indexesOf(records map[string]string, ticketed map[int64]bool) sets {
+	want := sets{}
 	for id, record := range records {
 		var j job.Job
-		lease, deadline := decodeRecord(&j, record)
-		page, state := strings.Split(record, "\t")[1], string(j.State)
+		head, tail, _ := strings.Cut(record, "\n")
+		decodeHead(&j, head)
+		decodeTail(&j, tail)
+		page, state := strings.Split(tail, "\t")[1], string(j.State)
 		switch lane := laneName(j.Tenant, j.Queue, j.Priority); j.State {
 		case job.Waiting:
 			state = "open"
@@ -69,8 +69,6 @@ func indexesOf(records map[string]string, ticketed map[int64]bool) (want sets, l
 			}
 		case job.Running:
 			state = "open"
-			want.add("deadlines", id, deadline.UnixMilli())
-			leases = append(leases, spell(lease))
 		}
 		for _, index := range []string{"index:all", "index:" + state, "index:tenant:" + j.Tenant} {
 			if number, _ := strconv.ParseInt(page, 10, 64); want[index][page] == 0 {
@@ -79,8 +77,7 @@ func indexesOf(records map[string]string, ticketed map[int64]bool) (want sets, l
 			want.add(index, page, 1)
 		}
 	}
-	slices.Sort(leases)
-	return want, leases
+	return want
 }
 
 func (f *fixture) readIndexes(sh *Shard) sets {
@@ -88,11 +85,29 @@ func (f *fixture) readIndexes(sh *Shard) sets {
 	// The braces of the hash tag are not special in a pattern on Redis, and are on miniredis.
 	for _, key := range f.client.Keys(f.ctx, strings.NewReplacer("{", "?", "}", "?").Replace(sh.prefix)+"*").Val() {
 		name := strings.TrimPrefix(key, sh.prefix)
-		if family, _, _ := strings.Cut(name, ":"); slices.Contains([]string{"lane", "heads", "index", "deadlines", "expiries"}, family) {
+		if family, _, _ := strings.Cut(name, ":"); slices.Contains([]string{"lane", "heads", "index", "expiries"}, family) {
 			for _, member := range f.client.ZRangeWithScores(f.ctx, key, 0, -1).Val() {
 				got.add(name, reply{member.Member}.text(), int64(member.Score))
 			}
 		}
 	}
 	return got
+}
+
+// auditGrants checks that the sweeper will look at every running job no later than its deadline.
+func (f *fixture) auditGrants(sh *Shard, records, grants map[string]string) {
+	f.t.Helper()
+	running := map[string]int{}
+	for id, record := range records {
+		if head := strings.Split(record, "\t"); head[0] == "r" {
+			running[head[2]]++
+			entered, err := f.client.ZScore(f.ctx, sh.prefix+"deadlines", head[2]).Result()
+			f.ok(err)
+			same(f.t, "the grant has the job, and is swept in time", strings.Contains(grants[head[2]], id) && int64(entered) <= parseInt(head[3], 0), true)
+		}
+	}
+	for name, row := range grants {
+		same(f.t, "running jobs of a grant", strings.Split(row, "\t")[0], strconv.Itoa(running[name]))
+	}
+	same(f.t, "deadlines", int(f.client.ZCard(f.ctx, sh.prefix+"deadlines").Val()), len(running))
 }

@@ -57,7 +57,7 @@ func decodeTickets(messages reply) []Tickets {
 		ids := message.at(2).text()
 		t.Jobs = make([]int64, len(ids)/numberWidth)
 		for k := range t.Jobs {
-			t.Jobs[k] = parseNumber(ids[k*numberWidth:][:numberWidth])
+			t.Jobs[k] = numberAt(ids, k)
 		}
 	}
 	return issued

@@ -72,7 +72,7 @@ func TestCrowdsAreHandledInBoundedScripts(t *testing.T) {
 	f.advance(testLease)
 	var leases, tickets int
 	for _, round := range f.sweep() {
-		if round.Leases > 200 || round.Tickets > 500 {
+		if round.Leases > 500 || round.Tickets > 500 {
 			t.Fatalf("one sweep did too much: %+v", round)
 		}
 		leases, tickets = leases+round.Leases, tickets+round.Tickets
@@ -138,6 +138,22 @@ func TestACallWhoseReplyIsLostTakesEffectOnce(t *testing.T) {
 	}
 	same(t, "replies lost", link.Dropped(), 6)
 	same(t, "counts", f.counts(), job.Counts{Cancelled: 2})
+}
+
+func TestTwoCopiesOfASyncInOneScriptGetTheSameAnswer(t *testing.T) {
+	t.Parallel()
+	eachRedis(t, func(t *testing.T, f *fixture) {
+		f.submit(3)
+		report := reportOf(f.leaseOne(), job.OutcomeSucceeded)
+		sync := syncOf("w", 2, f.sync(syncOf("w", 2)).Issued...)
+		sync.Reports = []job.Report{report}
+		answers, err := f.shards[0].sync(f.ctx, []*Sync{&sync, &sync})
+		f.ok(err)
+		for _, answer := range answers {
+			same(t, "leases and refusals", [2]int{len(answer.Grants), len(answer.Lost)}, [2]int{2, 0})
+		}
+		same(t, "counts", f.counts(), job.Counts{Running: 2, Succeeded: 1})
+	})
 }
 
 func TestARedeliveredTicketGetsAnotherWorkerNothing(t *testing.T) {

@@ -52,6 +52,9 @@ func parseNumber(text string) int64 {
 	return n
 }
 
+// numberAt returns one of the numbers that are joined in text.
+func numberAt(joined string, i int) int64 { return parseNumber(joined[i*numberWidth:][:numberWidth]) }
+
 // joint separates the names within a name. No name has a control character.
 const joint = "\x1f"
 

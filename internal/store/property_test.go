@@ -240,7 +240,7 @@ func (m *machine) drain() {
 	m.advance(2 * time.Minute)
 	m.fixture.sweep()
 	for _, sh := range m.shards {
-		for _, key := range []string{"lanes", "lane-names", "tickets", "timers", "agenda", "held", "lapses", "receipts", "workers", "calendar"} {
+		for _, key := range []string{"lanes", "lane-names", "grants", "grant-names", "tickets", "timers", "agenda", "held", "lapses", "receipts", "workers", "calendar"} {
 			same(m.t, "keys called "+key, m.client.Exists(m.ctx, sh.prefix+key).Val(), 0)
 		}
 	}

@@ -28,7 +28,13 @@ func setting(value, blank int64) string {
 	return strconv.FormatInt(value, 10)
 }
 
-// encodeSpec returns a record's details, from the most attempts on.
+// encodeTerms returns what lua/include/intake.lua makes the head of a new job from.
+func encodeTerms(s *Submission, bytes int) string {
+	return laneName(s.Tenant, s.Queue, s.Priority) + "\t" + strconv.Itoa(slotOf(s.Tenant)) + "\t" + s.Expiry.spell() + "\t" +
+		setting(millis(s.Timeout), DefaultTimeout.Milliseconds()) + "\t" + setting(int64(bytes>>10), 0)
+}
+
+// encodeSpec returns a record's tail, from the most attempts on.
 func encodeSpec(s *Submission) string {
 	key, labels := "", []byte(nil)
 	if s.Key != "" {
@@ -87,16 +93,14 @@ func decodeState(letter string) job.State {
 	return job.Waiting
 }
 
-// decodeRecord fills in a job from its record, and returns its lease and that lease's deadline.
-func decodeRecord(j *job.Job, record string) (lease int64, deadline time.Time) {
-	f := fields{record}
+// decodeHead fills in what a job shares with others of its run, and returns its lease's deadline.
+func decodeHead(j *job.Job, head string) (deadline time.Time) {
+	f := fields{head}
 	j.State = decodeState(f.text())
-	f.skip(1) // page
-	j.RunAt = f.time()
 	j.Attempts = int(f.int(0))
-	lease = parseNumber(f.text())
+	f.skip(1) // grant
 	deadline = f.time().Time
-	f.skip(1) // holder
+	f.skip(2) // length, holder
 	j.Worker = f.text()
 	j.StartedAt = f.time()
 	if changedAt := f.time(); j.State.Finished() {
@@ -104,9 +108,17 @@ func decodeRecord(j *job.Job, record string) (lease int64, deadline time.Time) {
 	}
 	f.skip(1) // void
 	j.ExpiresAt = f.time()
-	f.skip(2) // size, errorBytes
+	f.skip(2) // kilobytes, errorBytes
 	j.Timeout = f.duration(DefaultTimeout)
 	j.Tenant, j.Queue, j.Priority = parseLane(f.text())
+	return deadline
+}
+
+// decodeTail fills in the rest. The tail may still have its lease in front.
+func decodeTail(j *job.Job, tail string) {
+	f := fields{tail}
+	f.skip(2) // lease, page
+	j.RunAt = f.time()
 	if j.ScheduledFor = f.time(); j.ScheduledFor.IsZero() {
 		j.ScheduledFor = j.RunAt
 	}
@@ -120,7 +132,6 @@ func decodeRecord(j *job.Job, record string) (lease int64, deadline time.Time) {
 	if labels := f.text(); labels != "" {
 		_ = json.Unmarshal([]byte(labels), &j.Labels) // encodeSpec wrote it
 	}
-	return lease, deadline
 }
 
 func decodeErrors(lines string) []job.Failure {
@@ -135,7 +146,9 @@ func decodeErrors(lines string) []job.Failure {
 // decodeView reads the reply of lua/include/view.lua.
 func decodeView(id int64, view reply) job.Job {
 	j := job.Job{ID: id, Payload: []byte(view.at(1).text()), Errors: decodeErrors(view.at(2).text())}
-	decodeRecord(&j, view.at(0).text())
+	head, tail, _ := strings.Cut(view.at(0).text(), "\n")
+	decodeHead(&j, head)
+	decodeTail(&j, tail)
 	if result := view.at(3).text(); result != "" {
 		j.Result = []byte(result)
 	}
@@ -150,18 +163,24 @@ type Grant struct {
 }
 
 // decodeGrants reads the reply of Leases.describe in lua/include/leases.lua.
-func decodeGrants(now int64, list reply) []Grant {
-	const width = 5
-	grants := make([]Grant, list.len()/width)
-	for i := range grants {
-		g, at := &grants[i], i*width
-		g.Job.ID = parseNumber(list.at(at).text())
-		lease, deadline := decodeRecord(&g.Job, list.at(at+1).text())
-		g.Job.Payload = []byte(list.at(at + 2).text())
-		g.Job.Errors = decodeErrors(list.at(at + 3).text())
-		g.Number = lease
-		g.ExpiresIn = float64(deadline.UnixMilli()-now) / 1000
-		g.StartIn = list.at(at + 4).wait()
+func decodeGrants(now int64, runs reply) []Grant {
+	count := 0
+	for i := range runs.len() {
+		count += runs.at(i).at(4).len()
+	}
+	grants := make([]Grant, 0, count)
+	for i := range runs.len() {
+		run := runs.at(i)
+		shared := Grant{StartIn: run.at(1).wait()}
+		shared.ExpiresIn = float64(decodeHead(&shared.Job, run.at(0).text()).UnixMilli()-now) / 1000
+		ids, leases, tails, payloads, errors := run.at(2).text(), run.at(3).text(), run.at(4), run.at(5), run.at(6)
+		for k := range tails.len() {
+			grants = append(grants, shared)
+			g := &grants[len(grants)-1]
+			g.Job.ID, g.Number = numberAt(ids, k), numberAt(leases, k)
+			decodeTail(&g.Job, tails.at(k).text())
+			g.Job.Payload, g.Job.Errors = []byte(payloads.at(k).text()), decodeErrors(errors.at(k).text())
+		}
 	}
 	return grants
 }

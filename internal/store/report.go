@@ -35,44 +35,46 @@ func weighReport(r job.Report) int {
 }
 
 func (sh *Shard) finish(ctx context.Context, reports []job.Report) ([]error, error) {
-	args := append(make([]any, 0, 1+4*len(reports)), len(reports))
-	answer, err := sh.run(ctx, sh.store.scripts.finish, appendReports(args, reports)...)
-	if err != nil {
-		return nil, err
-	}
+	refused, err := sh.run(ctx, sh.store.scripts.finish, encodeReports(reports)...)
 	answers := make([]error, len(reports))
-	for i, letter := range answer.text() {
-		switch letter {
-		case 'l':
-			answers[i] = leaseLost(reports[i].Lease)
-		case 'n':
-			answers[i] = noSuchJob(reports[i].Job)
+	for i := range refused.len() {
+		place := refused.at(i).at(0).int() - 1
+		if answers[place] = leaseLost(reports[place].Lease); refused.at(i).at(1).text() == "missing" {
+			answers[place] = noSuchJob(reports[place].Job)
 		}
 	}
-	return answers, nil
+	return answers, err
 }
 
-// appendReports spells reports as lua/include/attempts.lua reads them.
-func appendReports(args []any, reports []job.Report) []any {
+// encodeReports returns the arguments that lua/include/attempts.lua reads.
+func encodeReports(reports []job.Report) []any {
+	ids, leases := make([]byte, 0, len(reports)*numberWidth), make([]byte, 0, len(reports)*numberWidth)
+	args, unusual := []any{nil, nil, nil}, 0
 	for i := range reports {
 		r := &reports[i]
-		args = append(args, spell(r.Job), spell(r.Lease))
-		switch {
-		case r.Outcome == job.OutcomeSucceeded && len(r.Result) == 0:
-			args = append(args, "s", "")
-		case r.Outcome == job.OutcomeSucceeded:
-			args = append(args, "s", []byte(r.Result))
-		case r.Outcome == OutcomeReleased:
-			args = append(args, "r", "")
-		case r.Outcome == job.OutcomeSnoozed:
-			args = append(args, "z", "", spellWait(r.RetryIn), 0)
-		case r.Permanent:
-			args = append(args, "p", quoteError(r.Error))
-		default:
-			args = append(args, "f", quoteError(r.Error), spellWait(r.RetryIn), rand.IntN(1000)) // spreads retries
+		ids, leases = appendNumber(ids, r.Job), appendNumber(leases, r.Lease)
+		if r.Outcome != job.OutcomeSucceeded || len(r.Result) > 0 {
+			outcome, text := spellOutcome(r)
+			args = append(args, i+1, outcome, text, spellWait(r.RetryIn), rand.IntN(1000))
+			unusual++
 		}
 	}
+	args[0], args[1], args[2] = ids, leases, unusual
 	return args
+}
+
+func spellOutcome(r *job.Report) (letter, text string) {
+	switch {
+	case r.Outcome == job.OutcomeSucceeded:
+		return "s", string(r.Result)
+	case r.Outcome == OutcomeReleased:
+		return "r", ""
+	case r.Outcome == job.OutcomeSnoozed:
+		return "z", ""
+	case r.Permanent:
+		return "p", quoteError(r.Error)
+	}
+	return "f", quoteError(r.Error)
 }
 
 func spellWait(wait *job.Duration) any {

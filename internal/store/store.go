@@ -16,6 +16,8 @@ import (
 	"sync"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/ninesharp/ninesharp/api/job"
 )
 
 // format is the version of the layout in Redis.
@@ -82,7 +84,9 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 // open returns the number of shards that is recorded, which at first start is the shard's own.
 func (sh *Shard) open(ctx context.Context) (int, error) {
 	recorded, err := sh.run(ctx, sh.store.scripts.open, format)
-	if err != nil {
+	if errors.Is(err, job.ErrUnavailable) {
+		return 0, fmt.Errorf("cannot reach Redis: %w", cmp.Or(sh.store.client.Ping(ctx).Err(), err))
+	} else if err != nil {
 		return 0, err
 	}
 	if found := recorded.at(0).text(); found != strconv.Itoa(format) {

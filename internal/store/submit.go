@@ -39,19 +39,18 @@ func (s *Store) Submit(ctx context.Context, submissions []Submission) ([]Submitt
 func weighSubmission(s *Submission) int { return itemWeight + len(s.Payload) }
 
 func (sh *Shard) submit(ctx context.Context, items []*Submission) ([]Submitted, error) {
-	args := append(make([]any, 0, 2+9*len(items)), newToken(), len(items))
+	args := append(make([]any, 0, 2+6*len(items)), newToken(), len(items))
 	for _, s := range items {
-		payload := s.Payload
+		payload, spec := s.Payload, encodeSpec(s)
 		if len(payload) == 0 {
 			payload = []byte("null")
 		}
-		var key, digest string
-		if s.Key != "" {
-			key, digest = keyName(s.Tenant, s.Key), digestOf(s.Kind, payload)
+		args = append(args, encodeTerms(s, len(payload)+len(spec)), s.Run.plusUpTo(s.Jitter).spell(), spec, payload)
+		if s.Key == "" {
+			args = append(args, "")
+		} else {
+			args = append(args, keyName(s.Tenant, s.Key), digestOf(s.Kind, payload))
 		}
-		args = append(args, laneName(s.Tenant, s.Queue, s.Priority), slotOf(s.Tenant),
-			s.Run.plusUpTo(s.Jitter).spell(), s.Expiry.spell(), setting(millis(s.Timeout), DefaultTimeout.Milliseconds()),
-			encodeSpec(s), payload, key, digest)
 	}
 	lines, err := sh.run(ctx, sh.store.scripts.submit, args...)
 	if err != nil {

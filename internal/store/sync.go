@@ -5,6 +5,7 @@ import (
 	"context"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -131,15 +132,11 @@ func weighSync(sync *Sync) int {
 }
 
 func (sh *Shard) sync(ctx context.Context, syncs []*Sync) ([]shardSynced, error) {
-	reports := 0
+	var reports []job.Report
 	for _, sync := range syncs {
-		reports += len(sync.Reports)
+		reports = appendOrTake(reports, slices.Clip(sync.Reports))
 	}
-	args := append(make([]any, 0, 2+4*reports+16*len(syncs)), reports)
-	for _, sync := range syncs {
-		args = appendReports(args, sync.Reports)
-	}
-	args = append(args, len(syncs))
+	args := append(encodeReports(reports), len(syncs))
 	for _, sync := range syncs {
 		args = append(args, sync.Session, sync.Token, sync.Worker, strings.Join(sync.Queues, " "),
 			sync.Slots, sync.Running, sync.Free, millis(sync.Length), sync.Bytes)
@@ -149,18 +146,21 @@ func (sh *Shard) sync(ctx context.Context, syncs []*Sync) ([]shardSynced, error)
 	if err != nil {
 		return nil, err
 	}
-	letters := answer.at(1).text()
+	refused, nextRefused, reported := answer.at(1), 0, 0
 	answers := make([]shardSynced, len(syncs))
 	for i, sync := range syncs {
 		own := answer.at(2).at(i)
 		answers[i].Grants = decodeGrants(answer.at(0).int(), own.at(0))
 		answers[i].backlog = own.at(1).int() == 1
-		for k := range sync.Reports {
-			if letters[k] != '.' && sync.Reports[k].Outcome != OutcomeReleased {
-				answers[i].Lost = append(answers[i].Lost, sync.Reports[k].Lease)
+		for reported += len(sync.Reports); nextRefused < refused.len(); nextRefused++ {
+			place := int(refused.at(nextRefused).at(0).int()) - 1
+			if place >= reported {
+				break
+			}
+			if reports[place].Outcome != OutcomeReleased { // its repeat is always refused
+				answers[i].Lost = append(answers[i].Lost, reports[place].Lease)
 			}
 		}
-		letters = letters[len(sync.Reports):]
 	}
 	answers[0].Issued = decodeTickets(answer.at(3))
 	return answers, nil

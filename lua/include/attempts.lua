@@ -9,6 +9,7 @@ local Move = require('move')
 local Queues = require('queues')
 local Record = require('record')
 local Redis = require('redis')
+local Shard = require('shard')
 
 local Attempts = {}
 
@@ -16,8 +17,9 @@ local ERRORS_KEPT = 10
 local QUICK = 50 -- milliseconds; a job this short counts towards its queue's pace
 
 -- A job's errors are lines of the attempt, the time and the text as a JSON string.
+-- recordError returns their size.
 local function recordError(job, quoted)
-  local errors = job.errorBytes ~= '' and redis.call('HGET', Keys.errors, job.id) or ''
+  local errors = job.head.errorBytes ~= '' and redis.call('HGET', Keys.errors, job.id) or ''
   local ends = {}
   repeat
     local at = string.find(errors, '\n', (ends[#ends] or 0) + 1, true)
@@ -26,108 +28,105 @@ local function recordError(job, quoted)
   if #ends >= ERRORS_KEPT then
     errors = string.sub(errors, ends[1] + 1)
   end
-  errors = errors .. job.attempts .. '\t' .. Clock.nowText .. '\t' .. quoted .. '\n'
-  job.errorBytes = Clock.text(#errors)
+  errors = errors .. job.head.attempts .. '\t' .. Clock.nowText .. '\t' .. quoted .. '\n'
   Redis.write('HSET', Keys.errors, job.id, errors)
+  return Clock.text(#errors)
 end
 
-local function fail(job, quoted, permanent, runAt)
-  recordError(job, quoted)
-  if permanent or tonumber(job.attempts) >= Record.maxAttempts(job) then
-    Move.to(job, 'dead')
-  else
-    Move.to(job, 'waiting', runAt)
+-- Each takes the outcome to remember, by which a repeat of the report is known. With '' there is none.
+
+local function fail(job, outcome, quoted, runAt)
+  local dead = outcome == 'p' or tonumber(job.head.attempts) >= Record.maxAttempts(job)
+  local changes = {holder = outcome, errorBytes = recordError(job, quoted)}
+  Move.to({job}, dead and 'dead' or 'waiting', changes, not dead and runAt)
+end
+
+local function refund(job, outcome, runAt)
+  Move.to({job}, 'waiting', {holder = outcome, attempts = Clock.text(tonumber(job.head.attempts) - 1)}, runAt)
+end
+
+local function succeed(run)
+  local head = run[1].head
+  if Clock.now - tonumber(head.startedAt) < QUICK then
+    Queues.pace(Lanes.get(head.lane).queue, #run)
   end
-end
-
-local function refund(job, runAt)
-  job.attempts = Clock.text(tonumber(job.attempts) - 1)
-  Move.to(job, 'waiting', runAt)
-end
-
--- void makes every later use of a job's last lease a lost one, a repeated report included.
-function Attempts.void(job)
-  job.lease = ''
-  job.holder = ''
+  Move.to(run, 'succeeded', {holder = 's'})
 end
 
 -- release gives a job back with its attempt refunded. It regains its place in its lane.
 function Attempts.release(job)
-  refund(job)
-  Attempts.void(job)
+  refund(job, '')
 end
 
 -- expire ends an attempt whose lease has run out.
 function Attempts.expire(job)
-  local timeout = Record.timeout(job)
-  local timedOut = timeout > 0 and tonumber(job.deadline) >= tonumber(job.startedAt) + timeout
-  fail(job, timedOut and '"timed out: the attempt reached the job\'s timeout, and its lease expired"'
-    or '"lease expired: the worker neither renewed it nor reported"', false, Clock.now)
-  Attempts.void(job)
+  local timeout = Record.timeout(job.head)
+  local timedOut = timeout > 0 and tonumber(job.head.deadline) >= tonumber(job.head.startedAt) + timeout
+  fail(job, '', timedOut and '"timed out: the attempt reached the job\'s timeout, and its lease expired"'
+    or '"lease expired: the worker neither renewed it nor reported"', Clock.now)
 end
 
 local function backoff(job, chance)
   local base, max = Record.backoff(job)
-  return math.floor(math.min(max, base * 2 ^ math.min(tonumber(job.attempts) - 1, 62)) * (1 + chance / 2000))
+  return math.floor(math.min(max, base * 2 ^ math.min(tonumber(job.head.attempts) - 1, 62)) * (1 + chance / 2000))
 end
 
-local OUTCOMES = {
-  s = function(job, report)
-    if report.text ~= '' then
-      Redis.write('HSET', Keys.results, job.id, report.text)
-    end
-    if Clock.now - tonumber(job.startedAt) < QUICK then
-      Queues.pace(Lanes.get(job.lane).queue, 1)
-    end
-    Move.to(job, 'succeeded')
-  end,
-  f = function(job, report)
-    fail(job, report.text, false, Clock.after(report.wait or backoff(job, report.chance)))
-  end,
-  p = function(job, report) fail(job, report.text, true) end,
-  z = function(job, report) refund(job, Clock.after(report.wait or 0)) end,
-}
-
--- A report is a job id, a lease, an outcome, and a text: the result, or the error as a JSON string.
--- The outcome is s (succeeded), p (failed for good), r (released), z (snoozed) or f (failed). The
--- last two are followed by the wait, or '' for the backoff, and a random number below 1,000.
-local function readReport()
-  local id, lease, outcome, text = Args.take(4)
-  local report = {id = id, lease = lease, outcome = outcome, text = text}
-  if outcome == 'f' or outcome == 'z' then
-    report.wait = Args.number()
-    report.chance = Args.number()
-  end
-  return report
-end
-
-local function apply(report)
-  local job = Jobs.get(report.id)
-  if not job then
-    return 'n'
-  elseif not Leases.holds(job, report.lease) then
-    return job.state ~= 'running' and job.lease == report.lease and job.holder == report.outcome and '.' or 'l'
-  elseif report.outcome == 'r' then
+local function apply(job, report)
+  if report.outcome == 'r' then
     Attempts.release(job)
+  elseif report.outcome == 'z' then
+    refund(job, 'z', Clock.after(report.wait or 0))
   else
-    OUTCOMES[report.outcome](job, report)
-    job.holder = report.outcome
+    fail(job, report.outcome, report.text, Clock.after(report.wait or backoff(job, report.chance)))
   end
-  return '.'
 end
 
--- finish reads a list of reports from the arguments and applies them. It returns a character
--- for each: '.' accepted, now or before; 'l' lease lost; 'n' no such job.
+local PLAIN = {outcome = 's', text = ''}
+
+-- Reports are their job ids, joined; their leases, joined; and a list of those that are not a plain
+-- success. Each of these is its place among the reports; an outcome; the result, or the error as a JSON
+-- string; the wait, or '' for the backoff; and a random number below 1,000. The outcomes are
+-- s (succeeded), f (failed), p (failed for good), z (snoozed) and r (released).
+local function readReports()
+  local ids, leases, reports = Shard.split(Args.text()), Shard.split(Args.text()), {}
+  Args.list(function()
+    local place, outcome, text, wait, chance = Args.take(5)
+    reports[tonumber(place)] = {outcome = outcome, text = text, wait = tonumber(wait), chance = tonumber(chance)}
+  end)
+  return ids, leases, reports
+end
+
+-- finish reads reports from the arguments and applies them. It returns a list of those that were
+-- refused, as their place and then 'lost' or 'missing'. A repeat of an accepted report is accepted.
 function Attempts.finish()
-  local reports, ids, answers = Args.list(readReport), {}, {}
-  for i = 1, #reports do
-    ids[i] = reports[i].id
+  local ids, leases, reports = readReports()
+  local refused, runs, runOf, succeeded = {}, {}, {}, {}
+  for i, job in ipairs(Jobs.load(ids)) do
+    local report, head = reports[i] or PLAIN, job and job.head
+    if not job or job.lease ~= leases[i] or succeeded[job] or not (runOf[head] or Leases.valid(head)) then
+      local reported = succeeded[job] and 's' or job and head.holder
+      if reported ~= report.outcome or job.lease ~= leases[i] then
+        refused[#refused + 1] = {i, job and 'lost' or 'missing'}
+      end
+    elseif report.outcome == 's' then -- gathered into runs, whatever order they came in
+      succeeded[job] = true
+      local run = runOf[head] or {}
+      if not runOf[head] then
+        runOf[head] = run
+        runs[#runs + 1] = run
+      end
+      run[#run + 1] = job
+      if report.text ~= '' then
+        Redis.write('HSET', Keys.results, job.id, report.text)
+      end
+    else
+      apply(job, report)
+    end
   end
-  Jobs.load(ids)
-  for i = 1, #reports do
-    answers[i] = apply(reports[i])
+  for _, run in ipairs(runs) do
+    succeed(run)
   end
-  return table.concat(answers)
+  return refused
 end
 
 return Attempts

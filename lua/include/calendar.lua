@@ -24,6 +24,8 @@ local function horizon()
   return passed
 end
 
+Calendar.horizon = horizon
+
 local function within(parent, name)
   parent[name] = parent[name] or {}
   return parent[name]
@@ -31,7 +33,7 @@ end
 
 -- count adds delta to the jobs of a queue that are due at runAt.
 function Calendar.count(queue, runAt, delta)
-  if runAt > (passed or horizon()) then
+  if runAt > horizon() then
     local offset = runAt % SPAN
     local span = within(within(changes, queue.name), runAt - offset)
     span[offset] = (span[offset] or 0) + delta

@@ -1,7 +1,7 @@
 -- The only writer. Redis has no rollback, so a script makes its checks first and then commits.
 local Calendar = require('calendar')
 local Clock = require('clock')
-local Jobs = require('jobs')
+local Grants = require('grants')
 local Keys = require('keys')
 local Lanes = require('lanes')
 local Move = require('move')
@@ -15,36 +15,28 @@ local Workers = require('workers')
 
 local Commit = {}
 
-local function commitJobs()
-  Jobs.commit()
+-- step sends the jobs' writes, in a script that goes on to pick from their lanes. Commit.last must follow.
+function Commit.step()
   Move.commit()
   Pages.commit()
   Calendar.commit()
   Redis.flush() -- placement reads the lanes as they then are
   Placement.commit()
+  Redis.flush()
 end
 
-local function commitRows()
+-- last commits, and wakes the nodes if there is work sooner than they know. The message is
+-- the microseconds until then, or -1, and the queues in which a job may now start.
+function Commit.last()
+  Commit.step()
+  local soonest, opened = Queues.plan()
+  Grants.commit()
   Lanes.commit()
   Tenants.commit()
   Queues.commit()
   Workers.commit()
   Shard.save()
   Redis.flush()
-end
-
--- step commits, in a script that goes on to read what it wrote.
-function Commit.step()
-  commitJobs()
-  commitRows()
-end
-
--- last commits, and wakes the nodes if there is work sooner than they know. The message is
--- the microseconds until then, or -1, and the queues in which a job may now start.
-function Commit.last()
-  commitJobs()
-  local soonest, opened = Queues.plan()
-  commitRows()
   soonest = math.min(soonest or math.huge, Placement.soonest or math.huge)
   if soonest < math.huge or #opened > 0 then
     table.insert(opened, 1, Clock.text(soonest < math.huge and Clock.microsUntil(soonest) or -1))

@@ -1,4 +1,8 @@
--- Loads jobs, once each, and writes the changed ones back at commit.
+-- Loads jobs, once each, and buffers their records when they change.
+--
+-- A job is {id, head, lease, tail}; see record.lua. A run is a list of jobs with the same head.
+-- Whatever is decided for one of them holds for all, which is what makes a batch cheap.
+local Grants = require('grants')
 local Keys = require('keys')
 local Lanes = require('lanes')
 local Record = require('record')
@@ -6,51 +10,73 @@ local Redis = require('redis')
 
 local Jobs = {}
 
-local cache, changed = {}, {}
+local LONGEST_RUN = 250
 
--- load reads many jobs and their lanes in a few calls, ahead of get.
+local cache = {}
+
+-- load returns the job of each id, or false, and reads their lanes and grants in a few calls.
 function Jobs.load(ids)
-  local texts = Redis.many('HMGET', Keys.jobs, ids)
-  local lanes, last = {}, nil
+  local jobs, lanes, grants = Redis.many('HMGET', Keys.jobs, ids), {}, {}
+  local decode = Record.decode
   for i = 1, #ids do
     local id = ids[i]
-    if cache[id] == nil then
-      local job = texts[i] and Record.decode(id, texts[i])
+    local job, fresh = cache[id], false
+    if not job and jobs[i] then
+      job, fresh = decode(id, jobs[i])
       cache[id] = job
-      if job and job.lane ~= last then
-        last = job.lane
-        lanes[#lanes + 1] = last
-      end
     end
+    if fresh then
+      lanes[#lanes + 1] = job.head.lane
+      grants[#grants + 1] = job.head.grant ~= '' and job.head.grant or nil
+    end
+    jobs[i] = job or false
   end
   Lanes.load(lanes)
+  Grants.load(grants)
+  return jobs
 end
 
--- get returns a job, or false if there is none.
 function Jobs.get(id)
-  if cache[id] == nil then
-    Jobs.load({id})
-  end
-  return cache[id]
+  return cache[id] or Jobs.load({id})[1]
 end
 
--- change marks a job's record for commit. It goes before or with any change of a field.
-function Jobs.change(job)
-  job.text = false
-  if not job.changed then
-    job.changed = true
-    changed[#changed + 1] = job
+-- runs cuts a list of jobs, from first to last, into runs. It leaves out any that are false.
+function Jobs.runs(jobs, first, last)
+  local runs, head, n = {}, nil, 0
+  for i = first or 1, last or #jobs do
+    local job = jobs[i]
+    if job then
+      if job.head ~= head or n == LONGEST_RUN then
+        head = job.head
+        n = 0
+        runs[#runs + 1] = {}
+      end
+      n = n + 1
+      runs[#runs][n] = job
+    end
   end
-  return job
+  return runs
 end
 
-function Jobs.commit()
-  for i = 1, #changed do
-    local job = changed[i]
-    job.changed = false
-    Redis.write('HSET', Keys.jobs, job.id, Record.encode(job))
+function Jobs.ids(run)
+  local ids = {}
+  for i = 1, #run do
+    ids[i] = run[i].id
   end
-  changed = {}
+  return ids
+end
+
+-- save gives a run a head, and buffers the records.
+function Jobs.save(run, head)
+  local values, encode = Redis.values('HSET', Keys.jobs), Record.encode
+  local n = #values
+  for i = 1, #run do
+    local job = run[i]
+    job.head = head
+    values[n + 1] = job.id
+    values[n + 2] = encode(job)
+    n = n + 2
+  end
 end
 
 return Jobs

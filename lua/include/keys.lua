@@ -21,17 +21,17 @@ return {
   tenants = prefix .. 'tenants',
   queues = prefix .. 'queues',
   workers = prefix .. 'workers',
+  grants = prefix .. 'grants',
 
   -- Other hashes.
   keys = prefix .. 'keys', -- tenant and idempotency key: job id, digest
-  leases = prefix .. 'leases', -- lease number: job id, length
   tickets = prefix .. 'tickets', -- generation: its jobs that are still out
   receipts = prefix .. 'receipts', -- request token: its answer
 
   -- Sorted sets scored by time.
   lane = family('lane'), -- waiting jobs with no ticket out, by run time
   heads = family('heads'), -- a queue's lanes, by their earliest run time
-  deadlines = prefix .. 'deadlines', -- running jobs, by the end of their lease
+  deadlines = prefix .. 'deadlines', -- grants, by when the first of their leases may end
   expiries = prefix .. 'expiries', -- waiting jobs, by their expiry
   finished = prefix .. 'finished', -- groups of jobs to trim, by when they finished
   timers = prefix .. 'timers', -- lanes, by when one of their jobs may start
@@ -41,6 +41,7 @@ return {
   -- Sorted sets in the order of their members.
   ready = family('ready'), -- lanes of one queue and priority, in the order of their turns
   held = prefix .. 'held', -- lanes whose due jobs their tenant's limits hold back
+  grantNames = prefix .. 'grant-names',
   laneNames = prefix .. 'lane-names',
   tenantNames = prefix .. 'tenant-names',
 

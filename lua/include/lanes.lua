@@ -94,9 +94,6 @@ function Lanes.level(lane)
 end
 
 function Lanes.commit()
-  for _, lane in ipairs(Lanes.touched()) do
-    lane.changed = false
-  end
   Lanes.save(function(lane) return lane.waiting + lane.running + lane.out > 0 end, Keys.laneNames)
 end
 

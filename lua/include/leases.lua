@@ -1,5 +1,6 @@
 -- Grants leases. Whatever chose a job, this decides whether it starts.
 local Clock = require('clock')
+local Grants = require('grants')
 local Jobs = require('jobs')
 local Keys = require('keys')
 local Move = require('move')
@@ -12,65 +13,59 @@ local Tenants = require('tenants')
 
 local Leases = {}
 
-local OVERHEAD = 256 -- the most that a reply adds to a job's own bytes
-
 -- A claim is one request for leases:
---   token    makes a repeat get the same leases
---   worker   the name to record
---   length   of each lease, in milliseconds, as text
---   bytes    how much more its reply can carry; the first job always fits
---   granted  the jobs so far
---   together is set when its jobs will all start as the reply comes
+--   token     makes a repeat get the same leases
+--   worker    the name to record
+--   length    of each lease, in milliseconds, as text
+--   bytes     how much more its reply can carry; the first job always fits
+--   runs      the jobs that it has so far, and count how many those are
+--   together  is set when its jobs will all start as the reply comes
 function Leases.claim(token, worker, length, bytes)
-  return {token = token, worker = worker, length = length, bytes = bytes, granted = {}}
+  return {token = token, worker = worker, length = length, bytes = bytes, runs = {}, count = 0, has = {}}
 end
 
--- holds reports whether a job is running under this lease. It ends at its deadline, swept or not.
-function Leases.holds(job, lease)
-  return job and job.state == 'running' and job.lease == lease and tonumber(job.deadline) > Clock.now
+-- valid reports whether a head is under a lease. That ends at its deadline, swept or not.
+function Leases.valid(head)
+  return head.state == 'running' and tonumber(head.deadline) > Clock.now
 end
 
--- enter makes a running job's lease findable by its number. length is text.
-function Leases.enter(job, length)
-  Redis.write('HSET', Keys.leases, job.lease, job.id .. length)
-end
-
--- find returns, for each lease, its {job, length} if it is valid, or else false.
+-- find returns, for each lease, its job if it is valid, or else false.
 function Leases.find(leases)
-  local found, ids = Redis.many('HMGET', Keys.leases, leases), {}
+  local ids = {}
   for i = 1, #leases do
-    ids[i] = string.sub(found[i] or '', 1, Shard.WIDTH)
+    ids[i] = Grants.jobOf(leases[i])
   end
-  Jobs.load(ids)
-  for i = 1, #leases do
-    local job = Jobs.get(ids[i])
-    found[i] = Leases.holds(job, leases[i]) and {job = job, length = tonumber(string.sub(found[i], Shard.WIDTH + 1))}
+  local jobs = Jobs.load(ids)
+  for i, job in ipairs(jobs) do
+    jobs[i] = job and job.lease == leases[i] and Leases.valid(job.head) and job
   end
-  return found
+  return jobs
 end
 
 -- deadline returns the end of a lease of this length from an instant, which the job's timeout caps.
-function Leases.deadline(job, startedAt, from, length)
-  local timeout = Record.timeout(job)
+function Leases.deadline(head, startedAt, from, length)
+  local timeout = Record.timeout(head)
   return timeout > 0 and math.min(from + length, startedAt + timeout) or from + length
 end
 
-local function weight(job)
-  return #job.details + #job.lane + tonumber(job.size) + (tonumber(job.errorBytes) or 0) + OVERHEAD
+-- weight returns the most that one job adds to a reply.
+local function weight(head)
+  return ((tonumber(head.kilobytes) or 0) + 1) * 1024 + (tonumber(head.errorBytes) or 0) + #head.lane + 200
 end
 
-local function add(claim, job, bytes)
-  claim.bytes = claim.bytes - bytes
-  claim.granted[#claim.granted + 1] = job
+local function add(claim, run)
+  claim.bytes = claim.bytes - #run * weight(run[1].head)
+  claim.runs[#claim.runs + 1] = run
+  claim.count = claim.count + #run
 end
 
 -- recall adds a job to a claim if an earlier copy of the claim was granted it.
 function Leases.recall(claim, job)
-  local again = job and job.holder == claim.token and Leases.holds(job, job.lease)
-  if again then
-    add(claim, job, weight(job))
+  local granted = job and job.head.holder == claim.token and Leases.valid(job.head)
+  if granted and not claim.has[job.head] and not claim.has[job] then
+    claim.has[job] = true
+    add(claim, {job})
   end
-  return again
 end
 
 -- spendRates returns how long after now the rates let a job start, and spends that start. It
@@ -78,7 +73,7 @@ end
 local function spendRates(claim, tenant, queue)
   local own, shared = tenant.limits.rate, queue.limit
   local start = math.max(own and Rate.earliest(own, tenant) or 0, shared and Rate.earliest(shared, queue) or 0)
-  if start > Clock.fine + (claim.together and #claim.granted > 0 and 0 or Rate.LEAD) then
+  if start > Clock.fine + (claim.together and claim.count > 0 and 0 or Rate.LEAD) then
     return nil
   end
   if own then
@@ -90,91 +85,91 @@ local function spendRates(claim, tenant, queue)
   return start - Clock.fine
 end
 
-local lastDeadline, lastDeadlineText
-
-local function start(claim, job, delay)
-  local startedAt = Clock.now
-  job.startedAt = Clock.nowText
-  if delay > 0 then
-    job.delay = math.ceil(delay * 1000)
-    startedAt = Clock.EPOCH + math.floor(Clock.fine + delay)
-    job.startedAt = Clock.text(startedAt)
-  end
-  local deadline = Leases.deadline(job, startedAt, startedAt, tonumber(claim.length))
-  if deadline ~= lastDeadline then
-    lastDeadline = deadline
-    lastDeadlineText = Clock.text(deadline)
-  end
-  job.deadline = lastDeadlineText
-  job.lease = Shard.allocate(Shard.number)
-  job.holder = claim.token
-  job.worker = claim.worker
-  job.attempts = job.attempts == '0' and '1' or Clock.text(tonumber(job.attempts) + 1)
-  Leases.enter(job, claim.length)
-  Move.to(job, 'running')
+local function slice(run, first, last)
+  local part = first == 1 and last == #run and run or {unpack(run, first, last)}
+  part.picked = true
+  return part
 end
 
--- decide starts or expires a job, or returns false to leave it waiting.
-local function decide(claim, job, lane)
-  local tenant, queue = lane.tenant, lane.queue
-  if job.expiresAt ~= '' and tonumber(job.expiresAt) < Clock.now then
-    Move.to(job, 'expired')
-    return true
+local function start(claim, run, delay)
+  local head = run[1].head
+  local startedAt = delay > 0 and Clock.EPOCH + math.floor(Clock.fine + delay) or Clock.now
+  local allocate, slot = Shard.allocate, Shard.number
+  for i = 1, #run do
+    run[i].lease = allocate(slot)
   end
-  local bytes = weight(job)
-  if tonumber(job.runAt) > Clock.now or queue.paused == 1 or Tenants.slots(tenant, queue.name) <= 0
-    or (bytes > claim.bytes and #claim.granted > 0) then
-    return false
+  Move.to(run, 'running', {
+    attempts = Clock.text(tonumber(head.attempts) + 1), grant = run[1].lease, holder = claim.token,
+    worker = claim.worker, startedAt = Clock.text(startedAt), length = claim.length,
+    deadline = Clock.text(Leases.deadline(head, startedAt, startedAt, tonumber(claim.length))),
+  })
+  run.delay = math.ceil(delay * 1000)
+  claim.has[run[1].head] = true
+  add(claim, run)
+end
+
+-- decide starts as many of a run's jobs as the limits allow, or expires them all. It returns how many.
+local function decide(claim, run, lane)
+  local head, tenant, queue = run[1].head, lane.tenant, lane.queue
+  if head.expiresAt ~= '' and tonumber(head.expiresAt) < Clock.now then
+    Move.to(slice(run, 1, #run), 'expired', {})
+    return #run
   end
-  local delay = 0
-  if tenant.limits.rate or queue.limit then
-    delay = spendRates(claim, tenant, queue)
+  local fit = math.max(math.floor(claim.bytes / weight(head)), claim.count == 0 and 1 or 0)
+  local n = queue.paused == 1 and 0 or math.max(0, math.min(#run, fit, (Tenants.slots(tenant, queue.name))))
+  if n > 0 and (tenant.limits.rate or queue.limit) then
+    for i = 1, n do
+      local delay = spendRates(claim, tenant, queue)
+      if not delay then
+        n = i - 1
+        break
+      end
+      start(claim, slice(run, i, i), delay)
+    end
+  elseif n > 0 then
+    start(claim, slice(run, 1, n), 0)
   end
-  if not delay then
-    return false
-  end
-  if tenant.owed == queue.name then
+  if n > 0 and tenant.owed == queue.name then
     tenant.owed = ''
     tenant.owedUntil = 0
   end
-  start(claim, job, delay)
-  add(claim, job, bytes)
-  return true
+  return n
 end
 
--- settle ends the time that a job was out of its lane. It starts, if there is a claim and nothing
--- stands in the way. Otherwise it regains its place, and its lane the turn. job is false if the
--- job has changed since it was picked. The lane must be marked as changed.
-function Leases.settle(claim, job, lane, rivals)
-  lane.tenant.loosened = true
-  if job then
-    job.picked = true
-    if claim and decide(claim, job, lane) then
-      lane.out = lane.out - 1
-      lane.queue.out = lane.queue.out - 1
-      return
+-- settle ends the time that so many picked jobs were out of their lane. runs are those that have not
+-- changed since. They start, if there is a claim and nothing stands in the way. The others regain
+-- their places, and the lane their turns. The lane must be marked as changed.
+function Leases.settle(claim, runs, picked, lane, rivals)
+  local decided = 0
+  for _, run in ipairs(runs) do
+    local n = claim and decide(claim, run, lane) or 0
+    if n < #run then
+      Move.enqueue(slice(run, n + 1, #run), lane)
     end
-    job.picked = false
-    Move.enqueue(job, lane)
+    decided = decided + n
   end
-  Selection.charge(lane, rivals, -1)
+  lane.tenant.loosened = true
+  lane.out = lane.out - decided
+  lane.queue.out = lane.queue.out - decided
+  if decided < picked then
+    Selection.charge(lane, rivals, decided - picked)
+  end
 end
 
--- describe returns, for each job: its id, record, payload and errors, and the microseconds
--- until it may start.
-function Leases.describe(jobs)
-  local ids, reply = {}, {}
-  for i = 1, #jobs do
-    ids[i] = jobs[i].id
-  end
-  local payloads = Redis.many('HMGET', Keys.payloads, ids)
-  for i = 1, #jobs do
-    local job, at = jobs[i], (i - 1) * 5
-    reply[at + 1] = job.id
-    reply[at + 2] = Record.encode(job)
-    reply[at + 3] = payloads[i]
-    reply[at + 4] = job.errorBytes ~= '' and redis.call('HGET', Keys.errors, job.id) or ''
-    reply[at + 5] = job.delay or 0
+-- describe returns, for each run: its head; the microseconds until it may start; its ids and its
+-- leases, joined; and lists of its tails, its payloads and, if it has any, its errors.
+function Leases.describe(runs)
+  local reply = {}
+  for k, run in ipairs(runs) do
+    local head, ids, leases, tails = run[1].head, Jobs.ids(run), {}, {}
+    for i = 1, #run do
+      leases[i] = run[i].lease
+      tails[i] = run[i].tail
+    end
+    reply[k] = {
+      head.text, run.delay or 0, table.concat(ids), table.concat(leases), tails,
+      Redis.many('HMGET', Keys.payloads, ids), head.errorBytes ~= '' and Redis.many('HMGET', Keys.errors, ids) or {},
+    }
   end
   return reply
 end

@@ -1,7 +1,8 @@
--- The one way in which a job changes state. It works out which indexes and counters change, and
--- buffers the writes. A job moves at most once between two commits.
+-- The one way in which jobs change state. It takes a run (see jobs.lua), works out which indexes
+-- and counters change, and buffers the writes. A job moves at most once between two flushes.
 local Calendar = require('calendar')
 local Clock = require('clock')
+local Grants = require('grants')
 local Jobs = require('jobs')
 local Keys = require('keys')
 local Lanes = require('lanes')
@@ -13,9 +14,7 @@ local Workers = require('workers')
 
 local Move = {}
 
-local write = Redis.write
-
--- Running jobs are few and are found by their leases, so a start changes no index of pages.
+-- Running jobs are few and are found by their grants, so a start changes no index of pages.
 local INDEX = {
   waiting = 'open', running = 'open',
   succeeded = 'succeeded', dead = 'dead', cancelled = 'cancelled', expired = 'expired',
@@ -23,112 +22,124 @@ local INDEX = {
 
 local finished = {} -- ids for the retention index, where one member serves them all
 
--- enqueue puts a waiting job in its place in its lane.
-function Move.enqueue(job, lane)
-  local runAt = tonumber(job.runAt)
-  write('ZADD', lane.key, job.runAt, job.id)
-  if not lane.head or runAt < lane.head then
-    lane.head = runAt
+-- eachRunTime calls action with each run time in a run, and the number of jobs in a row that have it.
+local function eachRunTime(run, action)
+  local text, from = Record.runAt(run[1]), 1
+  for i = 2, #run + 1 do
+    local following = run[i] and Record.runAt(run[i])
+    if following ~= text then
+      action(text, from, i - 1)
+      text = following
+      from = i
+    end
   end
-  return runAt
 end
 
-local function leave(job, lane)
-  local state, tenant, queue = job.state, lane.tenant, lane.queue
-  tenant[state] = tenant[state] - 1
-  queue[state] = queue[state] - 1
-  if state == 'waiting' then
-    lane.waiting = lane.waiting - 1
-    Calendar.count(queue, tonumber(job.runAt), -1)
-    if not job.picked then
-      write('ZREM', lane.key, job.id)
+-- enqueue puts waiting jobs in their places in their lane. With counted, the calendar learns of them.
+function Move.enqueue(run, lane, counted)
+  local values = Redis.values('ZADD', lane.key)
+  eachRunTime(run, function(text, first, last)
+    local n, runAt = #values, tonumber(text)
+    for i = first, last do
+      values[n + 1] = text
+      values[n + 2] = run[i].id
+      n = n + 2
+    end
+    lane.head = math.min(lane.head or runAt, runAt)
+    if counted then
+      Calendar.count(lane.queue, runAt, last - first + 1)
+    end
+  end)
+end
+
+local function count(lane, state, n)
+  lane.tenant[state] = lane.tenant[state] + n
+  lane.queue[state] = lane.queue[state] + n
+  if state == 'waiting' or state == 'running' then
+    lane[state] = lane[state] + n
+  end
+end
+
+local function leave(run, head, lane)
+  count(lane, head.state, -#run)
+  if head.state == 'running' then
+    lane.tenant.loosened = true
+    lane.tenant.freedIn = lane.queue
+    Grants.leave(head.grant, #run)
+    Workers.countLeases(head, -#run)
+  elseif head.state == 'waiting' then
+    Calendar.horizon()
+    if not run.picked then -- or they are out of the lane already, and their time has come
       lane.headUnknown = true
+      Redis.writeAll('ZREM', lane.key, Jobs.ids(run))
+      eachRunTime(run, function(text, first, last) Calendar.count(lane.queue, tonumber(text), first - last - 1) end)
     end
-    if job.expiresAt ~= '' then
-      write('ZREM', Keys.expiries, job.id)
+    if head.expiresAt ~= '' then
+      Redis.writeAll('ZREM', Keys.expiries, Jobs.ids(run))
     end
-  elseif state == 'running' then
-    lane.running = lane.running - 1
-    tenant.loosened = true
-    tenant.freedIn = queue
-    write('ZREM', Keys.deadlines, job.id)
-    write('HDEL', Keys.leases, job.lease)
-    Workers.countLease(job, -1)
-    job.deadline = ''
   end
 end
 
-local function enter(job, lane)
-  local state, tenant, queue = job.state, lane.tenant, lane.queue
-  tenant[state] = tenant[state] + 1
-  queue[state] = queue[state] + 1
-  if state == 'waiting' then
-    lane.waiting = lane.waiting + 1
-    Calendar.count(queue, Move.enqueue(job, lane), 1)
-    if job.expiresAt ~= '' then
-      write('ZADD', Keys.expiries, job.expiresAt, job.id)
+local function enter(run, head, lane)
+  Jobs.save(run, head)
+  count(lane, head.state, #run)
+  if head.state == 'waiting' then
+    Move.enqueue(run, lane, true)
+    for i = 1, head.expiresAt ~= '' and #run or 0 do
+      Redis.write('ZADD', Keys.expiries, head.expiresAt, run[i].id)
     end
-  elseif state == 'running' then
-    lane.running = lane.running + 1
-    write('ZADD', Keys.deadlines, job.deadline, job.id)
-    Workers.countLease(job, 1)
-  elseif state ~= 'dead' then
-    finished[#finished + 1] = job.id
+  elseif head.state == 'running' then
+    Grants.open(head.grant, Jobs.ids(run), tonumber(head.deadline))
+    Workers.countLeases(head, #run)
+  elseif head.state ~= 'dead' then
+    finished[#finished + 1] = table.concat(Jobs.ids(run))
   end
 end
 
--- create stores a new job as waiting.
-function Move.create(job, runAt)
-  local lane = Lanes.change(Lanes.get(job.lane))
-  Jobs.change(job).state = 'waiting'
-  job.runAt = runAt
-  job.page = Pages.add(job.id)
-  lane.index = lane.index or 'tenant:' .. lane.tenant.name
-  Pages.count(Pages.ALL, job.page, 1)
-  Pages.count(lane.index, job.page, 1)
-  Pages.count(INDEX.waiting, job.page, 1)
-  enter(job, lane)
+-- create stores new jobs, whose tails have their pages.
+function Move.create(run, head)
+  local lane, pages = Lanes.change(Lanes.get(head.lane)), Pages.tally(run)
+  Pages.count(Pages.ALL, pages, 1)
+  Pages.count('tenant:' .. lane.tenant.name, pages, 1)
+  Pages.count(INDEX.waiting, pages, 1)
+  enter(run, head, lane)
 end
 
 local function reschedule(job, runAt)
   local details = Record.details(job)
-  if details.firstRun == '' then
-    details.firstRun = job.runAt
-    Record.setDetails(job, details)
-  end
-  job.runAt = Clock.text(runAt)
+  details.firstRun = details.firstRun ~= '' and details.firstRun or details.runAt
+  details.runAt = Clock.text(runAt)
+  Record.setDetails(job, details)
 end
 
--- to moves a job to a state, which may be its own, and optionally to another run time and lane.
-function Move.to(job, state, runAt, laneName)
-  local lane = Lanes.change(Lanes.get(job.lane))
-  Jobs.change(job)
-  leave(job, lane)
-  if state ~= job.state then
-    if INDEX[state] ~= INDEX[job.state] then
-      Pages.count(INDEX[job.state], job.page, -1)
-      Pages.count(INDEX[state], job.page, 1)
-    end
-    job.state = state
-    job.changedAt = Clock.nowText
+-- to moves a run to a state, which may be its own. changes are other fields of the head, and
+-- runAt, if given, is a new run time.
+function Move.to(run, state, changes, runAt)
+  local from = run[1].head
+  leave(run, from, Lanes.change(Lanes.get(from.lane)))
+  changes.state = state
+  changes.changedAt = state ~= from.state and Clock.nowText or nil
+  changes.void = state == 'waiting' and Shard.allocate(Shard.number) or nil
+  if from.state == 'running' then
+    changes.grant = ''
+    changes.deadline = ''
+    changes.length = ''
   end
-  if runAt then
-    reschedule(job, runAt)
+  if INDEX[state] ~= INDEX[from.state] then
+    local pages = Pages.tally(run)
+    Pages.count(INDEX[from.state], pages, -1)
+    Pages.count(INDEX[state], pages, 1)
   end
-  if laneName then
-    job.lane = laneName
-    lane = Lanes.change(Lanes.get(laneName))
+  for i = 1, runAt and #run or 0 do
+    reschedule(run[i], runAt)
   end
-  if state == 'waiting' then
-    job.picked = false
-    job.void = Shard.allocate(Shard.number)
-  end
-  enter(job, lane)
+  local head = Record.with(from, changes)
+  enter(run, head, Lanes.change(Lanes.get(head.lane)))
 end
 
 function Move.commit()
   if #finished > 0 then
-    write('ZADD', Keys.finished, Clock.nowText, table.concat(finished))
+    Redis.write('ZADD', Keys.finished, Clock.nowText, table.concat(finished))
     finished = {}
   end
 end

@@ -3,6 +3,7 @@
 -- scored by page × 256 + the number of such jobs. A page goes when its last job does.
 local Clock = require('clock')
 local Keys = require('keys')
+local Record = require('record')
 local Redis = require('redis')
 local Shard = require('shard')
 
@@ -11,28 +12,37 @@ local Pages = {ALL = 'all'}
 local SIZE = 128
 
 local changes = {} -- by index and page
-local page, pageKey
+local row, page, ids
 
 -- add enters a new job in the last page, and returns that page.
 function Pages.add(id)
-  local row = Shard.change()
+  row = row or Shard.change()
   if not page or row.filled % SIZE == 0 then
     page = Clock.text(math.floor(row.filled / SIZE))
-    pageKey = Keys.page(page)
+    ids = Redis.values('RPUSH', Keys.page(page))
   end
   row.filled = row.filled + 1
-  Redis.write('RPUSH', pageKey, id)
+  ids[#ids + 1] = id
   return page
 end
 
--- count adds delta to the jobs that an index has in a page.
-function Pages.count(index, inPage, delta)
-  local deltas = changes[index]
-  if not deltas then
-    deltas = {}
-    changes[index] = deltas
+-- tally returns how many of the jobs are in each page.
+function Pages.tally(jobs)
+  local counts, pageOf = {}, Record.page
+  for i = 1, #jobs do
+    local name = pageOf(jobs[i])
+    counts[name] = (counts[name] or 0) + 1
   end
-  deltas[inPage] = (deltas[inPage] or 0) + delta
+  return counts
+end
+
+-- count adds a tally to an index, or with a sign of -1 takes it away.
+function Pages.count(index, tally, sign)
+  local deltas = changes[index] or {}
+  changes[index] = deltas
+  for name, n in pairs(tally) do
+    deltas[name] = (deltas[name] or 0) + sign * n
+  end
 end
 
 function Pages.commit()
@@ -55,6 +65,7 @@ function Pages.commit()
     end
   end
   changes = {}
+  page = nil
 end
 
 return Pages

@@ -121,7 +121,10 @@ function Placement.commit()
     tenant.freedIn = false
   end
   for _, lane in ipairs(Lanes.touched()) do
-    place(lane)
+    if lane.changed then
+      lane.changed = false
+      place(lane)
+    end
   end
 end
 

@@ -1,79 +1,129 @@
--- The layout of a job's record: tab-separated text. Values stay text until they are needed
--- as numbers, and '' is a value that is not set. internal/store/record.go is its Go twin.
-local Clock = require('clock')
-
+-- The layout of a job's record: two lines of tab-separated text, in which '' is a value that is
+-- not set. internal/store/record.go is its Go twin.
+--
+-- The first line is the head: all that decides what may happen to the job. Jobs that were submitted
+-- or claimed together have the same head, so it is decoded once, shared, and never changed in place.
+-- The second is the job's own: its lease, and a tail that is decoded only when it is needed.
 local Record = {}
+
+local byte, find, match, sub = string.byte, string.find, string.match, string.sub
 
 local LETTERS = {waiting = 'w', running = 'r', succeeded = 's', dead = 'd', cancelled = 'c', expired = 'x'}
 local STATES = {w = 'waiting', r = 'running', s = 'succeeded', d = 'dead', c = 'cancelled', x = 'expired'}
 
-local HEAD = '^' .. string.rep('([^\t]*)\t', 16) .. '()'
-local DETAILS = '^' .. string.rep('([^\t]*)\t', 6) .. '()'
+local FIELD = '([^\t]*)\t'
+local HEAD = '^' .. string.rep(FIELD, 14) .. '(.*)'
+local TAIL = '^\t' .. string.rep(FIELD, 8) .. '()'
 
-function Record.decode(id, text)
-  local state, page, runAt, attempts, lease, deadline, holder, worker, startedAt, changedAt, void,
-    expiresAt, size, errorBytes, timeout, lane, rest = string.match(text, HEAD)
+local function decodeHead(text)
+  local state, attempts, grant, deadline, length, holder, worker, startedAt, changedAt, void, expiresAt,
+    kilobytes, errorBytes, timeout, lane = match(text, HEAD)
   return {
-    id = id,
-    text = text, -- false while a change awaits commit
+    text = text,
     state = STATES[state],
-    page = page,
-    runAt = runAt,
     attempts = attempts,
-    lease = lease, -- kept after a report, to know its repeat
+    grant = grant, -- while running; see grants.lua
     deadline = deadline,
+    length = length,
     holder = holder, -- the claim's token while running, and then the outcome reported
     worker = worker,
     startedAt = startedAt,
     changedAt = changedAt,
     void = void, -- tickets of a lower generation are stale
     expiresAt = expiresAt,
-    size = size, -- of the payload
+    kilobytes = kilobytes, -- whole ones, in the payload and tail
     errorBytes = errorBytes,
     timeout = timeout,
     lane = lane,
-    details = string.sub(text, rest), -- seldom needed, so decoded apart
   }
+end
+
+-- with returns a head with some fields changed.
+function Record.with(head, changes)
+  local h = {
+    text = '', state = head.state, attempts = head.attempts, grant = head.grant, deadline = head.deadline,
+    length = head.length, holder = head.holder, worker = head.worker, startedAt = head.startedAt,
+    changedAt = head.changedAt, void = head.void, expiresAt = head.expiresAt, kilobytes = head.kilobytes,
+    errorBytes = head.errorBytes, timeout = head.timeout, lane = head.lane,
+  }
+  for field, value in pairs(changes) do
+    h[field] = value
+  end
+  h.text = table.concat({
+    LETTERS[h.state], h.attempts, h.grant, h.deadline, h.length, h.holder, h.worker, h.startedAt, h.changedAt, h.void,
+    h.expiresAt, h.kilobytes, h.errorBytes, h.timeout, h.lane,
+  }, '\t')
+  return h
+end
+
+function Record.newHead(lane, expiresAt, kilobytes, timeout)
+  return Record.with(decodeHead('w\t0' .. string.rep('\t', 13)), {
+    lane = lane, expiresAt = expiresAt, kilobytes = kilobytes, timeout = timeout,
+  })
+end
+
+local heads = {}
+
+-- decode returns a job, and whether its head is one that has not been seen before.
+function Record.decode(id, text)
+  local cut = find(text, '\n', 1, true)
+  local headText = sub(text, 1, cut - 1)
+  local head = heads[headText]
+  local fresh = not head
+  if fresh then
+    head = decodeHead(headText)
+    heads[headText] = head
+  end
+  if byte(text, cut + 1) == 9 then
+    return {id = id, head = head, lease = '', tail = sub(text, cut + 1)}, fresh
+  end
+  -- The lease is kept after a report, to know its repeat.
+  return {id = id, head = head, lease = sub(text, cut + 1, cut + 14), tail = sub(text, cut + 15)}, fresh
 end
 
 function Record.encode(job)
-  job.text = job.text or LETTERS[job.state] .. '\t' .. job.page .. '\t' .. job.runAt .. '\t' .. job.attempts .. '\t' ..
-    job.lease .. '\t' .. job.deadline .. '\t' .. job.holder .. '\t' .. job.worker .. '\t' ..
-    job.startedAt .. '\t' .. job.changedAt .. '\t' .. job.void .. '\t' .. job.expiresAt .. '\t' ..
-    job.size .. '\t' .. job.errorBytes .. '\t' .. job.timeout .. '\t' .. job.lane .. '\t' .. job.details
-  return job.text
+  return job.head.text .. '\n' .. job.lease .. job.tail
 end
 
--- new returns a job that is in no state yet. spec is the details from maxAttempts on.
-function Record.new(id, lane, expiresAt, size, timeout, spec)
-  return {
-    id = id, text = false, state = false, page = '', runAt = '', attempts = '0', lease = '', deadline = '',
-    holder = '', worker = '', startedAt = '', changedAt = '', void = '', expiresAt = expiresAt, size = size,
-    errorBytes = '', timeout = timeout, lane = lane, details = '\t' .. Clock.nowText .. '\t' .. spec,
-  }
+-- newTail takes the rest of the tail, from maxAttempts on, as Go spells it.
+function Record.newTail(page, runAt, createdAt, spec)
+  return '\t' .. page .. '\t' .. runAt .. '\t\t' .. createdAt .. '\t' .. spec
+end
+
+function Record.page(job)
+  return sub(job.tail, 2, find(job.tail, '\t', 2, true) - 1)
+end
+
+function Record.runAt(job)
+  local from = find(job.tail, '\t', 2, true) + 1
+  return sub(job.tail, from, find(job.tail, '\t', from, true) - 1)
 end
 
 function Record.details(job)
-  local firstRun, createdAt, maxAttempts, backoffBase, backoffMax, key, rest = string.match(job.details, DETAILS)
+  local page, runAt, firstRun, createdAt, maxAttempts, backoffBase, backoffMax, key, rest = match(job.tail, TAIL)
   return {
+    page = page,
+    runAt = runAt,
     firstRun = firstRun, -- not set until runAt has changed
     createdAt = createdAt,
     maxAttempts = maxAttempts,
     backoffBase = backoffBase,
     backoffMax = backoffMax,
     key = key,
-    rest = string.sub(job.details, rest), -- read only by Go
+    rest = sub(job.tail, rest), -- read only by Go
   }
 end
 
 function Record.setDetails(job, d)
-  job.details = table.concat({d.firstRun, d.createdAt, d.maxAttempts, d.backoffBase, d.backoffMax, d.key, d.rest}, '\t')
+  job.tail = table.concat({
+    '', d.page, d.runAt, d.firstRun, d.createdAt, d.maxAttempts, d.backoffBase, d.backoffMax, d.key, d.rest,
+  }, '\t')
 end
 
 -- A setting at its default is left out.
 
-function Record.timeout(job)
-  return job.timeout == '' and 3600000 or tonumber(job.timeout)
+function Record.timeout(head)
+  return tonumber(head.timeout) or 3600000
 end
 
 function Record.maxAttempts(job)

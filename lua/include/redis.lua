@@ -41,22 +41,32 @@ local opened = false
 -- this and can be refused; the others open with a removal, so that the backlog can drain.
 Redis.refuseWhenFull = false
 
--- write buffers a command with up to two values after its key. Writes that share
--- a command and a key are sent as one.
-function Redis.write(command, key, a, b)
+-- values returns the list of what is buffered for a command and a key, to append to.
+-- It is all sent as one command.
+function Redis.values(command, key)
   local keys = buffer[command]
   if not keys then
     keys = {}
     buffer[command] = keys
   end
-  local values = keys[key]
-  if not values then
-    keys[key] = {a, b}
-    return
-  end
+  keys[key] = keys[key] or {}
+  return keys[key]
+end
+
+-- write buffers a command with up to two values after its key.
+function Redis.write(command, key, a, b)
+  local values = Redis.values(command, key)
   local n = #values
   values[n + 1] = a
   values[n + 2] = b
+end
+
+function Redis.writeAll(command, key, list)
+  local values = Redis.values(command, key)
+  local n = #values
+  for i = 1, #list do
+    values[n + i] = list[i]
+  end
 end
 
 local function send(command, key, values)

@@ -6,7 +6,7 @@ local Rows = {}
 local find, format, sub = string.find, string.format, string.sub
 
 local function decode(columns, name, text)
-  local row = {name = name, stored = text}
+  local row = {name = name, stored = text, touched = false}
   local from = 1
   text = text or ''
   for i = 1, #columns, 2 do
@@ -70,6 +70,12 @@ function Rows.new(key, columns, prepare)
     if not cache[name] then
       rows.load({name})
     end
+    return cache[name]
+  end
+
+  -- create returns a blank row, for a name that is known to be new.
+  function rows.create(name)
+    cache[name] = decode(columns, name, false)
     return cache[name]
   end
 

@@ -9,6 +9,11 @@ local Shard = {number = tonumber(ARGV[1]), count = tonumber(ARGV[2])}
 -- they then sort as text, join without a delimiter, and fit Redis's 16-byte strings.
 Shard.WIDTH = 14
 
+local SLOTS = 32
+Shard.SLOTS = SLOTS
+
+local format = string.format
+
 local rows = Rows.new(Keys.shard, {
   'last', 0, -- the last n given out
   'seen', 0, -- the latest time at which a job moved; see calendar.lua
@@ -25,20 +30,24 @@ function Shard.change()
 end
 
 local least = (Clock.now - Clock.EPOCH) * 128
+local shard
 
--- allocate returns a number above all earlier ones, whose remainder by 32 is slot. Since it
--- follows the clock, a replica that missed the last writes does not give one out again.
+-- allocate returns a number above all earlier ones, whose remainder by SLOTS is slot. Since it follows
+-- the clock, a replica that missed the last writes does not give one out again. Those that one script
+-- allocates are consecutive.
 function Shard.allocate(slot)
-  local row = Shard.change()
-  row.last = row.last < least and least or row.last + 1
-  return string.format('%014x', row.last * 32 + slot)
+  shard = shard or Shard.change()
+  local n = shard.last < least and least or shard.last + 1
+  shard.last = n
+  return format('%014x', n * SLOTS + slot)
 end
 
--- split returns the numbers that are joined in text.
-function Shard.split(text)
-  local numbers = {}
-  for i = 1, #text / Shard.WIDTH do
-    numbers[i] = string.sub(text, (i - 1) * Shard.WIDTH + 1, i * Shard.WIDTH)
+-- split appends the numbers that are joined in text to a list, or to a new one.
+function Shard.split(text, numbers)
+  numbers = numbers or {}
+  local n, sub, width = #numbers, string.sub, Shard.WIDTH
+  for i = 1, #text / width do
+    numbers[n + i] = sub(text, (i - 1) * width + 1, i * width)
   end
   return numbers
 end

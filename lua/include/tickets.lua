@@ -18,8 +18,8 @@ local PER_MESSAGE = 250
 
 local budget = 500 -- tickets that this script may still issue
 
-local function store(generation, lane, rivals, ids)
-  Redis.write('HSET', Keys.tickets, generation, rivals .. '\t' .. lane.name .. '\t' .. ids)
+local function store(generation, issuedAt, rivals, laneName, ids)
+  Redis.write('HSET', Keys.tickets, generation, issuedAt .. '\t' .. rivals .. '\t' .. laneName .. '\t' .. ids)
 end
 
 -- issue fills a queue's window, and appends each message's lane, generation and ids to messages.
@@ -31,7 +31,7 @@ function Tickets.issue(queue, messages)
     for first = 1, pick.count, size do
       local generation = Shard.allocate(Shard.number)
       local ids = table.concat(pick.ids, '', first, math.min(first + size - 1, pick.count))
-      store(generation, pick.lane, pick.rivals, ids)
+      store(generation, Clock.nowText, pick.rivals, pick.lane.name, ids)
       Lapses.set(Lapses.TICKET, generation, Clock.now + LIFETIME)
       messages[#messages + 1] = {pick.lane.name, generation, ids}
     end
@@ -44,51 +44,53 @@ local open = {}
 function Tickets.load(generations)
   for i, text in ipairs(Redis.many('HMGET', Keys.tickets, generations)) do
     if text and not open[generations[i]] then
-      local rivals, lane, rest = string.match(text, '^(%a*)\t([^\t]*)\t()')
-      open[generations[i]] = {generation = generations[i], rivals = rivals, lane = lane, ids = string.sub(text, rest)}
+      local issuedAt, rivals, lane, rest = string.match(text, '^(%d+)\t(%a*)\t([^\t]*)\t()')
+      open[generations[i]] = {
+        generation = generations[i], issuedAt = issuedAt, rivals = rivals, lane = lane, ids = string.sub(text, rest),
+      }
     end
   end
   return open
 end
 
--- strike removes joined ids from an entry. It returns those that were in it, as a set, or true for all.
-local function strike(entry, ids)
-  if string.sub(entry.ids, 1, #ids) == ids then
-    entry.ids = string.sub(entry.ids, #ids + 1)
-    return true
+-- strike removes the presented jobs from an entry. It returns those that were in it, and their number.
+local function strike(entry, presented)
+  if string.sub(entry.ids, 1, #presented.joined) == presented.joined then
+    entry.ids = string.sub(entry.ids, #presented.joined + 1)
+    return Jobs.runs(presented.jobs, presented.first, presented.last), presented.last - presented.first + 1
   end
   local asked, found, rest = {}, {}, {}
-  for _, id in ipairs(Shard.split(ids)) do
-    asked[id] = true
+  for i, id in ipairs(Shard.split(presented.joined)) do
+    asked[id] = presented.jobs[presented.first + i - 1]
   end
   for _, id in ipairs(Shard.split(entry.ids)) do
-    found[id] = asked[id]
-    rest[#rest + 1] = not asked[id] and id or nil
+    table.insert(asked[id] == nil and rest or found, asked[id] == nil and id or asked[id])
   end
   entry.ids = table.concat(rest)
-  return found
+  return Jobs.runs(found), #found
 end
 
--- present settles tickets of one generation: for a claim, or with none to take them back. joined
--- and ids are the same jobs, which are loaded. entry is nil if the generation is over.
-function Tickets.present(claim, entry, joined, ids)
-  local found = entry and strike(entry, joined)
-  local lane = entry and Lanes.change(Lanes.get(entry.lane))
-  for i = 1, #ids do
-    local job = Jobs.get(ids[i])
-    if found == true or (found and found[ids[i]]) then
-      if found ~= true then
-        found[ids[i]] = nil
+-- present settles some tickets of one generation: for a claim, or with none to take them back.
+-- presented has their ids, joined, and their jobs from first to last in a list. entry is nil if
+-- the generation is over.
+function Tickets.present(claim, entry, presented)
+  local struck = 0
+  if entry then
+    local valid, lane = {}, Lanes.change(Lanes.get(entry.lane))
+    local runs, count = strike(entry, presented)
+    struck = count
+    for _, run in ipairs(runs) do
+      local head = run[1].head
+      if head.state == 'waiting' and (tonumber(head.void, 16) or 0) < tonumber(entry.generation, 16) then
+        valid[#valid + 1] = run
       end
-      local valid = job and job.state == 'waiting'
-        and (job.void == '' or tonumber(job.void, 16) < tonumber(entry.generation, 16))
-      Leases.settle(claim, valid and job, lane, entry.rivals)
-    elseif claim and job and not job.changed then
-      Leases.recall(claim, job)
     end
+    -- They were due when they were issued, which proves nothing if the clock has gone back since.
+    Leases.settle(tonumber(entry.issuedAt) <= Clock.now and claim, valid, struck, lane, entry.rivals)
+    lane.queue.shrunk = math.max(0, lane.queue.shrunk - (claim and 1 or 0))
   end
-  if claim and lane then
-    lane.queue.shrunk = math.max(0, lane.queue.shrunk - 1)
+  for i = presented.first, claim and struck <= presented.last - presented.first and presented.last or 0 do
+    Leases.recall(claim, presented.jobs[i])
   end
 end
 
@@ -99,8 +101,7 @@ function Tickets.lapse(generation)
     return 0
   end
   local ids = Shard.split(entry.ids)
-  Jobs.load(ids)
-  Tickets.present(nil, entry, entry.ids, ids)
+  Tickets.present(nil, entry, {joined = entry.ids, jobs = Jobs.load(ids), first = 1, last = #ids})
   local queue = Lanes.get(entry.lane).queue
   queue.shrunk = queue.halved and queue.shrunk or math.min(queue.shrunk + 1, 4)
   queue.halved = true
@@ -114,7 +115,7 @@ function Tickets.save()
       Redis.write('HDEL', Keys.tickets, generation)
       Lapses.clear(Lapses.TICKET, generation)
     else
-      store(generation, Lanes.get(entry.lane), entry.rivals, entry.ids)
+      store(generation, entry.issuedAt, entry.rivals, entry.lane, entry.ids)
     end
   end
   open = {}

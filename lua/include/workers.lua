@@ -70,10 +70,10 @@ function Workers.lapse(name)
   end
 end
 
--- countLease keeps count of an HTTP worker's leases. A JetStream worker reports its own.
-function Workers.countLease(job, delta)
-  if string.sub(job.holder, 1, 1) == Workers.HTTP then
-    local worker = Workers.touch(Workers.get(Workers.HTTP .. job.worker))
+-- countLeases keeps count of an HTTP worker's leases. A JetStream worker reports its own.
+function Workers.countLeases(head, delta)
+  if string.sub(head.holder, 1, 1) == Workers.HTTP then
+    local worker = Workers.touch(Workers.get(Workers.HTTP .. head.worker))
     worker.running = worker.running + delta
   end
 end

@@ -1,0 +1,34 @@
+package store
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/testbed"
+)
+
+// BenchmarkSync is the store's part of a busy worker's round: report a batch, claim the next,
+// and issue tickets for the one after. An operation is one job.
+func BenchmarkSync(b *testing.B) {
+	for _, size := range []int{1, 10, 200} {
+		b.Run(fmt.Sprint("batch=", size), func(b *testing.B) {
+			f := openFixture(b, testbed.Redis(b), 1)
+			defer f.Close()
+			f.submit(b.N+size, func(s *Submission) { s.Payload = fmt.Appendf(nil, `"%098d"`, 0) })
+			f.advance(time.Second)
+			b.ResetTimer()
+			var last Synced
+			for done := 0; done < b.N; {
+				sync := syncOf("worker", 2*size, last.Issued...)
+				sync.Free = size + countTickets(last.Issued)
+				for _, grant := range last.Grants {
+					sync.Reports = append(sync.Reports, job.Report{Job: grant.Job.ID, Lease: grant.Number, Outcome: job.OutcomeSucceeded})
+				}
+				last = f.sync(sync)
+				done += len(sync.Reports)
+			}
+		})
+	}
+}
