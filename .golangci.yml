@@ -190,11 +190,13 @@ linters:
             - "${base-path}/internal/embedded/*.go"
             - "${base-path}/internal/input/*.go"
             - "${base-path}/internal/metrics/*.go"
+            - "${base-path}/internal/nesting/*.go"
             - "${base-path}/internal/wire/*.go"
             - "!$test"
           deny: *project
           allow:
             - github.com/ninesharp/ninesharp/api/job$
+            - github.com/ninesharp/ninesharp/internal/nesting$
 
         # What producers and workers link stays small.
         light:

@@ -2,6 +2,7 @@ package dispatcher_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime"
@@ -39,6 +40,8 @@ func TestWhatAHandlerDoesBecomesTheJobsOutcome(t *testing.T) {
 			if j.RunAt.Equal(j.ScheduledFor.Time) {
 				return worker.Snooze(time.Millisecond)
 			}
+		case "nest":
+			return j.SetResult(json.RawMessage(strings.Repeat("[", 257) + strings.Repeat("]", 257)))
 		case "say too much":
 			return j.SetResult(strings.Repeat("x", job.MaxResultBytes))
 		}
@@ -59,6 +62,7 @@ func TestWhatAHandlerDoesBecomesTheJobsOutcome(t *testing.T) {
 		`{"Do":"exit"}`:         {job.Dead, 2, "Goexit"},
 		`{"Do":"overrun"}`:      {job.Dead, 2, "timed out"},
 		`{"Do":"say too much"}`: {job.Dead, 2, "at most 65536 bytes"},
+		`{"Do":"nest"}`:         {job.Dead, 2, "256 levels"},
 		`{"Do":5}`:              {job.Dead, 1, "does not decode"},
 	} {
 		j := r.finished(r.submit(1, func(_ int, s *store.Submission) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
@@ -25,14 +26,16 @@ type session struct {
 	syncer syncer
 	stop   stop
 
-	tickets  []wire.Tickets // pulled, and neither claimed nor returned
-	pulled   int            // how many jobs those are
-	inFlight *wire.Sync
-	claiming int // tickets that inFlight claims
-	sequence int64
-	backlog  uint32
-	due      bool // a sync is wanted even with nothing to carry
-	tick     *time.Timer
+	tickets   []wire.Tickets // pulled, and neither claimed nor returned
+	pulled    int            // how many jobs those are
+	inFlight  *wire.Sync
+	claiming  int // tickets that inFlight claims
+	lookahead lookahead
+	ahead     int // tickets to hold beyond the free slots
+	sequence  int64
+	backlog   uint32
+	due       bool // a sync is wanted even with nothing to carry
+	tick      *time.Timer
 }
 
 func newSession(ctx context.Context, w *Worker) (*session, error) {
@@ -49,7 +52,8 @@ func newSession(ctx context.Context, w *Worker) (*session, error) {
 			base: context.WithoutCancel(ctx), handle: w.chain(), name: w.name,
 			changed: make(chan struct{}, 1), held: map[int64]*slot{},
 		},
-		tick: time.NewTimer(heartbeat),
+		lookahead: lookahead{slots: w.concurrency},
+		tick:      time.NewTimer(heartbeat),
 	}, nil
 }
 
@@ -110,34 +114,46 @@ func (s *session) receive(message *nats.Msg) {
 func (s *session) act() {
 	running, reports := s.slots.count()
 	last := s.stop.begun && running == 0
-	if s.inFlight == nil && (s.due || reports > 0 || s.pulled > 0 || last || s.puller.missing && !s.stop.begun) {
-		s.send()
+	tickets := s.pulled > s.ahead || s.pulled > 0 && running < s.concurrency
+	if s.inFlight == nil && (s.due || reports > 0 || tickets || last || s.puller.missing && !s.stop.begun) {
+		running = s.send()
 	}
 	asking := s.puller.missing || s.inFlight != nil && s.inFlight.Missing
-	if spare := s.concurrency - running - s.claiming - s.pulled; spare > 0 && !asking && !s.stop.begun {
+	if spare := s.concurrency + s.ahead - running - s.claiming - s.pulled; spare > 0 && !asking && !s.stop.begun {
 		s.puller.fill(spare)
 	}
 }
 
-func (s *session) send() {
+// send returns how many handlers were running.
+func (s *session) send() int {
 	reports, running := s.slots.take(int(s.nc.MaxPayload()) / 2)
 	s.sequence++
 	request := &wire.Sync{
 		Session: s.id, Sequence: s.sequence, Worker: s.name, Queues: s.queues, Lease: s.lease, Backlog: s.backlog,
 		Slots: s.concurrency, Running: running, Reports: reports,
 	}
-	if !s.stop.begun {
-		request.Free, request.Missing = request.Slots-running, s.puller.missing
+	// Without a backlog, a ticket held here might be one that an idle worker is waiting for.
+	if s.ahead = s.lookahead.size(len(reports), time.Now()); s.backlog == 0 || s.stop.begun {
+		s.ahead = 0
 	}
-	request.Claims, s.claiming = s.takeTickets(request.Free)
-	if s.claiming == request.Free {
-		request.Returns, _ = s.takeTickets(s.pulled)
+	free := 0
+	if !s.stop.begun {
+		free, request.Missing = s.concurrency-running, s.puller.missing
+	}
+	request.Free = free + s.ahead
+	request.Claims, s.claiming = s.takeTickets(free)
+	if s.claiming == free {
+		request.Returns, _ = s.takeTickets(s.pulled - s.ahead)
+	}
+	if s.ahead > 0 {
+		s.tick.Reset(turnover / 2) // to give them up if the jobs turn out long
 	}
 	if running, reports := s.slots.count(); s.stop.begun && running+reports+s.pulled == 0 {
 		request.Slots = 0
 	}
 	s.inFlight, s.due, s.puller.missing = request, false, false
 	s.syncer.requests <- request
+	return running
 }
 
 // takeTickets removes up to n tickets, the oldest first, for one request.
@@ -160,6 +176,7 @@ func (s *session) answered(reply synced) {
 		s.slots.release(reply.Grants)
 	} else {
 		s.slots.start(reply.Grants, reply.sent)
+		runtime.Gosched() // jobs that take no time then go in one sync
 	}
 	s.slots.forget(s.inFlight.Reports)
 	if len(reply.Lost) > 0 {

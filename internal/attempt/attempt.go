@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/nesting"
 )
 
 // PermanentError fails a job with no retry.
@@ -44,8 +45,8 @@ func (a *Attempt) SetResult(v any) error {
 	if len(result) > job.MaxResultBytes {
 		return job.ErrTooLarge.Problem("result", "expected at most %d bytes of JSON, got %d", job.MaxResultBytes, len(result))
 	}
-	if !utf8.Valid(result) {
-		return job.ErrInvalid.Problem("result", "expected valid UTF-8")
+	if !utf8.Valid(result) || nesting.TooDeep(result) {
+		return job.ErrInvalid.Problem("result", "expected valid UTF-8, nested at most %d levels deep", job.MaxDepth)
 	}
 	a.result.Store(&result)
 	return nil

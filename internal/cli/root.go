@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -43,6 +44,9 @@ type root struct {
 func Main() int {
 	out := &console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	dropEmptyVariables()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400) // the live heap is a few megabytes, so at the default it is collected all the time
+	}
 	return run(untilInterrupted(out), os.Args[1:], out)
 }
 

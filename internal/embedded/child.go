@@ -115,6 +115,7 @@ func spawn(program, home, fsync string, lock *os.File) (*child, error) {
 	cmd := exec.Command(program,
 		"--port", "0", "--unixsocket", socketName, "--unixsocketperm", "700",
 		"--appendonly", "yes", "--appendfsync", fsync, "--save", "",
+		"--auto-aof-rewrite-min-size", "256mb", // at the default of 64 MB, one burst of jobs pays for a rewrite
 		"--maxmemory-policy", "noeviction", "--loglevel", "warning")
 	cmd.Dir = home
 	cmd.Stdout, cmd.Stderr = log, log

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/nesting"
 )
 
 // Value is a field or an item. Its methods record a fault if it is not what
@@ -122,7 +123,7 @@ func (v Value) JSON(limit int) []byte {
 	case len(v.raw) > limit:
 		v.fail(job.ErrTooLarge, "expected at most %d bytes of JSON (%d KiB), got %d", limit, limit>>10, len(v.raw))
 		return nil
-	case tooDeep(v.raw):
+	case nesting.TooDeep(v.raw):
 		v.Refuse("expected JSON nested at most %d levels deep", job.MaxDepth)
 		return nil
 	}
@@ -212,27 +213,4 @@ func (v Value) describe() string {
 		return strconv.Quote(clip(unquote(v.raw)))
 	}
 	return clip(v.raw)
-}
-
-func tooDeep(raw string) bool {
-	if len(raw) <= 2*job.MaxDepth {
-		return false
-	}
-	depth, quoted := 0, false
-	for i := 0; i < len(raw); i++ {
-		switch c := raw[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			if depth++; depth > job.MaxDepth {
-				return true
-			}
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
-	return false
 }

@@ -64,27 +64,10 @@ func setResult(j *worker.Job[json.RawMessage], stdout *tail) error {
 		return nil
 	}
 	raw := bytes.TrimPrefix(stdout.bytes(), []byte("\uFEFF"))
-	if stdout.whole() && shallow(raw) && j.SetResult(json.RawMessage(raw)) == nil {
+	if stdout.whole() && j.SetResult(json.RawMessage(raw)) == nil {
 		return nil
 	}
 	return j.SetResult(asText(stdout))
-}
-
-// shallow reports whether raw nests no deeper than the API allows.
-func shallow(raw []byte) bool {
-	tokens := json.NewDecoder(bytes.NewReader(raw))
-	tokens.UseNumber()
-	for depth := 0; depth <= job.MaxDepth; {
-		switch token, err := tokens.Token(); {
-		case err != nil:
-			return true
-		case token == json.Delim('[') || token == json.Delim('{'):
-			depth++
-		case token == json.Delim(']') || token == json.Delim('}'):
-			depth--
-		}
-	}
-	return false
 }
 
 // asText returns the longest end of the output that fits in a result once it is quoted.

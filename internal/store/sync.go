@@ -61,7 +61,7 @@ func (s *Store) Sync(sync Sync) (Synced, error) {
 		whole.Grants = appendOrTake(whole.Grants, part.out.Grants)
 		whole.Issued = appendOrTake(whole.Issued, part.out.Issued)
 		whole.Lost = append(whole.Lost, part.out.Lost...)
-		if part.out.backlog && len(parts) > 1 {
+		if part.out.backlog {
 			whole.Backlog |= 1 << i
 		}
 	}

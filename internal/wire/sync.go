@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/nesting"
 )
 
 // Limits on one request.
@@ -169,8 +170,8 @@ func (r *reader) result() json.RawMessage {
 		return nil
 	}
 	var compact bytes.Buffer
-	if err := json.Compact(&compact, field); err != nil || !utf8.Valid(field) || compact.Len() > job.MaxResultBytes {
-		r.fail("expected the result to be JSON of at most %d bytes", job.MaxResultBytes)
+	if err := json.Compact(&compact, field); err != nil || !utf8.Valid(field) || compact.Len() > job.MaxResultBytes || nesting.TooDeep(field) {
+		r.fail("expected the result to be JSON of at most %d bytes and %d levels", job.MaxResultBytes, job.MaxDepth)
 	}
 	return compact.Bytes()
 }

@@ -10,7 +10,8 @@ import (
 
 // Synced is the reply to a Sync.
 type Synced struct {
-	// Backlog means nothing to a worker, which sends it back, at once if it has changed.
+	// Backlog is not zero while the worker's queues have more due jobs. The worker sends it back,
+	// at once if it has changed.
 	Backlog uint32
 	// Lost holds the leases whose reports were refused.
 	Lost   []int64
