@@ -27,5 +27,12 @@ func (l *lookahead) size(finished int, now time.Time) int {
 	if l.before+l.finished < l.slots {
 		return 0
 	}
-	return min(l.slots, max(l.slots/4, max(l.before, l.finished)/25))
+	return min(l.slots, max(l.slots/4, l.in10ms()))
 }
+
+func (l *lookahead) in10ms() int {
+	return max(l.before, l.finished) / int(turnover/2/(10*time.Millisecond))
+}
+
+// quick reports whether the slots turn over within 20 ms.
+func (l *lookahead) quick() bool { return 2*l.in10ms() >= l.slots }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"runtime"
 	"sync"
 	"time"
 
@@ -36,6 +35,9 @@ type session struct {
 	backlog   uint32
 	due       bool // a sync is wanted even with nothing to carry
 	tick      *time.Timer
+	// Jobs that take no time are given a moment, so that they all go in one sync.
+	linger    *time.Timer
+	lingering bool
 }
 
 func newSession(ctx context.Context, w *Worker) (*session, error) {
@@ -54,6 +56,7 @@ func newSession(ctx context.Context, w *Worker) (*session, error) {
 		},
 		lookahead: lookahead{slots: w.concurrency},
 		tick:      time.NewTimer(heartbeat),
+		linger:    time.NewTimer(0),
 	}, nil
 }
 
@@ -85,6 +88,8 @@ func (s *session) run(ctx context.Context) error {
 			s.due = true
 			s.puller.check()
 			s.tick.Reset(heartbeat)
+		case <-s.linger.C:
+			s.lingering = false
 		case <-stopping:
 			stopping = nil
 			s.beginStop()
@@ -113,6 +118,9 @@ func (s *session) receive(message *nats.Msg) {
 // act sends a sync if there is anything to say, and pulls for the slots that are still free.
 func (s *session) act() {
 	running, reports := s.slots.count()
+	if s.lingering && running > 0 {
+		return
+	}
 	last := s.stop.begun && running == 0
 	tickets := s.pulled > s.ahead || s.pulled > 0 && running < s.concurrency
 	if s.inFlight == nil && (s.due || reports > 0 || tickets || last || s.puller.missing && !s.stop.begun) {
@@ -176,7 +184,9 @@ func (s *session) answered(reply synced) {
 		s.slots.release(reply.Grants)
 	} else {
 		s.slots.start(reply.Grants, reply.sent)
-		runtime.Gosched() // jobs that take no time then go in one sync
+		if s.lingering = s.lookahead.quick(); s.lingering {
+			s.linger.Reset(time.Millisecond)
+		}
 	}
 	s.slots.forget(s.inFlight.Reports)
 	if len(reply.Lost) > 0 {
