@@ -51,6 +51,16 @@ func New(cfg Config) http.Handler {
 	e.PUT("/v1/jobs/:id/results/:lease", s.report)
 	e.POST("/v1/results/batch", s.reportBatch)
 
+	e.GET("/v1/tenants", s.listTenants)
+	e.GET("/v1/tenants/:name", s.getTenant)
+	e.PATCH("/v1/tenants/:name", s.changeTenant)
+	e.GET("/v1/tenant-defaults", s.getTenantDefaults)
+	e.PATCH("/v1/tenant-defaults", s.changeTenantDefaults)
+	e.GET("/v1/queues", s.listQueues)
+	e.GET("/v1/queues/:name", s.getQueue)
+	e.PATCH("/v1/queues/:name", s.changeQueue)
+
+	e.GET("/v1/workers", s.listWorkers)
 	e.GET("/v1/stats", s.stats)
 	probes := []string{http.MethodGet, http.MethodHead}
 	e.Match(probes, "/healthz", s.healthy)

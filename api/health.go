@@ -13,10 +13,15 @@ func (s *server) stats(c echo.Context) error {
 		return err
 	}
 	stats, err := s.store.Stats(c.Request().Context())
-	if err != nil {
+	return answer(c, stats, err)
+}
+
+func (s *server) listWorkers(c echo.Context) error {
+	if err := read(c, nothing, nothing); err != nil {
 		return err
 	}
-	return reply(c, http.StatusOK, stats)
+	workers, err := s.store.Workers(c.Request().Context())
+	return answer(c, map[string]any{"workers": workers}, err)
 }
 
 // The probes read no query: load balancers add their own, and a 400 would pass for a dead node.

@@ -21,10 +21,7 @@ func (s *server) getJob(c echo.Context) error {
 		return err
 	}
 	j, err := s.await(c.Request().Context(), id, wait)
-	if err != nil {
-		return err
-	}
-	return reply(c, http.StatusOK, shown(j))
+	return answer(c, shown(j), err)
 }
 
 // await returns a job once it has finished, or as it is when the wait ends or the node stops.
@@ -46,10 +43,7 @@ func (s *server) editJob(c echo.Context) error {
 		return err
 	}
 	j, err := s.store.Edit(c.Request().Context(), id, edit)
-	if err != nil {
-		return err
-	}
-	return reply(c, http.StatusOK, shown(j))
+	return answer(c, shown(j), err)
 }
 
 func (s *server) cancelJob(c echo.Context) error {
@@ -93,8 +87,5 @@ func (s *server) replayJob(c echo.Context) error {
 		return err
 	}
 	j, err := s.store.Replay(c.Request().Context(), id)
-	if err != nil {
-		return err
-	}
-	return reply(c, http.StatusOK, shown(j))
+	return answer(c, shown(j), err)
 }

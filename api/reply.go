@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"encoding/json"
+	"net/http"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
@@ -19,6 +20,14 @@ func reply(c echo.Context, status int, v any) error {
 		send(c, status, jsonType, body)
 	}
 	return err
+}
+
+// answer replies 200 with what a call of the store returned, unless it failed.
+func answer(c echo.Context, v any, err error) error {
+	if err != nil {
+		return err
+	}
+	return reply(c, http.StatusOK, v)
 }
 
 func send(c echo.Context, status int, contentType string, body []byte) {

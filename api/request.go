@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -78,6 +79,22 @@ func readAt(c echo.Context, param string, query, body func(input.Object)) (int64
 	return n, read(c, query, body)
 }
 
+// readNamed is read for a route with a name in its path. Echo routes by the escaped path only
+// when the usual one would be ambiguous, and in that case alone leaves the name escaped.
+func readNamed(c echo.Context, check func(string) error, query, body func(input.Object)) (string, error) {
+	name := c.Param("name")
+	if strings.Contains(name, "/") {
+		return "", job.ErrNotFound.Problem("", "there is no route %.128q; write a / in a name as %%2F", c.Request().URL.Path)
+	}
+	if c.Request().URL.RawPath != "" {
+		name, _ = url.PathUnescape(name) // the server has refused a path that does not unescape
+	}
+	if err := check(name); err != nil {
+		return "", job.ErrInvalid.Problem("name", "%v", err)
+	}
+	return name, read(c, query, body)
+}
+
 func readWait(v input.Value) time.Duration {
 	wait := v.Duration()
 	if wait > maxWait {
@@ -119,8 +136,8 @@ func traceparent(r *http.Request) string {
 
 func trimSlash(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		if u := c.Request().URL; len(u.Path) > 1 && u.RawPath == "" {
-			u.Path = strings.TrimSuffix(u.Path, "/")
+		if u := c.Request().URL; len(u.Path) > 1 && strings.HasSuffix(u.EscapedPath(), "/") {
+			u.Path, u.RawPath = strings.TrimSuffix(u.Path, "/"), strings.TrimSuffix(u.RawPath, "/")
 		}
 		return next(c)
 	}

@@ -1,11 +1,12 @@
 -- Issues tickets for due jobs, in every queue whose workers have room. A repeat issues others;
 -- those whose reply was lost come back at their deadline.
 --
--- Reply: the microseconds until there is more to do, or -1; and the messages to publish,
---   each a lane, a generation and joined job ids.
+-- Reply: the microseconds until there is more to do, or -1; the messages to publish, each a
+--   lane, a generation and joined job ids; and the loans to fetch (see loans.lua).
 local Clock = require('clock')
 local Commit = require('commit')
 local Keys = require('keys')
+local Loans = require('loans')
 local Placement = require('placement')
 local Queues = require('queues')
 local Redis = require('redis')
@@ -20,14 +21,18 @@ for _, lane in ipairs((Placement.promote())) do
 end
 Commit.step()
 
-local messages, served = {}, {}
+local messages, loans, served = {}, {}, {}
 for _, name in ipairs(names) do
   if not served[name] then
     served[name] = true
-    Tickets.issue(Queues.get(name), messages)
+    local queue = Queues.get(name)
+    if Queues.window(queue) > 0 then
+      Loans.request(queue, loans)
+      Tickets.issue(queue, messages)
+    end
   end
 end
 Commit.last()
 
 local soonest = math.min(Redis.firstScore(Keys.timers) or math.huge, Redis.firstScore(Keys.agenda) or math.huge)
-return {soonest < math.huge and Clock.microsUntil(soonest) or -1, messages}
+return {soonest < math.huge and Clock.microsUntil(soonest) or -1, messages, loans}

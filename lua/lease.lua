@@ -2,14 +2,15 @@
 --
 -- Arguments: token, worker, queues, count (0 only to recall the token's leases), lease length,
 --   bytes for the reply, and 1 if the worker will wait for a job.
--- Reply: the time; the microseconds after which to
---   ask again, or -1 to wait to be woken; and the leases (see leases.lua).
+-- Reply: the time; the microseconds after which to ask again, or -1 to wait to be woken; the
+--   leases (see leases.lua); and the loans to fetch first (see loans.lua).
 local Args = require('args')
 local Clock = require('clock')
 local Commit = require('commit')
 local Jobs = require('jobs')
 local Lapses = require('lapses')
 local Leases = require('leases')
+local Loans = require('loans')
 local Placement = require('placement')
 local Queues = require('queues')
 local Receipts = require('receipts')
@@ -38,8 +39,9 @@ end
 local _, unpromoted = Placement.promote()
 Commit.step()
 
-local queues, open = Workers.queuesOf(queueNames), 0
+local queues, open, loans = Workers.queuesOf(queueNames), 0, {}
 for _, queue in ipairs(queues) do
+  Loans.request(queue, loans)
   open = open + (Queues.isOpen(queue) and 1 or 0)
 end
 for _, queue in ipairs(queues) do
@@ -70,4 +72,4 @@ for _, queue in ipairs(queues) do
     again = math.min(again, room > 0 and Clock.now or later or math.huge)
   end
 end
-return {Clock.now, again < math.huge and Clock.microsUntil(again) or -1, Leases.describe(claim.runs)}
+return {Clock.now, again < math.huge and Clock.microsUntil(again) or -1, Leases.describe(claim.runs), loans}

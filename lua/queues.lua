@@ -2,7 +2,7 @@
 --
 -- Arguments: a list of names; if it is empty, every queue.
 -- Reply: for each: name; its counts of waiting, due, running, succeeded, dead, cancelled and expired
---   jobs; the milliseconds for which its oldest job has been due; paused, rate and burst, or ''.
+--   jobs; the milliseconds for which its oldest job has been due; rate, burst and paused, or ''.
 local Args = require('args')
 local Calendar = require('calendar')
 local Clock = require('clock')
@@ -23,7 +23,7 @@ for i, name in ipairs(names) do
   local oldest = due > 0 and Redis.firstScore(Keys.heads(name)) or Clock.now
   reply[i] = {
     name, q.waiting, due, q.running, q.succeeded, q.dead, q.cancelled, q.expired,
-    math.max(0, Clock.now - oldest), q.paused or '', q.rate, q.burst or '',
+    math.max(0, Clock.now - oldest), q.rate, q.burst or '', q.paused or '',
   }
 end
 return reply

@@ -12,6 +12,7 @@ local Keys = require('keys')
 local Lapses = require('lapses')
 local Leases = require('leases')
 local Move = require('move')
+local Placement = require('placement')
 local Receipts = require('receipts')
 local Redis = require('redis')
 local Shard = require('shard')
@@ -82,6 +83,7 @@ for _, member in ipairs(Redis.upTo(Keys.lapses, Clock.now, LIMIT)) do
 end
 Tickets.save()
 local more = Calendar.sweep(LIMIT) == LIMIT
+more = Placement.recheck() or more
 Commit.last()
 
 local soonest = math.min(

@@ -65,7 +65,7 @@ func (v Value) Bool() bool {
 func (v Value) Number(low, high float64) float64 {
 	n, ok := v.number(low, high)
 	if !ok {
-		v.Refuse("expected a number from %g to %g, got %s", low, high, v.describe())
+		v.Refuse("expected a number from %s to %s, got %s", strconv.FormatFloat(low, 'f', -1, 64), strconv.FormatFloat(high, 'f', -1, 64), v.describe())
 	}
 	return n
 }

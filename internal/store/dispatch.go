@@ -20,6 +20,9 @@ type Tickets struct {
 // it is until there is more to do.
 func (sh *Shard) Dispatch(ctx context.Context) (issued []Tickets, next time.Duration, err error) {
 	answer, err := sh.run(ctx, sh.store.scripts.dispatch)
+	if err == nil && answer.at(2).len() > 0 {
+		return decodeTickets(answer.at(1)), 0, sh.borrow(ctx, answer.at(2))
+	}
 	return decodeTickets(answer.at(1)), answer.at(0).wait(), err
 }
 

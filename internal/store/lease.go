@@ -73,10 +73,10 @@ func (s *Store) leaseOnce(ctx context.Context, call *leaseCall) (grants []Grant,
 	bytes := leaseReplyBytes
 	for _, sh := range shuffled(s.shards) {
 		more, wait, failed := sh.lease(ctx, call, call.Count-len(grants), bytes)
+		grants, again = append(grants, more...), min(again, wait)
 		if failed != nil {
 			return grants, Never, failed
 		}
-		grants, again = append(grants, more...), min(again, wait)
 		for i := range more {
 			bytes -= len(more[i].Job.Payload)
 		}
@@ -91,7 +91,11 @@ func (s *Store) leaseOnce(ctx context.Context, call *leaseCall) (grants []Grant,
 func (sh *Shard) lease(ctx context.Context, call *leaseCall, count, bytes int) ([]Grant, time.Duration, error) {
 	answer, err := sh.run(ctx, sh.store.scripts.lease, call.token, call.Worker, strings.Join(shuffled(call.Queues), " "),
 		min(count, job.MaxBatch), millis(call.Length), bytes, call.Wait > 0)
-	return decodeGrants(answer.at(0).int(), answer.at(2)), answer.at(1).wait(), err
+	grants := decodeGrants(answer.at(0).int(), answer.at(2))
+	if err == nil && answer.at(3).len() > 0 {
+		return grants, 0, sh.borrow(ctx, answer.at(3))
+	}
+	return grants, answer.at(1).wait(), err
 }
 
 // whenStarted waits until the rates let every job start, since HTTP has no way to say "in a moment".

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 type model struct {
 	jobs   []*modelJob
 	leases []job.Lease // every one ever granted
+	// limits holds those of tenants, of the defaults under "", and of queues under "queue " and their name.
+	limits map[string]*modelLimits
 }
 
 type modelJob struct {
@@ -104,4 +107,50 @@ func (m *model) sweep(now time.Time) {
 			j.state = job.Expired
 		}
 	}
+}
+
+type modelLimits struct {
+	maxRunning, maxWaiting *int
+	paused                 *bool
+	rate                   *float64
+	// starts are those since the rate was last changed.
+	starts []time.Time
+}
+
+const modelBurst = 2
+
+func (m *model) own(name string) *modelLimits {
+	if m.limits[name] == nil {
+		m.limits[name] = &modelLimits{}
+	}
+	return m.limits[name]
+}
+
+func (m *model) tenantLimits(name string) modelLimits {
+	own, defaults := m.own(name), m.own("")
+	return modelLimits{
+		cmp.Or(own.maxRunning, defaults.maxRunning), cmp.Or(own.maxWaiting, defaults.maxWaiting),
+		cmp.Or(own.paused, defaults.paused), cmp.Or(own.rate, defaults.rate), own.starts,
+	}
+}
+
+func (m *model) has(tenant string, state job.State) int {
+	return int(m.count(func(j *modelJob) bool { return j.tenant == tenant && j.state == state }))
+}
+
+// allows reports whether the limits let a job start at an instant.
+func (m *model) allows(j *modelJob, start time.Time) bool {
+	tenant := m.tenantLimits(j.tenant)
+	return tenant.allow(start) && m.own("queue "+j.queue).allow(start) &&
+		(tenant.maxRunning == nil || m.has(j.tenant, job.Running) < *tenant.maxRunning)
+}
+
+// allow holds a start against the rule as it is promised: in any T seconds, at most burst + rate × T.
+func (l modelLimits) allow(start time.Time) bool {
+	for i, earlier := range l.starts {
+		if l.rate != nil && float64(len(l.starts)-i+1) > modelBurst+*l.rate*(start.Sub(earlier)+time.Millisecond).Seconds() {
+			return false
+		}
+	}
+	return l.paused == nil || !*l.paused
 }

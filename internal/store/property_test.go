@@ -29,6 +29,7 @@ func TestStoreFollowsTheModel(t *testing.T) {
 		rapid.Check(t, func(t *rapid.T) {
 			m := &machine{fixture: openFixture(t, url, rapid.SampledFrom([]int{1, 1, 3}).Draw(t, "shards"))}
 			defer m.close()
+			m.limits = map[string]*modelLimits{}
 			t.Repeat(rapid.StateMachineActions(actions{m}))
 			m.drain()
 		})
@@ -46,6 +47,7 @@ type machine struct {
 	model
 	tickets  []Tickets // every one ever issued
 	ticketed map[int64]bool
+	synced   bool
 }
 
 // actions has the machine's steps as its only exported methods.
@@ -72,11 +74,13 @@ func (a actions) Submit(t *rapid.T) {
 		answers, err := m.Submit(m.ctx, []Submission{s})
 		m.ok(err)
 		first := slices.IndexFunc(m.jobs, func(o *modelJob) bool { return s.Key != "" && o.key == s.Key && o.tenant == s.Tenant })
-		switch answer := answers[0]; {
+		switch answer, full := answers[0], m.tenantLimits(s.Tenant).maxWaiting; {
 		case first >= 0 && m.jobs[first].firstPayload == j.payload:
 			same(t, "duplicate", answer, Submitted{ID: m.jobs[first].id, Duplicate: true})
 		case first >= 0:
 			m.refused(answer.Err, true, job.ErrKeyConflict)
+		case full != nil && m.has(s.Tenant, job.Waiting) >= *full:
+			m.refused(answer.Err, true, job.ErrTenantFull)
 		default:
 			m.ok(answer.Err)
 			j.id = answer.ID
@@ -98,11 +102,15 @@ func (a actions) Dispatch(*rapid.T) { a.m.tickets = append(a.m.tickets, a.m.disp
 
 func (a actions) Lease(t *rapid.T) {
 	m, name := a.m, pick(t, someQueues)
-	startable := m.count(func(j *modelJob) bool {
-		return j.queue == name && j.due(m.now) && !j.overdue(m.now) && !m.ticketed[j.id]
+	// A job must start if nothing holds it back. Where a rate or a cap is in play, so may a ticket
+	// or another queue's turn; the tests of limits have those cases.
+	unhindered := m.count(func(j *modelJob) bool {
+		limits := m.tenantLimits(j.tenant)
+		return j.queue == name && j.due(m.now) && !j.overdue(m.now) && !m.ticketed[j.id] && m.allows(j, m.now) &&
+			limits.rate == nil && m.own("queue "+name).rate == nil && (limits.maxRunning == nil || !m.synced)
 	})
 	leases := m.lease(rapid.IntRange(1, 3).Draw(t, "count"), name)
-	same(t, "whether a job starts", len(leases) > 0, startable > 0)
+	same(t, "a job starts if it can", len(leases) > 0 || unhindered == 0, true)
 	m.granted(leases...)
 }
 
@@ -110,7 +118,7 @@ func (a actions) Lease(t *rapid.T) {
 func (a actions) Sync(t *rapid.T) {
 	m := a.m
 	sync := syncOf(pick(t, []string{"one", "two"}), rapid.IntRange(0, 4).Draw(t, "free"))
-	sync.Queues = someQueues[1:]
+	sync.Queues, m.synced = someQueues[1:], true
 	for range min(len(m.tickets), rapid.IntRange(0, 3).Draw(t, "tickets")) {
 		tickets := pickRecent(t, m.tickets)
 		tickets.Jobs = tickets.Jobs[rapid.IntRange(0, len(tickets.Jobs)-1).Draw(t, "from"):]
@@ -155,6 +163,10 @@ func (m *machine) granted(leases ...job.Lease) {
 		j := m.job(lease.Job.ID)
 		same(m.t, "the job was waiting, due and not expired", j.due(m.now) && !j.overdue(m.now), true)
 		same(m.t, "the lease is the job's highest", lease.Number > j.lease, true)
+		same(m.t, "the limits allow it", m.allows(j, lease.Job.StartedAt.Time), true)
+		for _, limits := range []*modelLimits{m.own(j.tenant), m.own("queue " + j.queue)} {
+			limits.starts = append(limits.starts, lease.Job.StartedAt.Time)
+		}
 		j.state, j.lease, j.deadline, j.reported = job.Running, lease.Number, lease.Job.StartedAt.Add(testLease), ""
 		j.attempts++
 		same(m.t, "payload", string(lease.Job.Payload), j.payload)
@@ -213,6 +225,43 @@ func (a actions) Replay(t *rapid.T) {
 	}
 }
 
+// maybe changes a setting, to one of some values or to none, or leaves it.
+func maybe[T any](t *rapid.T, inModel **T, values ...T) job.Setting[T] {
+	switch rapid.IntRange(0, 3).Draw(t, "change") {
+	case 2:
+		*inModel = nil
+		return job.Clear[T]()
+	case 3:
+		*inModel = new(pick(t, values))
+		return job.Set(**inModel)
+	}
+	return job.Setting[T]{}
+}
+
+func (a actions) Limit(t *rapid.T) {
+	m, name := a.m, pick(t, slices.Concat(someTenants, []string{"", "queue default"}))
+	limits := m.own(name)
+	change := job.TenantChange{Rate: maybe(t, &limits.rate, 0.5, 200), Burst: job.Set(modelBurst), Paused: maybe(t, &limits.paused, false, true)}
+	for other, limits := range m.limits {
+		if !change.Rate.IsZero() && (other == name || name == "") {
+			limits.starts = nil
+		}
+	}
+	if name == "queue default" {
+		m.setQueue(job.Default, job.QueueChange{Rate: change.Rate, Burst: change.Burst, Paused: change.Paused})
+		return
+	}
+	change.MaxRunning, change.MaxWaiting = maybe(t, &limits.maxRunning, 1, 2, 0), maybe(t, &limits.maxWaiting, 4)
+	if name != "" {
+		m.setTenant(name, change)
+		return
+	}
+	_, err := m.ChangeTenantDefaults(m.ctx, change)
+	m.ok(err)
+	m.fixture.sweep() // as it has begun to
+	m.model.sweep(m.now)
+}
+
 func (a actions) Check(t *rapid.T) {
 	m := a.m
 	for _, j := range m.jobs {
@@ -225,11 +274,20 @@ func (a actions) Check(t *rapid.T) {
 			fmt.Sprint(j.state, j.attempts, j.runAt.UnixMilli(), j.errors, j.tenant, j.queue, j.priority, j.key, j.payload))
 	}
 	same(t, "counts", m.fixture.counts(), m.model.counts(m.now, func(*modelJob) bool { return true }))
+	status, err := m.Tenant(m.ctx, someTenants[1])
+	m.ok(err)
+	same(t, "a tenant's counts", status.Jobs, m.model.counts(m.now, func(j *modelJob) bool { return j.tenant == someTenants[1] }))
 	m.ticketed = m.audit()
 }
 
 // drain shows that no job has been stranded, and that nothing is left behind for those that are over.
 func (m *machine) drain() {
+	m.setQueue(job.Default, job.QueueChange{Rate: job.Clear[float64](), Paused: job.Set(false)})
+	for _, name := range someTenants {
+		m.setTenant(name, job.TenantChange{MaxRunning: job.Set(1), Rate: job.Clear[float64](), Paused: job.Set(false)})
+	}
+	_, err := m.ChangeTenantDefaults(m.ctx, job.TenantChange{Rate: job.Clear[float64]()})
+	m.ok(err)
 	m.advance(2 * time.Minute)
 	m.fixture.sweep()
 	for leases := m.lease(10, someQueues[1:]...); len(leases) > 0; leases = m.lease(10, someQueues[1:]...) {

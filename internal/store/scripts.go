@@ -12,6 +12,7 @@ import (
 type scripts struct {
 	open, submit, dispatch, sync, lease, finish, renew, release *redis.Script
 	cancel, edit, replay, sweep, get, getLease, find, queues    *redis.Script
+	tenants, workers, setTenant, setQueue, lend, borrow         *redis.Script
 }
 
 var loadScripts = sync.OnceValues(func() (scripts, error) { return compile(lua.Source) })
@@ -24,22 +25,28 @@ func compile(sourceOf func(name string) (string, error)) (scripts, error) {
 		return redis.NewScript(source)
 	}
 	all := scripts{
-		open:     load("open"),
-		submit:   load("submit"),
-		dispatch: load("dispatch"),
-		sync:     load("sync"),
-		lease:    load("lease"),
-		finish:   load("finish"),
-		renew:    load("renew"),
-		release:  load("release"),
-		cancel:   load("cancel"),
-		edit:     load("edit"),
-		replay:   load("replay"),
-		sweep:    load("sweep"),
-		get:      load("get"),
-		getLease: load("getlease"),
-		find:     load("find"),
-		queues:   load("queues"),
+		open:      load("open"),
+		submit:    load("submit"),
+		dispatch:  load("dispatch"),
+		sync:      load("sync"),
+		lease:     load("lease"),
+		finish:    load("finish"),
+		renew:     load("renew"),
+		release:   load("release"),
+		cancel:    load("cancel"),
+		edit:      load("edit"),
+		replay:    load("replay"),
+		sweep:     load("sweep"),
+		get:       load("get"),
+		getLease:  load("getlease"),
+		find:      load("find"),
+		queues:    load("queues"),
+		tenants:   load("tenants"),
+		workers:   load("workers"),
+		setTenant: load("settenant"),
+		setQueue:  load("setqueue"),
+		lend:      load("lend"),
+		borrow:    load("borrow"),
 	}
 	return all, failed
 }

@@ -4,6 +4,7 @@ local Grants = require('grants')
 local Jobs = require('jobs')
 local Keys = require('keys')
 local Move = require('move')
+local Queues = require('queues')
 local Rate = require('rate')
 local Record = require('record')
 local Redis = require('redis')
@@ -73,7 +74,8 @@ end
 local function spendRates(claim, tenant, queue)
   local own, shared = tenant.limits.rate, queue.limit
   local start = math.max(own and Rate.earliest(own, tenant) or 0, shared and Rate.earliest(shared, queue) or 0)
-  if start > Clock.fine + (claim.together and claim.count > 0 and 0 or Rate.LEAD) then
+  if start > Clock.fine + (claim.together and claim.count > 0 and 0 or Rate.LEAD)
+    or (shared and Queues.borrowed(queue, start) <= 0) then
     return nil
   end
   if own then
@@ -81,6 +83,7 @@ local function spendRates(claim, tenant, queue)
   end
   if shared then
     Rate.spend(shared, queue, start)
+    queue.missed = 0
   end
   return start - Clock.fine
 end

@@ -10,6 +10,7 @@ local Keys = require('keys')
 local Lanes = require('lanes')
 local Queues = require('queues')
 local Redis = require('redis')
+local Shard = require('shard')
 local Tenants = require('tenants')
 
 local Placement = {soonest = false} -- the soonest timer that the nodes do not know of
@@ -25,6 +26,10 @@ end
 -- laneOf returns the name of the lane that a member of a ready set stands for.
 function Placement.laneOf(member)
   return string.sub(member, TURN_WIDTH + 1)
+end
+
+function Placement.laneKey(member)
+  return Keys.lane(Placement.laneOf(member))
 end
 
 -- A ready set is scored by level. Its members start with their turn, which breaks ties.
@@ -128,16 +133,32 @@ function Placement.commit()
   end
 end
 
-local PROMOTED = 200
+local LIMIT = 200
+
+local function changeAll(names)
+  local lanes = Lanes.list(names)
+  for _, lane in ipairs(lanes) do
+    Lanes.change(lane)
+  end
+  return lanes, #lanes == LIMIT
+end
 
 -- promote marks the lanes whose timers have run out, to be placed again. It returns them, and
 -- whether there may be more.
 function Placement.promote()
-  local lanes = Lanes.list(Redis.upTo(Keys.timers, Clock.nowText, PROMOTED))
-  for _, lane in ipairs(lanes) do
-    Lanes.change(lane)
+  return changeAll(Redis.upTo(Keys.timers, Clock.nowText, LIMIT))
+end
+
+-- recheck marks the next of the held lanes, which new tenant defaults may let go. The sweeper
+-- goes on from where the last call stopped. It returns whether there are more.
+function Placement.recheck(restart)
+  local from = restart and '-' or Shard.row().recheck
+  if from == '' then
+    return false
   end
-  return lanes, #lanes == PROMOTED
+  local lanes, more = changeAll(redis.call('ZRANGE', Keys.held, from, '+', 'BYLEX', 'LIMIT', 0, LIMIT))
+  Shard.change().recheck = more and '(' .. lanes[LIMIT].name or ''
+  return more
 end
 
 return Placement

@@ -4,6 +4,7 @@ local Keys = require('keys')
 local Rate = require('rate')
 local Redis = require('redis')
 local Rows = require('rows')
+local Shard = require('shard')
 
 local MOST = 1000 -- queues in a shard
 
@@ -26,6 +27,7 @@ local Queues = Rows.new(Keys.queues, {
   'pace', 0, 'pacedAt', 0, -- quick jobs finished per millisecond, lately
   'agenda', false,
   'tat', 0,
+  'bucket', 0, 'lent', 0, 'askedUntil', 0, 'missed', 0, -- see loans.lua
   'paused', false, 'rate', '', 'burst', false,
 }, function(queues)
   for _, queue in ipairs(queues) do
@@ -49,15 +51,39 @@ function Queues.admit(queue)
   return queue.stored or queue.admitted
 end
 
--- room returns how many more jobs the queue's pause and rate let out, and when that may grow by itself.
+-- changeRate makes a new rate or burst count from now.
+function Queues.changeRate(queue)
+  queue.limit = Rate.new(queue.rate, queue.burst)
+  local furthest = queue.limit and Rate.furthest(queue.limit) or 0
+  queue.tat = math.min(queue.tat, furthest)
+  queue.bucket = math.min(queue.bucket, furthest)
+  queue.lent = 0
+  queue.wasOpen = false -- wakes the HTTP workers
+end
+
+-- borrowed returns how many starts, from an instant on, the shard's loan of the queue's rate covers.
+function Queues.borrowed(queue, from)
+  if Shard.count == 1 then
+    return math.huge
+  end
+  return math.floor((queue.lent + Rate.ERROR - math.max(queue.tat, from)) / queue.limit.interval)
+end
+
+function Queues.needsLoan(queue)
+  return queue.limit and Queues.borrowed(queue, Clock.fine) <= 0
+end
+
+-- room returns how many more jobs the queue's pause and rate let out, and when to look again.
 function Queues.room(queue)
   if queue.paused == 1 then
     return 0, false
   elseif not queue.limit then
     return math.huge, false
+  elseif Queues.needsLoan(queue) then
+    return 0, math.max(Clock.now, queue.askedUntil)
   end
   local room, later = Rate.room(queue.limit, queue, queue.out)
-  return room - queue.out, queue.out == 0 and later
+  return math.min(room, Queues.borrowed(queue, Clock.fine)) - queue.out, queue.out == 0 and later
 end
 
 -- window returns how many more tickets the queue's workers have slots for.

@@ -8,13 +8,25 @@ local Rate = {}
 -- burst of 1, every moment between a start falling due and its claim would be lost otherwise.
 Rate.LEAD = 10
 
+Rate.ERROR = 0.0001 -- what storing a time may round off
+
+function Rate.text(time)
+  return string.format('%.6f', time)
+end
+
 -- new returns the limit for a rate per second, given as text, or false when that is ''.
 function Rate.new(rate, burst)
   if rate == '' then
     return false
   end
-  local interval = 1000 / tonumber(rate)
+  -- Rounded up to a fraction that adds without error, so that a long run cannot creep ahead.
+  local interval = math.ceil(1000 / tonumber(rate) * 16384) / 16384
   return {interval = interval, slack = ((burst or 1) - 1) * interval}
+end
+
+-- furthest returns the most that a tat can be under a limit. One beyond it was left by a lower rate.
+function Rate.furthest(limit)
+  return Clock.fine + Rate.LEAD + limit.slack + limit.interval
 end
 
 -- earliest returns when the next start may be.

@@ -25,6 +25,10 @@ function Redis.upTo(key, score, limit)
   return redis.call('ZRANGE', key, '-inf', score, 'BYSCORE', 'LIMIT', 0, limit)
 end
 
+function Redis.countUpTo(key, score)
+  return redis.call('ZCOUNT', key, '-inf', score)
+end
+
 -- firstScore returns the lowest score of a sorted set, or false.
 function Redis.firstScore(key)
   local score = redis.call('ZRANGE', key, '0', '0', 'WITHSCORES')[2]

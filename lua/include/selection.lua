@@ -76,7 +76,7 @@ local function take(pick, most, rivals)
   local lane = pick.lane
   local n = math.min(most, (Lanes.room(lane)))
   if pick.count + n > 1 then -- a ready lane has at least one
-    pick.due = pick.due or redis.call('ZCOUNT', lane.key, '-inf', Clock.nowText)
+    pick.due = pick.due or Redis.countUpTo(lane.key, Clock.nowText)
     n = math.min(n, pick.due - pick.count)
   end
   if n <= 0 or lane.head > Clock.now then

@@ -27,6 +27,9 @@ function Tenants.limits(tenant)
       paused = (tenant.paused or defaults.paused) == 1,
       rate = Rate.new(tenant.rate ~= '' and tenant.rate or defaults.rate, tenant.burst or defaults.burst),
     }
+    if tenant.limits.rate and tenant.tat > Rate.furthest(tenant.limits.rate) + Rate.ERROR then
+      Tenants.touch(tenant).tat = Rate.furthest(tenant.limits.rate)
+    end
   end
   return tenant.limits
 end

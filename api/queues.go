@@ -1,0 +1,39 @@
+package api
+
+import (
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/input"
+)
+
+func (s *server) listQueues(c echo.Context) error {
+	var p page
+	if err := read(c, p.read, nothing); err != nil {
+		return err
+	}
+	queues, err := s.store.Queues(c.Request().Context())
+	queues = slices.DeleteFunc(queues, func(q job.QueueStatus) bool { return q.Name <= p.after })
+	return answer(c, pageOf(p, "queues", queues, func(q job.QueueStatus) string { return q.Name }), err)
+}
+
+func (s *server) getQueue(c echo.Context) error {
+	name, err := readNamed(c, job.CheckQueue, nothing, nothing)
+	if err != nil {
+		return err
+	}
+	queue, err := s.store.Queue(c.Request().Context(), name)
+	return answer(c, queue, err)
+}
+
+func (s *server) changeQueue(c echo.Context) error {
+	var change job.QueueChange
+	name, err := readNamed(c, job.CheckQueue, nothing, func(o input.Object) { change = readQueueChange(o) })
+	if err != nil {
+		return err
+	}
+	queue, err := s.store.ChangeQueue(c.Request().Context(), name, change)
+	return answer(c, queue, err)
+}

@@ -1,0 +1,53 @@
+package api
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/input"
+)
+
+func (s *server) listTenants(c echo.Context) error {
+	var p page
+	if err := read(c, p.read, nothing); err != nil {
+		return err
+	}
+	tenants, err := s.store.Tenants(c.Request().Context(), p.after, p.size()+1)
+	return answer(c, pageOf(p, "tenants", tenants, func(t job.TenantStatus) string { return t.Name }), err)
+}
+
+func (s *server) getTenant(c echo.Context) error {
+	name, err := readNamed(c, job.CheckName, nothing, nothing)
+	if err != nil {
+		return err
+	}
+	tenant, err := s.store.Tenant(c.Request().Context(), name)
+	return answer(c, tenant, err)
+}
+
+func (s *server) changeTenant(c echo.Context) error {
+	var change job.TenantChange
+	name, err := readNamed(c, job.CheckName, nothing, func(o input.Object) { change = readTenantChange(o) })
+	if err != nil {
+		return err
+	}
+	tenant, err := s.store.ChangeTenant(c.Request().Context(), name, change)
+	return answer(c, tenant, err)
+}
+
+func (s *server) getTenantDefaults(c echo.Context) error {
+	if err := read(c, nothing, nothing); err != nil {
+		return err
+	}
+	defaults, err := s.store.TenantDefaults(c.Request().Context())
+	return answer(c, defaults, err)
+}
+
+func (s *server) changeTenantDefaults(c echo.Context) error {
+	var change job.TenantChange
+	if err := read(c, nothing, func(o input.Object) { change = readTenantChange(o) }); err != nil {
+		return err
+	}
+	defaults, err := s.store.ChangeTenantDefaults(c.Request().Context(), change)
+	return answer(c, defaults, err)
+}
