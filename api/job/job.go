@@ -47,6 +47,8 @@ type Job struct {
 	Key         string            `json:"key,omitempty"`
 	Labels      map[string]string `json:"labels,omitempty"`
 	Traceparent string            `json:"traceparent,omitempty"`
+	// Schedule names the schedule of the same tenant that made the job, if one did.
+	Schedule string `json:"schedule,omitempty"`
 
 	// Attempts counts the attempts spent, a running one included.
 	Attempts    int           `json:"attempts"`

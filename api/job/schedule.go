@@ -1,0 +1,94 @@
+package job
+
+import "encoding/json"
+
+// Missed says what a schedule does about occasions that are overdue, as after an outage.
+type Missed string
+
+// The policies. A schedule must choose one.
+const (
+	MissedAll  Missed = "all"  // run each, oldest first
+	MissedOnce Missed = "once" // run only the latest
+	MissedSkip Missed = "skip" // run the latest only if it can start within the grace
+)
+
+// Overlap says what a schedule does at an occasion while one of its jobs is waiting or running.
+type Overlap string
+
+// The policies.
+const (
+	OverlapAllow Overlap = "allow"
+	OverlapSkip  Overlap = "skip"
+)
+
+// DSTGap says what a rule does about a time of day that the clocks jump over.
+type DSTGap string
+
+// The policies.
+const (
+	GapShift DSTGap = "shift" // fire once, as the gap ends
+	GapSkip  DSTGap = "skip"
+)
+
+// DSTRepeat says what a rule does about a time of day that the clocks show twice.
+type DSTRepeat string
+
+// The policies.
+const (
+	RepeatFirst DSTRepeat = "first"
+	RepeatLast  DSTRepeat = "last"
+	RepeatBoth  DSTRepeat = "both"
+)
+
+// Rule says when a schedule's occasions are. In a request, empty fields take the defaults: UTC, shift and first.
+type Rule struct {
+	Cron      string    `json:"cron"`
+	Zone      string    `json:"zone,omitempty"`
+	DSTGap    DSTGap    `json:"dst_gap,omitempty"`
+	DSTRepeat DSTRepeat `json:"dst_repeat,omitempty"`
+}
+
+// Plan is all that a schedule was told, with its defaults filled in.
+type Plan struct {
+	Rule
+	Missed Missed   `json:"missed"`
+	Grace  Duration `json:"grace"`
+	// CatchUp, if set, is the age beyond which an occasion never runs.
+	CatchUp *Duration `json:"catch_up"`
+	Overlap Overlap   `json:"overlap"`
+	// StartsAt and EndsAt, if set, bound the occasions. Both are included.
+	StartsAt Time     `json:"starts_at"`
+	EndsAt   Time     `json:"ends_at"`
+	Owner    string   `json:"owner,omitempty"`
+	Job      Template `json:"job"`
+}
+
+// Template is what each of a schedule's jobs is made from.
+type Template struct {
+	Kind         string            `json:"kind"`
+	Payload      json.RawMessage   `json:"payload"`
+	Queue        string            `json:"queue"`
+	Priority     Priority          `json:"priority"`
+	Jitter       Duration          `json:"jitter"`
+	MaxAttempts  int               `json:"max_attempts"`
+	Backoff      BackoffPolicy     `json:"backoff"`
+	Timeout      Duration          `json:"timeout"`
+	ExpiresAfter *Duration         `json:"expires_after"`
+	Labels       map[string]string `json:"labels,omitempty"`
+}
+
+// Schedule is a schedule as the store keeps it.
+type Schedule struct {
+	Name   string `json:"name"`
+	Tenant string `json:"tenant"`
+	Plan
+	Paused    bool `json:"paused"`
+	CreatedAt Time `json:"created_at"`
+	// NextRunAt is zero while it is paused, and once it has ended.
+	NextRunAt Time `json:"next_run_at"`
+	// LastRunAt is the latest occasion that made a job, and LastJob that job's id.
+	LastRunAt Time   `json:"last_run_at"`
+	LastJob   *int64 `json:"last_job"`
+	// Skipped counts the occasions passed over because of Missed, CatchUp or Overlap.
+	Skipped int64 `json:"skipped"`
+}
