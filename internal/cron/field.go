@@ -1,0 +1,207 @@
+package cron
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	robfig "github.com/robfig/cron/v3"
+)
+
+// field describes one of an expression's six positions.
+type field struct {
+	name     string
+	min, max int
+	names    []string // of the values from min on
+}
+
+var (
+	seconds   = &field{name: "second", max: 59}
+	minutes   = &field{name: "minute", max: 59}
+	hours     = &field{name: "hour", max: 23}
+	monthDays = &field{name: "day of month", min: 1, max: 31}
+	months    = &field{name: "month", min: 1, max: 12, names: []string{
+		"january", "february", "march", "april", "may", "june",
+		"july", "august", "september", "october", "november", "december",
+	}}
+	weekdays = &field{name: "day of week", max: 6, names: []string{
+		"sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
+	}}
+)
+
+// parseFields reads six fields. robfig/cron makes the sets, once each field is in the plain form that it accepts.
+func parseFields(words []string) (pattern, error) {
+	var p pattern
+	var lists [6]string
+	for i, f := range []*field{seconds, minutes, hours, monthDays, months, weekdays} {
+		var err error
+		if lists[i], err = f.rewrite(words[i], &p); err != nil {
+			return pattern{}, fmt.Errorf("%s %.40q: %w", f.name, words[i], err)
+		}
+	}
+	parser := robfig.NewParser(robfig.Second | robfig.Minute | robfig.Hour | robfig.Dom | robfig.Month | robfig.Dow)
+	schedule, err := parser.Parse(strings.Join(lists[:], " "))
+	if err != nil {
+		return pattern{}, err
+	}
+	sets := schedule.(*robfig.SpecSchedule)
+	p.seconds, p.minutes, p.hours, p.months = set(sets.Second), set(sets.Minute), set(sets.Hour), set(sets.Month)
+	p.wallClock = !isStar(words[1][:1]) && !isStar(words[2][:1])
+
+	// A day matches if either field has it, so a bare star beside a restricted field adds none.
+	if !isStar(words[3]) || isStar(words[5]) {
+		p.days = set(sets.Dom)
+	}
+	for day := range p.weeks {
+		if !isStar(words[5]) && set(sets.Dow).has(day) {
+			p.weeks[day] = everyWeek
+		}
+	}
+	return p, nil
+}
+
+// rewrite returns a field as a list of numbers and rising ranges. Items with L or # have no such form, and go into p.
+func (f *field) rewrite(text string, p *pattern) (string, error) {
+	var list []byte
+	for item := range strings.SplitSeq(strings.ToLower(text), ",") {
+		var err error
+		switch {
+		case item == "":
+			err = errors.New("the list has an empty item; put no spaces around its commas")
+		case f == monthDays && item == "l":
+			p.lastDay = true
+		case f == monthDays && strings.HasSuffix(item, "w"):
+			err = errors.New("W, the nearest weekday, is not supported")
+		case f == monthDays && strings.Contains(item, "l") && strings.ContainsAny(item, "-/"):
+			err = errors.New("L, the last day, is not supported in a range or with an offset or a step")
+		case f == weekdays && (strings.HasSuffix(item, "l") || strings.Contains(item, "#")):
+			err = addWeekOfMonth(item, p)
+		default:
+			list, err = f.appendRange(list, item)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return string(list) + ",", nil // a lone comma is the empty set
+}
+
+// addWeekOfMonth reads an item such as 5L or FRI#3.
+func addWeekOfMonth(item string, p *pattern) error {
+	name, ordinal, numbered := strings.Cut(item, "#")
+	if !numbered {
+		name = strings.TrimSuffix(item, "l")
+	}
+	if name == "" || strings.ContainsAny(name, "-/*?") {
+		return errors.New(`L and # follow a single day, as in "5L" for the last Friday or "FRI#3" for the third`)
+	}
+	day, err := weekdays.value(name)
+	if err != nil {
+		return err
+	}
+	if !numbered {
+		p.lastWeek |= 1 << (day % 7)
+		return nil
+	}
+	week, ok := number(ordinal)
+	if !ok || week < 1 || week > 5 {
+		return errors.New("expected 1 to 5 after #: a month has no more of any weekday")
+	}
+	p.weeks[day%7] |= 1 << (7 * (week - 1))
+	return nil
+}
+
+func (f *field) appendRange(list []byte, item string) ([]byte, error) {
+	span, stepText, stepped := strings.Cut(item, "/")
+	low, high, err := f.bounds(span, stepped)
+	if err != nil {
+		return nil, err
+	}
+	step := 1
+	if stepped {
+		if step, err = f.step(stepText); err != nil {
+			return nil, err
+		}
+	}
+	if high < low {
+		high += f.size()
+	}
+	// What lies past the field's end starts it again, in step. That also makes Sunday of 7.
+	for ; low <= high; low, high = low-f.size(), high-f.size() {
+		if low <= f.max {
+			end := min(high, f.max)
+			list = fmt.Appendf(list, "%d-%d/%d,", low, end, step)
+			low += ((end-low)/step + 1) * step
+		}
+	}
+	return list, nil
+}
+
+func (f *field) bounds(span string, stepped bool) (low, high int, err error) {
+	if isStar(span) {
+		return f.min, f.max, nil
+	}
+	from, to, ranged := strings.Cut(span, "-")
+	low, err = f.value(from)
+	switch {
+	case err != nil:
+		return 0, 0, err
+	case ranged:
+		high, err = f.value(to)
+		return low, high, err
+	case stepped:
+		return low, f.max, nil
+	}
+	return low, low, nil
+}
+
+func (f *field) step(text string) (int, error) {
+	step, ok := number(text)
+	switch {
+	case !ok:
+		return 0, fmt.Errorf("expected a whole number as the step, got %.40q", text)
+	case step == 0:
+		return 0, errors.New("the step is zero; expected 1 or more")
+	case step > f.size():
+		return 0, fmt.Errorf(`the step is larger than the field's %d values; for a fixed interval use @every, as in "@every 90m"`, f.size())
+	}
+	return step, nil
+}
+
+// value reads a number, or a name in lower case.
+func (f *field) value(text string) (int, error) {
+	for i, name := range f.names {
+		if text == name || text == name[:3] {
+			return f.min + i, nil
+		}
+	}
+	highest := f.max
+	if f == weekdays {
+		highest = 7
+	}
+	n, ok := number(text)
+	switch {
+	case ok && f.min <= n && n <= highest:
+		return n, nil
+	case ok:
+		return 0, fmt.Errorf("%.40s is out of range; expected %d to %d", text, f.min, highest)
+	case text == "":
+		return 0, errors.New(`a value is missing, as in "1-5" or "*/5" with no spaces`)
+	case f.names != nil:
+		return 0, fmt.Errorf("unknown name %.40q; expected %d to %d, or a name such as %q or %q", text, f.min, highest, f.names[1][:3], f.names[1])
+	}
+	return 0, fmt.Errorf("expected a number from %d to %d, got %.40q", f.min, highest, text)
+}
+
+func (f *field) size() int { return f.max - f.min + 1 }
+
+// number reads decimal digits. Too many of them give the largest int, which is in no field's range.
+func number(text string) (int, bool) {
+	n, _ := strconv.Atoi(text)
+	return n, isNumber(text)
+}
+
+func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
+func isStar(text string) bool { return text == "*" || text == "?" }

@@ -1,0 +1,134 @@
+// Package cron reads cron rules and finds their occasions, in any time zone and across changes of its clocks.
+package cron
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/input"
+)
+
+const (
+	// A rule must fire after epoch, the start of 2025. It is fixed so that a stored rule stays valid as time passes.
+	epoch = 1_735_689_600
+	// No occasion falls after the year 9999, which is the last that RFC 3339 can write.
+	endOfTime = 253_402_300_800
+)
+
+// Rule is a checked rule. It is safe for concurrent use.
+type Rule struct {
+	normal   job.Rule
+	zone     *time.Location
+	interval time.Duration // set for @every, which has no pattern
+	pattern  pattern
+}
+
+// Parse checks a rule and fills in its defaults. The error is a *job.Problem that names the field at fault.
+func Parse(given job.Rule) (*Rule, error) {
+	words, err := split(given.Cron)
+	if err != nil {
+		return nil, invalid("cron", err)
+	}
+	r := &Rule{normal: job.Rule{
+		DSTGap:    cmp.Or(given.DSTGap, job.GapShift),
+		DSTRepeat: cmp.Or(given.DSTRepeat, job.RepeatFirst),
+	}}
+	if err := checkPolicies(r.normal); err != nil {
+		return nil, err
+	}
+	if r.zone, words, err = takeZone(given.Zone, words); err != nil {
+		return nil, err
+	}
+	if err := r.read(words); err != nil {
+		return nil, invalid("cron", err)
+	}
+	r.normal.Cron, r.normal.Zone = strings.Join(words, " "), r.zone.String()
+	return r, nil
+}
+
+// Normal returns the rule as it is stored and shown: tidied, with its defaults, and with the zone in Zone.
+func (r *Rule) Normal() job.Rule { return r.normal }
+
+// Location returns the rule's zone.
+func (r *Rule) Location() *time.Location { return r.zone }
+
+// Next returns the first occasion strictly after the given time, in UTC, or false if there is none before the
+// year 10000. Only @every uses anchor: its occasions are anchor + k*interval for every whole k.
+func (r *Rule) Next(after, anchor time.Time) (time.Time, bool) {
+	if after.Unix() >= endOfTime {
+		return time.Time{}, false
+	}
+	var next time.Time
+	if step := r.interval.Milliseconds(); step > 0 {
+		from := after.UnixMilli()
+		next = time.UnixMilli(from + step - mod(from-anchor.UnixMilli(), step))
+	} else if second, ok := r.search(after.Unix() + 1); ok {
+		next = time.Unix(second, 0)
+	} else {
+		return time.Time{}, false
+	}
+	if next.Unix() >= endOfTime {
+		return time.Time{}, false
+	}
+	return next.UTC(), true
+}
+
+func (r *Rule) read(words []string) (err error) {
+	if len(words) > 0 && strings.EqualFold(words[0], "@every") {
+		r.interval, err = parseInterval(strings.Join(words[1:], " "))
+		return err
+	}
+	if r.pattern, err = parsePattern(words); err != nil {
+		return err
+	}
+	if _, ok := r.search(epoch); ok {
+		return nil
+	}
+	if _, ok := r.pattern.first(epoch, epoch+calendarCycle); ok {
+		return fmt.Errorf("the rule can never fire: the clocks in %s jump over every time that it names", r.zone)
+	}
+	return errors.New(`the rule can never fire: none of its months has such a day; "L" is a month's last day`)
+}
+
+// takeZone returns the zone that the field or a leading CRON_TZ= names, and the words that follow the latter.
+func takeZone(field string, words []string) (*time.Location, []string, error) {
+	field = strings.TrimSpace(field)
+	zone, err := input.LoadZone(cmp.Or(field, "UTC"))
+	if err != nil {
+		return nil, nil, invalid("zone", err)
+	}
+	name, rest, ok := cutZone(words)
+	if !ok {
+		return zone, words, nil
+	}
+	leading, err := input.LoadZone(name)
+	if err != nil {
+		return nil, nil, invalid("cron", fmt.Errorf("the zone at its start: %w", err))
+	}
+	if _, _, again := cutZone(rest); again {
+		return nil, nil, invalid("cron", errors.New("it starts with two zones; give one"))
+	}
+	if field != "" && leading.String() != zone.String() {
+		return nil, nil, invalid("zone", fmt.Errorf("%q disagrees with %q at the start of cron; give one zone", zone, leading))
+	}
+	return leading, rest, nil
+}
+
+func checkPolicies(r job.Rule) error {
+	if r.DSTGap != job.GapShift && r.DSTGap != job.GapSkip {
+		return invalid("dst_gap", fmt.Errorf(`expected "shift" or "skip", got %.40q`, r.DSTGap))
+	}
+	if r.DSTRepeat != job.RepeatFirst && r.DSTRepeat != job.RepeatLast && r.DSTRepeat != job.RepeatBoth {
+		return invalid("dst_repeat", fmt.Errorf(`expected "first", "last" or "both", got %.40q`, r.DSTRepeat))
+	}
+	return nil
+}
+
+func invalid(field string, err error) error { return job.ErrInvalid.Problem(field, "%v", err) }
+
+// mod is the remainder that is never negative.
+func mod(a, b int64) int64 { return (a%b + b) % b }
