@@ -17,7 +17,8 @@ import (
 
 // Config sizes a run.
 type Config struct {
-	// Scenario is "spike" or "burst".
+	// Scenario is "spike", "burst" or "fairness". In the last, Jobs is the size
+	// of the flood and Tenants the number of other tenants.
 	Scenario string
 	Jobs     int
 	// Workers is the number of slots, and Work how long each job holds one.
@@ -50,8 +51,10 @@ func Run(ctx context.Context, cfg Config) (Result, error) {
 	switch cfg.Scenario {
 	case "spike", "burst": // a burst is a spike of many jobs that do nothing
 		return spike(ctx, cfg)
+	case "fairness":
+		return fairness(ctx, cfg)
 	default:
-		return Result{}, &ConfigError{"scenario", fmt.Sprintf("spike or burst, got %q", cfg.Scenario)}
+		return Result{}, &ConfigError{"scenario", fmt.Sprintf("spike, burst or fairness, got %q", cfg.Scenario)}
 	}
 }
 
@@ -78,6 +81,10 @@ type ConfigError struct {
 func (e *ConfigError) Error() string { return e.Name + ": expected " + e.Expected }
 
 func (c Config) validate() error {
+	mostTenants := c.Jobs
+	if c.Scenario == "fairness" {
+		mostTenants = maxTrickles
+	}
 	for _, size := range []struct {
 		name      string
 		got, most int
@@ -86,7 +93,7 @@ func (c Config) validate() error {
 		{"workers", c.Workers, 100_000},
 		{"pools", c.Pools, min(c.Workers, 1000)},
 		{"nodes", c.Nodes, 100},
-		{"tenants", c.Tenants, c.Jobs},
+		{"tenants", c.Tenants, mostTenants},
 		{"shards", c.Shards, 32},
 	} {
 		if size.got < 1 || size.got > size.most {

@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -79,7 +80,7 @@ func TestALoadThatOverrunsIsNotMeasured(t *testing.T) {
 	t.Parallel()
 	err := withRig(t.Context(), Config{Jobs: 5, Workers: 1}.withDefaults(), func(r *rig) error {
 		res, needed, err := trySpike(t.Context(), r, 0)
-		if needed <= 0 || res != (Result{}) {
+		if needed <= 0 || !reflect.DeepEqual(res, Result{}) {
 			t.Errorf("got %+v and a need for %v", res, needed)
 		}
 		return err

@@ -18,12 +18,14 @@ const loaders = 4
 
 // spec returns the job with this index. Jobs are dealt to the tenants in turn.
 func (r *rig) spec(index int, due time.Time) job.Spec {
-	tenant := "tenant-" + strconv.Itoa(index%r.cfg.Tenants+1)
+	tenant := tenantName(index % r.cfg.Tenants)
 	return job.Define[payload]("bench").New(newPayload(index, due), job.At(due), job.Tenant(tenant))
 }
 
+func tenantName(i int) string { return "tenant-" + strconv.Itoa(i+1) }
+
 // load submits the jobs in batches, spread over the nodes, and returns how many were
-// accepted. It starts no batch after the deadline.
+// accepted. It starts no batch after the deadline, if there is one.
 func (r *rig) load(ctx context.Context, deadline time.Time, spec func(index int) job.Spec) (int, error) {
 	var (
 		batches atomic.Int64
@@ -34,7 +36,7 @@ func (r *rig) load(ctx context.Context, deadline time.Time, spec func(index int)
 	group, ctx := errgroup.WithContext(ctx)
 	for range loaders {
 		group.Go(func() error {
-			for time.Now().Before(deadline) {
+			for deadline.IsZero() || time.Now().Before(deadline) {
 				batch := int(batches.Add(1)) - 1
 				first := batch * job.MaxBatch
 				if first >= r.cfg.Jobs {

@@ -20,17 +20,12 @@ func (r *rig) measure(ctx context.Context, rec *recorder, due time.Time, patienc
 	if err := sleep(ctx, time.Until(due)-metersAhead); err != nil {
 		return Result{}, err
 	}
-	if r.cfg.CPUProfile != nil {
-		if err := pprof.StartCPUProfile(r.cfg.CPUProfile); err != nil {
-			return Result{}, fmt.Errorf("starting the profile: %w", err)
-		}
-	}
-	before := readCPU(r.redis.PID)
-	succeeded, ended, err := r.await(ctx, rec, patience)
-	after := readCPU(r.redis.PID)
-	if r.cfg.CPUProfile != nil {
-		pprof.StopCPUProfile()
-	}
+	var succeeded int
+	var ended time.Time
+	before, after, err := r.metered(func() (err error) {
+		succeeded, ended, err = r.await(ctx, rec, patience)
+		return err
+	})
 	if err != nil {
 		return Result{}, err
 	}
@@ -42,12 +37,25 @@ func (r *rig) measure(ctx context.Context, rec *recorder, due time.Time, patienc
 	res := r.describe()
 	rec.tally(&res, succeeded)
 	res.CPU = after.perJob(before, res.Completed)
-	if took := ended.Sub(due).Seconds(); took > 0 {
-		res.Seconds = round(took, 4)
-		res.JobsPerSecond = round(float64(res.Completed)/took, 1)
-	}
+	res.setTime(ended.Sub(due))
 	return res, nil
 }
+
+// metered runs the timed part of a scenario between two readings of the CPU, and profiles it if asked.
+func (r *rig) metered(timed func() error) (before, after cpuTimes, err error) {
+	if r.cfg.CPUProfile != nil {
+		if err := pprof.StartCPUProfile(r.cfg.CPUProfile); err != nil {
+			return before, after, fmt.Errorf("starting the profile: %w", err)
+		}
+		defer pprof.StopCPUProfile()
+	}
+	before = readCPU(r.redis.PID)
+	err = timed()
+	return before, readCPU(r.redis.PID), err
+}
+
+// patience gives a job whose lease lapses the time to run again before it counts as lost.
+func (r *rig) patience() time.Duration { return r.cfg.Work + lease + lease/2 }
 
 // await returns how many jobs succeeded and when it stopped waiting. It asks Redis nothing while handlers are busy.
 func (r *rig) await(ctx context.Context, rec *recorder, patience time.Duration) (succeeded int, ended time.Time, err error) {

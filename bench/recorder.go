@@ -17,6 +17,8 @@ type recorder struct {
 
 	handled    atomic.Int64  // first runs that have ended
 	allHandled chan struct{} // closed when that is every job
+
+	onStart func(index int) // if set, hears of each job's first run
 }
 
 func newRecorder(jobs int) *recorder {
@@ -42,6 +44,9 @@ func (r *recorder) start(rawPayload []byte, now time.Time) (first bool) {
 		r.duplicates.Add(1)
 		return false
 	}
+	if r.onStart != nil {
+		r.onStart(int(index))
+	}
 	return true
 }
 
@@ -58,14 +63,18 @@ func (r *recorder) tally(res *Result, succeeded int) {
 	res.Duplicates = int(r.duplicates.Load())
 	res.Early = int(r.early.Load())
 	res.Altered = int(r.altered.Load())
+	res.Lateness = summarize(r.started(0, len(r.lateness)))
+}
 
-	late := make([]int64, 0, len(r.lateness))
-	for i := range r.lateness {
+// started returns the lateness of those that have started, of count jobs from first on.
+func (r *recorder) started(first, count int) []int64 {
+	late := make([]int64, 0, count)
+	for i := first; i < first+count; i++ {
 		if l := r.lateness[i].Load(); l != notStarted {
 			late = append(late, l)
 		}
 	}
-	res.Lateness = summarize(late)
+	return late
 }
 
 // summarize sorts nanoseconds and takes their percentiles by nearest rank.

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -27,7 +28,7 @@ func TestAJobThatRanIsLostUntilRedisRecordsIt(t *testing.T) {
 	}
 	var got Result
 	rec.tally(&got, 198)
-	if want := (Result{Completed: 198, Lost: 2, Lateness: Lateness{Min: 1, P50: 100, P99: 198, Max: 200}}); got != want {
+	if want := (Result{Completed: 198, Lost: 2, Lateness: Lateness{Min: 1, P50: 100, P99: 198, Max: 200}}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -3,6 +3,9 @@ package bench
 import (
 	"fmt"
 	"math"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
 )
 
 // Result is what one run measured.
@@ -13,6 +16,7 @@ type Result struct {
 	RealRedis bool   `json:"real_redis"`
 	Fsync     string `json:"fsync"`
 
+	// Jobs counts every job submitted: in "fairness", the trickles as well as the flood.
 	Jobs        int     `json:"jobs"`
 	Workers     int     `json:"workers"`
 	WorkSeconds float64 `json:"work_seconds"`
@@ -21,8 +25,10 @@ type Result struct {
 	Tenants     int     `json:"tenants"`
 	Shards      int     `json:"shards"`
 
-	// Completed jobs both ran and are recorded by Redis as succeeded. The rest are Lost.
+	// Completed jobs both ran and are recorded by Redis as succeeded. Left are those of a flood
+	// that never ran and that Redis still held when the run ended. The rest are Lost.
 	Completed int `json:"completed"`
+	Left      int `json:"left"`
 	Lost      int `json:"lost"`
 	// Duplicates, Early and Altered count runs: beyond a job's first, before
 	// its time, and with a payload other than was sent.
@@ -31,8 +37,9 @@ type Result struct {
 	Altered    int `json:"altered"`
 
 	// Seconds runs from the instant the jobs are due until Redis has recorded the last one as finished.
+	// In "fairness" it runs from the start of the workers.
 	Seconds float64 `json:"seconds"`
-	// IdealSeconds is what the slots would need if scheduling took no time.
+	// IdealSeconds is what the slots would need if scheduling took no time. "fairness" has none.
 	IdealSeconds  float64 `json:"ideal_seconds"`
 	JobsPerSecond float64 `json:"jobs_per_second"`
 	// LoadSeconds is how long submitting took, which is no part of Seconds.
@@ -40,6 +47,20 @@ type Result struct {
 	Lateness    Lateness `json:"lateness_ms"`
 	// CPU is nil on systems without Linux's /proc.
 	CPU *CPU `json:"cpu_us_per_job"`
+	// Waits is set by "fairness". The first is the flood's.
+	Waits []Wait `json:"waits,omitempty"`
+}
+
+// Wait is how one tenant's jobs of one priority fared.
+type Wait struct {
+	Tenant   string       `json:"tenant"`
+	Priority job.Priority `json:"priority"`
+	Jobs     int          `json:"jobs"`
+	Started  int          `json:"started"`
+	// Lateness runs from just before the submit, and covers the jobs that started.
+	Lateness Lateness `json:"lateness_ms"`
+	// FloodAhead is the most flood jobs that started during any one job's wait. It is 0 for the flood itself.
+	FloodAhead int `json:"flood_ahead"`
 }
 
 // Lateness is how long after their time jobs started, in milliseconds.
@@ -75,6 +96,13 @@ func (r Result) Broken() []string {
 		}
 	}
 	return broken
+}
+
+func (r *Result) setTime(took time.Duration) {
+	if took > 0 {
+		r.Seconds = round(took.Seconds(), 4)
+		r.JobsPerSecond = round(float64(r.Completed)/took.Seconds(), 1)
+	}
 }
 
 func round(x float64, places int) float64 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/ninesharp/ninesharp/api/client"
+	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/embedded"
 	"github.com/ninesharp/ninesharp/internal/node"
 )
@@ -91,11 +92,16 @@ func (r *rig) startNode(ctx context.Context) error {
 
 // succeeded is the number of the scenario's jobs that Redis records as succeeded.
 func (r *rig) succeeded(ctx context.Context) (int, error) {
+	counts, err := r.counts(ctx)
+	return int(counts.Succeeded) - r.warmUps, err
+}
+
+func (r *rig) counts(ctx context.Context) (job.Counts, error) {
 	stats, err := r.clients[0].Stats(ctx)
 	if err != nil {
-		return 0, fmt.Errorf("reading the counts: %w", err)
+		return job.Counts{}, fmt.Errorf("reading the counts: %w", err)
 	}
-	return int(stats.Jobs.Succeeded) - r.warmUps, nil
+	return stats.Jobs, nil
 }
 
 // describe returns a result that says what ran where, with nothing measured.

@@ -55,8 +55,7 @@ func trySpike(ctx context.Context, r *rig, allowance time.Duration) (res Result,
 		return Result{}, needed, err
 	}
 
-	// A job whose lease lapses gets the time to run again before it counts as lost.
-	res, err = r.measure(ctx, rec, due, cfg.Work+lease+lease/2)
+	res, err = r.measure(ctx, rec, due, r.patience())
 	rounds := (cfg.Jobs + cfg.Workers - 1) / cfg.Workers
 	res.IdealSeconds = round(float64(rounds)*cfg.Work.Seconds(), 4)
 	res.LoadSeconds = round(needed.Seconds(), 3)

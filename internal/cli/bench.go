@@ -14,8 +14,9 @@ import (
 )
 
 type benchCommand struct {
-	Spike spikeCommand `cmd:"" help:"20,000 jobs of 200 ms fall due at once, on 200 slots. The ideal is 20 s."`
-	Burst burstCommand `cmd:"" help:"100,000 jobs that do nothing fall due at once."`
+	Spike    spikeCommand    `cmd:"" help:"20,000 jobs of 200 ms fall due at once, on 200 slots. The ideal is 20 s."`
+	Burst    burstCommand    `cmd:"" help:"100,000 jobs that do nothing fall due at once."`
+	Fairness fairnessCommand `cmd:"" help:"One tenant floods 200 slots with 100,000 jobs. Shows how long the others wait."`
 }
 
 func (*benchCommand) Help() string {
@@ -23,7 +24,7 @@ func (*benchCommand) Help() string {
 }
 
 type spikeCommand struct {
-	Flags benchFlags `kong:"embed,set='jobs=20000',set='work=200ms'"`
+	Flags benchFlags `kong:"embed,set='jobs=20000',set='work=200ms',set='tenants=1'"`
 }
 
 func (c *spikeCommand) Run(ctx context.Context, out *console) error {
@@ -31,21 +32,33 @@ func (c *spikeCommand) Run(ctx context.Context, out *console) error {
 }
 
 type burstCommand struct {
-	Flags benchFlags `kong:"embed,set='jobs=100000',set='work=0'"`
+	Flags benchFlags `kong:"embed,set='jobs=100000',set='work=0',set='tenants=1'"`
 }
 
 func (c *burstCommand) Run(ctx context.Context, out *console) error {
 	return c.Flags.run(ctx, "burst", out)
 }
 
-// benchFlags are shared by the scenarios, each of which sets its own ${jobs} and ${work}.
+type fairnessCommand struct {
+	Flags benchFlags `kong:"embed,set='jobs=100000',set='work=200ms',set='tenants=3'"`
+}
+
+func (*fairnessCommand) Help() string {
+	return `--jobs is the size of the flood, and --tenants the number of other tenants. Each of those submits a few jobs one by one, and the flooding tenant a few high ones. The run ends when these are through, without draining the flood.`
+}
+
+func (c *fairnessCommand) Run(ctx context.Context, out *console) error {
+	return c.Flags.run(ctx, "fairness", out)
+}
+
+// benchFlags are shared by the scenarios, each of which sets its own ${jobs}, ${work} and ${tenants}.
 type benchFlags struct {
 	Jobs       int      `default:"${jobs}" placeholder:"N" help:"Number of jobs. Default: ${jobs}"`
 	Workers    int      `default:"200" placeholder:"N" help:"Number of worker slots. Default: ${default}"`
 	Work       duration `default:"${work}" placeholder:"DURATION" help:"How long each job holds a slot. Default: ${work}"`
 	Pools      int      `default:"1" placeholder:"N" help:"Worker instances that share the slots. Default: ${default}"`
 	Nodes      int      `default:"1" placeholder:"N" help:"Number of nodes. Default: ${default}"`
-	Tenants    int      `default:"1" placeholder:"N" help:"Tenants that share the jobs. Default: ${default}"`
+	Tenants    int      `default:"${tenants}" placeholder:"N" help:"Number of tenants. Default: ${tenants}"`
 	Shards     int      `default:"1" placeholder:"N" help:"Number of shards, up to 32. Default: ${default}"`
 	Fsync      string   `default:"everysec" placeholder:"everysec|always" help:"How often Redis syncs to disk. Default: ${default}"`
 	JSON       bool     `name:"json" help:"Print one JSON object instead of the summary."`
