@@ -38,7 +38,7 @@ func (r *Rule) search(from int64) (int64, bool) {
 	horizon := max(from, epoch) + calendarCycle
 	p := periodFrom(from-longestChange, r.zone)
 	unseen := p.start + p.offset // the clocks have shown no reading from here on
-	for ; p.start < horizon; p = periodFrom(p.end, r.zone) {
+	for {
 		if gap == job.GapShift && p.start >= from {
 			if _, ok := r.pattern.first(unseen, p.start+p.offset); ok {
 				return p.start, true
@@ -52,12 +52,11 @@ func (r *Rule) search(from int64) (int64, bool) {
 		if ok && (repeat != job.RepeatLast || !r.returnsTo(reading, p)) {
 			return reading - p.offset, true
 		}
-		unseen = max(unseen, p.end+p.offset)
 		if p.end >= horizon {
-			break
+			return 0, false
 		}
+		unseen, p = max(unseen, p.end+p.offset), periodFrom(p.end, r.zone)
 	}
-	return 0, false
 }
 
 // returnsTo reports whether the clocks go back, after p, to one of its readings, and so to all its later ones.
