@@ -44,6 +44,13 @@ func (s Spec) With(opts ...Option) Spec {
 // Err reports a fault that JSON could not carry to the node: arguments that did not
 // marshal, an option given an empty name, or text that is not UTF-8. It is an ErrInvalid.
 func (s Spec) Err() error {
+	if p := s.problem(); p != nil {
+		return p
+	}
+	return nil
+}
+
+func (s Spec) problem() *Problem {
 	if s.err != nil {
 		return s.err
 	}

@@ -1,0 +1,149 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// PutSchedule creates a schedule or replaces its settings, and returns it.
+// Putting the same rule again, as every deploy may, leaves its next occasion alone.
+func (c *Client) PutSchedule(ctx context.Context, spec job.ScheduleSpec) (job.Schedule, error) {
+	if err := job.CheckName(spec.Name); err != nil {
+		return job.Schedule{}, job.ErrInvalid.Problem("name", "%v", err)
+	}
+	body, err := spec.MarshalJSON()
+	if err != nil {
+		return job.Schedule{}, err
+	}
+	return fetch[job.Schedule](ctx, c, call{method: http.MethodPut, path: namedPath("schedules", spec.Name), body: body})
+}
+
+// ScheduleResult is what became of one spec: a schedule or an error.
+type ScheduleResult struct {
+	Schedule job.Schedule
+	Err      error
+}
+
+// PutSchedules puts any number of schedules, in batches, and returns a result for each, in order.
+// A spec that is refused fails alone, as does one with the tenant and name of an earlier one.
+// If a whole batch fails, PutSchedules stops and returns that error, which is then also
+// the Err of every spec that has no answer.
+func (c *Client) PutSchedules(ctx context.Context, specs []job.ScheduleSpec) ([]ScheduleResult, error) {
+	results := make([]ScheduleResult, len(specs))
+	seen := make(map[[2]string]bool, len(specs)) // the node sees a repeat only within one batch
+	err := batcher[scheduleAnswer]{
+		client: c, list: "schedules",
+		encode: func(i int) ([]byte, error) {
+			spec := &specs[i]
+			id := [2]string{cmp.Or(spec.Tenant, spec.Job.Tenant, job.Default), spec.Name}
+			if seen[id] && spec.Name != "" {
+				return nil, job.ErrInvalid.Problem("name", "the schedule %q is given more than once", spec.Name)
+			}
+			seen[id] = true
+			return spec.MarshalJSON()
+		},
+		accept: func(i int, a *scheduleAnswer) { results[i].Schedule = a.Schedule },
+		refuse: func(i int, err error) { results[i].Err = err },
+	}.sendAll(ctx, len(specs))
+	return results, err
+}
+
+type scheduleAnswer struct {
+	job.Schedule
+	itemError
+}
+
+// ScheduleFilter narrows a list of schedules. An empty field matches all.
+type ScheduleFilter struct {
+	Tenant, Owner string
+}
+
+// Schedules lists the schedules that match a filter.
+func (c *Client) Schedules(ctx context.Context, filter ScheduleFilter) iter.Seq2[job.Schedule, error] {
+	query := url.Values{}
+	if filter.Tenant != "" {
+		query.Set("tenant", filter.Tenant)
+	}
+	if filter.Owner != "" {
+		query.Set("owner", filter.Owner)
+	}
+	return list[job.Schedule](ctx, c, "schedules", query)
+}
+
+// Schedule returns a schedule. Here and in the calls that follow, tenant may be job.Default.
+func (c *Client) Schedule(ctx context.Context, tenant, name string) (job.Schedule, error) {
+	return onSchedule[job.Schedule](ctx, c, tenant, name, call{method: http.MethodGet})
+}
+
+// PauseSchedule pauses a schedule and returns it. Occasions during a pause never run.
+func (c *Client) PauseSchedule(ctx context.Context, tenant, name string) (job.Schedule, error) {
+	return onSchedule[job.Schedule](ctx, c, tenant, name, call{method: http.MethodPatch, body: []byte(`{"paused":true}`)})
+}
+
+// ResumeSchedule ends a pause and returns the schedule.
+func (c *Client) ResumeSchedule(ctx context.Context, tenant, name string) (job.Schedule, error) {
+	return onSchedule[job.Schedule](ctx, c, tenant, name, call{method: http.MethodPatch, body: []byte(`{"paused":false}`)})
+}
+
+// DeleteSchedule deletes a schedule and leaves the jobs it has made. If the node's
+// first answer was lost, a delete that worked ends in job.ErrNotFound.
+func (c *Client) DeleteSchedule(ctx context.Context, tenant, name string) error {
+	_, err := onSchedule[struct{}](ctx, c, tenant, name, call{method: http.MethodDelete})
+	return err
+}
+
+// Trigger makes one job from a schedule, due now, and returns it. The occasions stay as they are.
+func (c *Client) Trigger(ctx context.Context, tenant, name string) (job.Job, error) {
+	j, err := onSchedule[job.Job](ctx, c, tenant, name, call{method: http.MethodPost, path: "/trigger", key: newKey()})
+	j.Duplicate = false // a repeat of ours is no news to the caller
+	return j, err
+}
+
+// BackfillRequest is a range of past occasions, both ends included.
+type BackfillRequest struct {
+	From time.Time `json:"from,omitzero"`
+	To   time.Time `json:"to,omitzero"`
+	// Force allows a range that reaches back past the jobs still kept, whose occasions may have run.
+	Force bool `json:"force,omitempty"`
+}
+
+// Backfill makes a job for each occasion in a range that has none, up to 10,000, and returns
+// how many it made. The count leaves out those made by a try whose answer was lost.
+func (c *Client) Backfill(ctx context.Context, tenant, name string, r BackfillRequest) (int, error) {
+	body, err := encode(r)
+	if err != nil {
+		return 0, err
+	}
+	reply, err := onSchedule[struct {
+		Count int `json:"count"`
+	}](ctx, c, tenant, name, call{method: http.MethodPost, path: "/backfill", body: body})
+	return reply.Count, err
+}
+
+// Preview returns the first count occasions of a rule after a time, up to 1,000, and stores nothing.
+// A zero time means now.
+func (c *Client) Preview(ctx context.Context, rule job.Rule, after time.Time, count int) ([]time.Time, error) {
+	reply, err := exchange[struct {
+		Next []time.Time `json:"next"`
+	}](ctx, c, http.MethodPost, "/v1/cron/preview", struct {
+		job.Rule
+		After time.Time `json:"after,omitzero"`
+		Count int       `json:"count"`
+	}{rule, after, count})
+	return reply.Next, err
+}
+
+// onSchedule sends a request whose path is relative to a schedule's.
+func onSchedule[T any](ctx context.Context, c *Client, tenant, name string, request call) (T, error) {
+	if err := job.CheckName(name); err != nil {
+		return *new(T), job.ErrInvalid.Problem("name", "%v", err)
+	}
+	request.path = namedPath("schedules", name) + request.path + "?tenant=" + url.QueryEscape(tenant)
+	return fetch[T](ctx, c, request)
+}
