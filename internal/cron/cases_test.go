@@ -37,7 +37,7 @@ func TestReferenceCases(t *testing.T) {
 		t.Run(c.Why, func(t *testing.T) {
 			t.Parallel()
 			if c.Error {
-				refusal(t, c.Rule)
+				_ = refusal(t, c.Rule)
 				return
 			}
 			expect(t, parse(t, c.Rule), c.After, c.Next)

@@ -72,9 +72,9 @@ func (f *field) rewrite(text string, p *pattern) (string, error) {
 		case f == monthDays && item == "l":
 			p.lastDay = true
 		case f == monthDays && strings.HasSuffix(item, "w"):
-			err = errors.New("W, the nearest weekday, is not supported")
+			err = errors.New("the nearest weekday, W, is not supported")
 		case f == monthDays && strings.Contains(item, "l") && strings.ContainsAny(item, "-/"):
-			err = errors.New("L, the last day, is not supported in a range or with an offset or a step")
+			err = errors.New("the last day, L, is not supported in a range or with an offset or a step")
 		case f == weekdays && (strings.HasSuffix(item, "l") || strings.Contains(item, "#")):
 			err = addWeekOfMonth(item, p)
 		default:
@@ -94,7 +94,7 @@ func addWeekOfMonth(item string, p *pattern) error {
 		name = strings.TrimSuffix(item, "l")
 	}
 	if name == "" || strings.ContainsAny(name, "-/*?") {
-		return errors.New(`L and # follow a single day, as in "5L" for the last Friday or "FRI#3" for the third`)
+		return errors.New(`expected a single day before L or #, as in "5L" for the last Friday or "FRI#3" for the third`)
 	}
 	day, err := weekdays.value(name)
 	if err != nil {
