@@ -7,14 +7,17 @@ import (
 
 func TestAWorkerLooksAheadOnlyWhileItsJobsAreShort(t *testing.T) {
 	t.Parallel()
-	for work, want := range map[time.Duration]int{time.Millisecond: 200, 200 * time.Millisecond: 50, time.Second: 0} {
-		l, now, got := lookahead{slots: 200}, time.Now(), 0
-		for range 100_000 {
+	for work, want := range map[time.Duration][2]int{
+		10 * time.Microsecond: {200, 400}, 5 * time.Millisecond: {40, 40}, 200 * time.Millisecond: {40, 40}, time.Second: {0, 40},
+	} {
+		l, now := lookahead{slots: 200}, time.Now()
+		for range 10_000 {
 			now = now.Add(work / 200)
-			got = l.size(1, now)
+			l.count(finished{1, work}, now)
 		}
-		if idle := l.size(0, now.Add(turnover)); got != want || idle != 0 {
-			t.Errorf("jobs of %v: got %d, and %d after a lull; want %d and 0", work, got, idle, want)
+		got := [2]int{l.ahead(), l.portion()}
+		if l.count(finished{}, now.Add(turnover)); got != want || l.ahead() != 0 {
+			t.Errorf("jobs of %v: got %v, and %d ahead after a lull; want %v and 0", work, got, l.ahead(), want)
 		}
 	}
 }

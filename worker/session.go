@@ -128,28 +128,29 @@ func (s *session) act() {
 	}
 	asking := s.puller.missing || s.inFlight != nil && s.inFlight.Missing
 	if spare := s.concurrency + s.ahead - running - s.claiming - s.pulled; spare > 0 && !asking && !s.stop.begun {
-		s.puller.fill(spare)
+		s.puller.fill(min(spare, s.lookahead.portion()))
 	}
 }
 
 // send returns how many handlers were running.
 func (s *session) send() int {
-	reports, running := s.slots.take(int(s.nc.MaxPayload()) / 2)
+	reports, running, took := s.slots.take(int(s.nc.MaxPayload()) / 2)
+	s.lookahead.count(finished{len(reports), took}, time.Now())
 	s.sequence++
 	request := &wire.Sync{
 		Session: s.id, Sequence: s.sequence, Worker: s.name, Queues: s.queues, Lease: s.lease, Backlog: s.backlog,
 		Slots: s.concurrency, Running: running, Reports: reports,
 	}
 	// Without a backlog, a ticket held here might be one that an idle worker is waiting for.
-	if s.ahead = s.lookahead.size(len(reports), time.Now()); s.backlog == 0 || s.stop.begun {
+	if s.ahead = s.lookahead.ahead(); s.backlog == 0 || s.stop.begun {
 		s.ahead = 0
 	}
 	free := 0
 	if !s.stop.begun {
 		free, request.Missing = s.concurrency-running, s.puller.missing
 	}
-	request.Free = free + s.ahead
 	request.Claims, s.claiming = s.takeTickets(free)
+	request.Free = min(free+s.ahead, s.claiming+s.lookahead.portion())
 	if s.claiming == free {
 		request.Returns, _ = s.takeTickets(s.pulled - s.ahead)
 	}
@@ -184,7 +185,7 @@ func (s *session) answered(reply synced) {
 		s.slots.release(reply.Grants)
 	} else {
 		s.slots.start(reply.Grants, reply.sent)
-		if s.lingering = s.lookahead.quick(); s.lingering {
+		if s.lingering = s.lookahead.instant() && s.backlog != 0; s.lingering {
 			s.linger.Reset(time.Millisecond)
 		}
 	}

@@ -24,6 +24,7 @@ type slots struct {
 	held    map[int64]*slot // by lease
 	running int
 	reports []job.Report
+	took    time.Duration // by the handlers that have returned since the last take
 }
 
 // slot is one job in a worker's hands.
@@ -37,6 +38,7 @@ type slot struct {
 	// so it fires no later than the store lets the lease go.
 	expiry    *time.Timer
 	confirmed time.Time
+	began     time.Time
 	over      bool // reported, or given up on
 }
 
@@ -62,6 +64,7 @@ func (s *slots) start(grants []wire.Grant, sent time.Time) {
 		s.running++
 		go sl.attempt.Run(ctx, func(ctx context.Context) error {
 			time.Sleep(startIn)
+			sl.began = time.Now()
 			return s.handle(ctx, &sl.job)
 		}, func(report job.Report) { s.finish(ctx, sl, report) })
 	}
@@ -85,8 +88,10 @@ func (s *slots) finish(ctx context.Context, sl *slot, report job.Report) {
 	if report.Outcome == job.OutcomeFailed && errors.Is(context.Cause(ctx), ErrStopping) {
 		report = released(sl.id, sl.lease)
 	}
+	took := time.Since(sl.began)
 	sl.cancel(nil)
 	s.mu.Lock()
+	s.took += took
 	s.end(sl, report)
 	s.mu.Unlock()
 	select {
@@ -120,8 +125,9 @@ func (s *slots) count() (running, reports int) {
 	return s.running, len(s.reports)
 }
 
-// take returns the reports for one request of about so many bytes, and how many handlers are running.
-func (s *slots) take(bytes int) (reports []job.Report, running int) {
+// take returns the reports for one request of about so many bytes, how many handlers are running,
+// and how long those that have returned took.
+func (s *slots) take(bytes int) (reports []job.Report, running int, took time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	n := 0
@@ -136,7 +142,8 @@ func (s *slots) take(bytes int) (reports []job.Report, running int) {
 	if s.reports = s.reports[n:]; len(s.reports) == 0 {
 		s.reports = make([]job.Report, 0, n)
 	}
-	return reports, s.running
+	took, s.took = s.took, 0
+	return reports, s.running, took
 }
 
 // forget drops the leases whose reports have been answered.

@@ -53,7 +53,7 @@ func TestALeaseThatEndedOnItsWayIsNotRun(t *testing.T) {
 	t.Parallel()
 	s := &slots{base: t.Context(), held: map[int64]*slot{}}
 	s.start([]wire.Grant{{Lease: 7, ExpiresIn: time.Second}}, time.Now().Add(-time.Second))
-	if reports, running := s.take(1000); running != 0 || len(reports) != 1 || reports[0].Outcome != wire.OutcomeReleased {
+	if reports, running, _ := s.take(1000); running != 0 || len(reports) != 1 || reports[0].Outcome != wire.OutcomeReleased {
 		t.Errorf("got %d running and the reports %+v, want it released", running, reports)
 	}
 }
