@@ -99,6 +99,7 @@ linters:
             - github.com/ninesharp/ninesharp/internal/input$
             - github.com/ninesharp/ninesharp/internal/metrics$
             - github.com/ninesharp/ninesharp/internal/store$
+            - github.com/ninesharp/ninesharp/internal/timetable$
         dispatcher:
           list-mode: lax
           files: ["${base-path}/dispatcher/*.go", "!$test"]
@@ -107,6 +108,7 @@ linters:
             - github.com/ninesharp/ninesharp/api/job$
             - github.com/ninesharp/ninesharp/internal/metrics$
             - github.com/ninesharp/ninesharp/internal/store$
+            - github.com/ninesharp/ninesharp/internal/trouble$
             - github.com/ninesharp/ninesharp/internal/wire$
         schedules:
           list-mode: lax
@@ -114,9 +116,25 @@ linters:
           deny: *project
           allow:
             - github.com/ninesharp/ninesharp/api/job$
-            - github.com/ninesharp/ninesharp/internal/cron$
             - github.com/ninesharp/ninesharp/internal/metrics$
             - github.com/ninesharp/ninesharp/internal/store$
+            - github.com/ninesharp/ninesharp/internal/timetable$
+            - github.com/ninesharp/ninesharp/internal/trouble$
+        timetable:
+          list-mode: lax
+          files: ["${base-path}/internal/timetable/*.go", "!$test"]
+          deny: *project
+          allow:
+            - github.com/ninesharp/ninesharp/api/job$
+            - github.com/ninesharp/ninesharp/internal/cron$
+            - github.com/ninesharp/ninesharp/internal/store$
+        cron:
+          list-mode: lax
+          files: ["${base-path}/internal/cron/*.go", "!$test"]
+          deny: *project
+          allow:
+            - github.com/ninesharp/ninesharp/api/job$
+            - github.com/ninesharp/ninesharp/internal/input$
         bench:
           list-mode: lax
           files: ["${base-path}/bench/*.go", "!$test"]
@@ -186,11 +204,11 @@ linters:
           files:
             - "${base-path}/lua/*.go"
             - "${base-path}/internal/attempt/*.go"
-            - "${base-path}/internal/cron/*.go"
             - "${base-path}/internal/embedded/*.go"
             - "${base-path}/internal/input/*.go"
             - "${base-path}/internal/metrics/*.go"
             - "${base-path}/internal/nesting/*.go"
+            - "${base-path}/internal/trouble/*.go"
             - "${base-path}/internal/wire/*.go"
             - "!$test"
           deny: *project

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/trouble"
 	"github.com/ninesharp/ninesharp/internal/wire"
 )
 
@@ -36,13 +37,13 @@ func Run(ctx context.Context, config Config) error {
 		return fmt.Errorf("open JetStream: %w", err)
 	}
 	log := cmp.Or(config.Logger, slog.Default())
-	streams := &streams{nc: config.NATS, js: js, namespace: namespace, trouble: newTrouble(log, "use JetStream")}
-	workers := &workers{store: config.Store, streams: streams, trouble: newTrouble(log, "serve workers")}
+	streams := &streams{nc: config.NATS, js: js, namespace: namespace, trouble: trouble.New(log, "use JetStream")}
+	workers := &workers{store: config.Store, streams: streams, trouble: trouble.New(log, "serve workers")}
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return serve(ctx, config.NATS, namespace.Sync(), workers.sync) })
 	group.Go(func() error { return serve(ctx, config.NATS, namespace.Renew(), workers.renew) })
-	dispatching, sweeping := newTrouble(log, "dispatch"), newTrouble(log, "sweep")
+	dispatching, sweeping := trouble.New(log, "dispatch"), trouble.New(log, "sweep")
 	for _, shard := range config.Store.Shards() {
 		group.Go(func() error { return (&dispatch{shard, streams, dispatching}).Run(ctx) })
 		group.Go(func() error { return (&sweep{shard, log, sweeping}).Run(ctx) })

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/trouble"
 	"github.com/ninesharp/ninesharp/internal/wire"
 )
 
@@ -20,7 +21,7 @@ type streams struct {
 	nc        *nats.Conn
 	js        jetstream.JetStream
 	namespace wire.Namespace
-	trouble   *trouble
+	trouble   *trouble.Log
 	creating  singleflight.Group
 }
 
@@ -29,7 +30,7 @@ func (s *streams) publish(issued []store.Tickets) {
 	for _, t := range issued {
 		subject := s.namespace.LaneSubject(t.Priority, t.Queue, t.Tenant)
 		err := s.nc.Publish(subject, wire.Tickets{Generation: t.Generation, Jobs: t.Jobs}.Encode())
-		s.trouble.note(context.Background(), err)
+		s.trouble.Note(context.Background(), err)
 	}
 }
 
@@ -46,7 +47,7 @@ func (s *streams) ensure(ctx context.Context, queues []string) bool {
 			}
 			return nil, err
 		})
-		if s.trouble.note(ctx, err) {
+		if s.trouble.Note(ctx, err) {
 			return false
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/trouble"
 )
 
 // sweepPoll bounds the sweeper's sleep. No lease is shorter, so it learns of each in time
@@ -16,15 +17,15 @@ const sweepPoll = time.Second
 type sweep struct {
 	shard   *store.Shard
 	log     *slog.Logger
-	trouble *trouble
+	trouble *trouble.Log
 }
 
 // Run sleeps between rounds until the next thing runs out.
 func (s *sweep) Run(ctx context.Context) error {
 	for {
 		swept, err := s.shard.Sweep(ctx)
-		if s.trouble.note(ctx, err) {
-			swept.Next = retryPause
+		if s.trouble.Note(ctx, err) {
+			swept.Next = trouble.Pause
 		}
 		if swept.Leases > 0 {
 			s.log.Warn("leases expired: a worker died, stalled or overran a timeout", "jobs", swept.Leases)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/trouble"
 	"github.com/ninesharp/ninesharp/internal/wire"
 )
 
@@ -19,7 +20,7 @@ const maxReply = 1 << 20
 type workers struct {
 	store   *store.Store
 	streams *streams
-	trouble *trouble
+	trouble *trouble.Log
 }
 
 func (w *workers) sync(ctx context.Context, message []byte) []byte {
@@ -43,7 +44,7 @@ func (w *workers) sync(ctx context.Context, message []byte) []byte {
 		Reports: request.Reports, Claims: storeTickets(request.Claims), Returns: storeTickets(request.Returns),
 	})
 	w.streams.publish(synced.Issued)
-	if w.trouble.note(ctx, err) {
+	if w.trouble.Note(ctx, err) {
 		return wire.EncodeError(job.ErrUnavailable, err)
 	}
 	return w.reply(ctx, synced, limit)
@@ -69,7 +70,7 @@ func (w *workers) reply(ctx context.Context, synced store.Synced, limit int) []b
 	}
 	if len(left) > 0 {
 		_, err := w.store.Finish(ctx, left)
-		w.trouble.note(ctx, err)
+		w.trouble.Note(ctx, err)
 	}
 	return reply.Bytes()
 }
@@ -93,7 +94,7 @@ func (w *workers) renew(ctx context.Context, message []byte) []byte {
 	}
 	var answers []wire.Renewal
 	for i, renewed := range w.store.RenewAll(renewals) {
-		if errors.Is(renewed.Err, job.ErrLeaseLost) || !w.trouble.note(ctx, renewed.Err) {
+		if errors.Is(renewed.Err, job.ErrLeaseLost) || !w.trouble.Note(ctx, renewed.Err) {
 			answers = append(answers, wire.Renewal{Lease: asked[i].Lease, Length: renewed.Left})
 		}
 	}

@@ -34,5 +34,4 @@ for _, name in ipairs(names) do
 end
 Commit.last()
 
-local soonest = math.min(Redis.firstScore(Keys.timers) or math.huge, Redis.firstScore(Keys.agenda) or math.huge)
-return {soonest < math.huge and Clock.microsUntil(soonest) or -1, messages, loans}
+return {Clock.microsUntil(Redis.firstScore(Keys.timers), Redis.firstScore(Keys.agenda)), messages, loans}

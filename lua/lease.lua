@@ -72,4 +72,4 @@ for _, queue in ipairs(queues) do
     again = math.min(again, room > 0 and Clock.now or later or math.huge)
   end
 end
-return {Clock.now, again < math.huge and Clock.microsUntil(again) or -1, Leases.describe(claim.runs), loans}
+return {Clock.now, Clock.microsUntil(again), Leases.describe(claim.runs), loans}

@@ -86,9 +86,7 @@ local more = Calendar.sweep(LIMIT) == LIMIT
 more = Placement.recheck() or more
 Commit.last()
 
-local soonest = math.min(
-  more and Clock.now or math.huge,
-  Redis.firstScore(Keys.deadlines) or math.huge,
-  (Redis.firstScore(Keys.expiries) or math.huge) + 1,
-  Redis.firstScore(Keys.lapses) or math.huge)
-return {soonest < math.huge and Clock.microsUntil(soonest) or -1, leases, takenBack, expired}
+local expiry = Redis.firstScore(Keys.expiries)
+local wait = Clock.microsUntil(
+  more and Clock.now, expiry and expiry + 1, Redis.firstScore(Keys.deadlines), Redis.firstScore(Keys.lapses))
+return {wait, leases, takenBack, expired}

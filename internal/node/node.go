@@ -1,4 +1,4 @@
-// Package node wires the API, the dispatcher and their servers into one running whole.
+// Package node wires the API, the dispatcher, the ticker and their servers into one running whole.
 package node
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/ninesharp/ninesharp/dispatcher"
 	"github.com/ninesharp/ninesharp/internal/embedded"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/schedules"
 )
 
 // Node is a running ninesharp server.
@@ -62,6 +63,9 @@ func (n *Node) start(ctx context.Context) error {
 	}
 	n.run("dispatcher", func(ctx context.Context) error {
 		return dispatcher.Run(ctx, dispatcher.Config{Store: jobs, NATS: conn, Namespace: n.cfg.Namespace, Logger: n.cfg.Logger})
+	})
+	n.run("ticker", func(ctx context.Context) error {
+		return schedules.Run(ctx, schedules.Config{Store: jobs, Logger: n.cfg.Logger})
 	})
 	n.run("HTTP server", func(ctx context.Context) error { return n.serveHTTP(ctx, listener, jobs) })
 	return nil

@@ -29,8 +29,7 @@ func (sh *Shard) Dispatch(ctx context.Context) (issued []Tickets, next time.Dura
 // AwaitDue sleeps for next, or until any node has learned of work that is due sooner.
 // One goroutine at a time may call it.
 func (sh *Shard) AwaitDue(ctx context.Context, next time.Duration) error {
-	sh.alarm.set(min(next, slowPoll))
-	return sh.alarm.wait(ctx)
+	return sh.due.wait(ctx, next)
 }
 
 // Swept is what one Sweep did.

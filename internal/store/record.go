@@ -28,13 +28,25 @@ func setting(value, blank int64) string {
 	return strconv.FormatInt(value, 10)
 }
 
-// encodeTerms returns what lua/include/intake.lua makes the head of a new job from.
-func encodeTerms(s *Submission, bytes int) string {
-	return laneName(s.Tenant, s.Queue, s.Priority) + "\t" + strconv.Itoa(slotOf(s.Tenant)) + "\t" + s.Expiry.spell() + "\t" +
-		setting(millis(s.Timeout), DefaultTimeout.Milliseconds()) + "\t" + setting(int64(bytes>>10), 0)
+// spellTime spells an instant that is in whole milliseconds, or nothing if it is not set.
+func spellTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return strconv.FormatInt(t.UnixMilli(), 10)
 }
 
-// encodeSpec returns a record's tail, from the most attempts on.
+// encodeTerms returns what lua/include/intake.lua makes the head of a new job from.
+func encodeTerms(s *Submission, bytes int) string {
+	links := ""
+	if s.Schedule != "" {
+		links = "s"
+	}
+	return laneName(s.Tenant, s.Queue, s.Priority) + "\t" + strconv.Itoa(slotOf(s.Tenant)) + "\t" + s.Expiry.spell() + "\t" +
+		setting(millis(s.Timeout), DefaultTimeout.Milliseconds()) + "\t" + setting(int64(bytes>>10), 0) + "\t" + links
+}
+
+// encodeSpec returns a record's tail, from its first run time on.
 func encodeSpec(s *Submission) string {
 	key, labels := "", []byte(nil)
 	if s.Key != "" {
@@ -43,10 +55,10 @@ func encodeSpec(s *Submission) string {
 	if len(s.Labels) > 0 {
 		labels, _ = json.Marshal(s.Labels) // text always marshals
 	}
-	return setting(int64(s.MaxAttempts), DefaultMaxAttempts) + "\t" +
+	return spellTime(s.Occasion) + "\t" + setting(int64(s.MaxAttempts), DefaultMaxAttempts) + "\t" +
 		setting(millis(time.Duration(s.Backoff.Base)), DefaultBackoffBase.Milliseconds()) + "\t" +
 		setting(millis(time.Duration(s.Backoff.Max)), DefaultBackoffMax.Milliseconds()) + "\t" +
-		key + "\t" + s.Kind + "\t" + strings.ReplaceAll(s.Traceparent, "\t", " ") + "\t" + string(labels)
+		key + "\t" + s.Schedule + "\t" + s.Kind + "\t" + strings.ReplaceAll(s.Traceparent, "\t", " ") + "\t" + string(labels)
 }
 
 // fields reads tab-separated text from left to right.
@@ -110,6 +122,7 @@ func decodeHead(j *job.Job, head string) (deadline time.Time) {
 	j.ExpiresAt = f.time()
 	f.skip(2) // kilobytes, errorBytes
 	j.Timeout = f.duration(DefaultTimeout)
+	f.skip(1) // links
 	j.Tenant, j.Queue, j.Priority = parseLane(f.text())
 	return deadline
 }
@@ -119,14 +132,15 @@ func decodeTail(j *job.Job, tail string) {
 	f := fields{tail}
 	f.skip(2) // lease, page
 	j.RunAt = f.time()
+	j.CreatedAt = f.time()
 	if j.ScheduledFor = f.time(); j.ScheduledFor.IsZero() {
 		j.ScheduledFor = j.RunAt
 	}
-	j.CreatedAt = f.time()
 	j.MaxAttempts = int(f.int(DefaultMaxAttempts))
 	j.Backoff.Base = f.duration(DefaultBackoffBase)
 	j.Backoff.Max = f.duration(DefaultBackoffMax)
 	j.Key = unquote(f.text())
+	j.Schedule = f.text()
 	j.Kind = f.text()
 	j.Traceparent = f.text()
 	if labels := f.text(); labels != "" {

@@ -32,6 +32,14 @@ func (r reply) int() int64 {
 	return parseInt(r.text(), 0)
 }
 
+// time reads milliseconds, or empty text for an instant that is not set.
+func (r reply) time() time.Time {
+	if r.value == "" || r.value == nil {
+		return time.Time{}
+	}
+	return time.UnixMilli(r.int()).UTC()
+}
+
 // Never is the wait until something that is not going to happen.
 const Never = time.Duration(1<<63 - 1)
 

@@ -34,6 +34,9 @@ type Submission struct {
 	Timeout             time.Duration
 	Labels              map[string]string
 	Traceparent         string
+	// Schedule names the schedule that makes the job. Occasion, if set, is what it makes it for, once.
+	Schedule string
+	Occasion time.Time
 }
 
 // Submitted is what became of one Submission.

@@ -10,9 +10,10 @@ import (
 )
 
 type scripts struct {
-	open, submit, dispatch, sync, lease, finish, renew, release *redis.Script
-	cancel, edit, replay, sweep, get, getLease, find, queues    *redis.Script
-	tenants, workers, setTenant, setQueue, lend, borrow         *redis.Script
+	open, submit, dispatch, sync, lease, finish, renew, release           *redis.Script
+	cancel, edit, replay, sweep, get, getLease, find, queues              *redis.Script
+	tenants, workers, setTenant, setQueue, lend, borrow                   *redis.Script
+	getSchedules, listSchedules, putSchedules, deleteSchedule, take, fire *redis.Script
 }
 
 var loadScripts = sync.OnceValues(func() (scripts, error) { return compile(lua.Source) })
@@ -47,6 +48,13 @@ func compile(sourceOf func(name string) (string, error)) (scripts, error) {
 		setQueue:  load("setqueue"),
 		lend:      load("lend"),
 		borrow:    load("borrow"),
+
+		getSchedules:   load("getschedules"),
+		listSchedules:  load("listschedules"),
+		putSchedules:   load("putschedules"),
+		deleteSchedule: load("deleteschedule"),
+		take:           load("take"),
+		fire:           load("fire"),
 	}
 	return all, failed
 }

@@ -24,21 +24,28 @@ type Shard struct {
 	store         *Store
 	number, count int
 	prefix        string
-	alarm         alarm
+	// due wakes the dispatcher, and tick the ticker.
+	due, tick alarm
 
 	submits gatherer[*Submission, Submitted]
 	reports gatherer[job.Report, error]
 	syncs   gatherer[*Sync, shardSynced]
 	renews  gatherer[Renewal, time.Duration]
+
+	scheduleReads gatherer[ScheduleName, Schedule]
+	schedulePuts  gatherer[SchedulePut, PutResult]
 }
 
 func (s *Store) newShard(namespace string, number, count int) *Shard {
 	sh := &Shard{store: s, number: number, count: count, prefix: namespace + ":{" + hashTags[number] + "}:"}
-	sh.alarm.init()
+	sh.due.init()
+	sh.tick.init()
 	sh.submits.init(&s.running, sh.submit, weighSubmission)
 	sh.reports.init(&s.running, sh.finish, weighReport)
 	sh.syncs.init(&s.running, sh.sync, weighSync)
 	sh.renews.init(&s.running, sh.renew, func(Renewal) int { return itemWeight })
+	sh.scheduleReads.init(&s.running, sh.readSchedules, func(ScheduleName) int { return itemWeight })
+	sh.schedulePuts.init(&s.running, sh.putSchedules, func(p SchedulePut) int { return 2*itemWeight + len(p.Plan) })
 	return sh
 }
 

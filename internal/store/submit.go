@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -38,21 +39,31 @@ func (s *Store) Submit(ctx context.Context, submissions []Submission) ([]Submitt
 
 func weighSubmission(s *Submission) int { return itemWeight + len(s.Payload) }
 
-func (sh *Shard) submit(ctx context.Context, items []*Submission) ([]Submitted, error) {
-	args := append(make([]any, 0, 2+6*len(items)), newToken(), len(items))
+// appendSubmissions spells jobs as lua/include/intake.lua reads them.
+func appendSubmissions(args []any, items []*Submission) []any {
+	args = append(slices.Grow(args, 1+6*len(items)), len(items))
 	for _, s := range items {
 		payload, spec := s.Payload, encodeSpec(s)
 		if len(payload) == 0 {
 			payload = []byte("null")
 		}
 		args = append(args, encodeTerms(s, len(payload)+len(spec)), s.Run.plusUpTo(s.Jitter).spell(), spec, payload)
-		if s.Key == "" {
+		switch {
+		case !s.Occasion.IsZero(): // no user's key is like this one, since theirs are quoted
+			args = append(args, s.Tenant+joint+"@"+s.Schedule+joint+spellTime(s.Occasion), "")
+		case s.Key == "":
 			args = append(args, "")
-		} else {
+		case s.Schedule != "": // the schedule's payload may change between a trigger and its repeat
+			args = append(args, keyName(s.Tenant, s.Key), digestOf("", []byte(s.Schedule)))
+		default:
 			args = append(args, keyName(s.Tenant, s.Key), digestOf(s.Kind, payload))
 		}
 	}
-	lines, err := sh.run(ctx, sh.store.scripts.submit, args...)
+	return args
+}
+
+func (sh *Shard) submit(ctx context.Context, items []*Submission) ([]Submitted, error) {
+	lines, err := sh.run(ctx, sh.store.scripts.submit, appendSubmissions([]any{newToken()}, items)...)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -10,26 +11,24 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// listen passes on the wake-ups that Commit.last in lua/include/commit.lua publishes.
+// listen passes on the wake-ups that the scripts publish: a wait, and perhaps queues in which a job may start.
 func (s *Store) listen(ctx context.Context) {
-	shards := map[string]*Shard{}
-	channels := make([]string, len(s.shards))
-	for i, sh := range s.shards {
-		channels[i] = sh.prefix + "wake"
-		shards[channels[i]] = sh
+	alarms := map[string]*alarm{}
+	for _, sh := range s.shards {
+		alarms[sh.prefix+"wake"], alarms[sh.prefix+"tick"] = &sh.due, &sh.tick
 	}
-	s.wakeups = s.client.Subscribe(ctx, channels...)
+	s.wakeups = s.client.Subscribe(ctx, slices.Collect(maps.Keys(alarms))...)
 	events := s.wakeups.ChannelWithSubscriptions(redis.WithChannelSize(1000))
 	s.running.Go(func() {
 		for event := range events {
 			switch event := event.(type) {
 			case *redis.Subscription: // whatever came before it was missed
-				if sh := shards[event.Channel]; sh != nil {
-					sh.alarm.set(0)
+				if a := alarms[event.Channel]; a != nil {
+					a.set(0)
 				}
 			case *redis.Message:
 				wait, queues, _ := strings.Cut(event.Payload, " ")
-				shards[event.Channel].alarm.set(reply{wait}.wait())
+				alarms[event.Channel].set(reply{wait}.wait())
 				s.pollers.wake(strings.Fields(queues))
 			}
 		}
@@ -59,9 +58,10 @@ func (a *alarm) set(wait time.Duration) {
 	}
 }
 
-// wait returns when the alarm rings. The caller must then ask Redis what is next, since
-// the alarm has kept no later time.
-func (a *alarm) wait(ctx context.Context) error {
+// wait returns when the alarm rings, after next at the latest. The caller must then ask Redis
+// what is next, since the alarm has kept no later time.
+func (a *alarm) wait(ctx context.Context, next time.Duration) error {
+	a.set(min(next, slowPoll))
 	select {
 	case <-a.timer.C:
 	case <-ctx.Done():

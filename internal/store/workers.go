@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
 )
@@ -26,7 +25,7 @@ func (s *Store) Workers(ctx context.Context) ([]job.WorkerStatus, error) {
 		if i == 0 || row.at(0).text() != rows[i-1].at(0).text() {
 			workers = append(workers, job.WorkerStatus{
 				Name: row.at(1).text(), Queues: slices.Sorted(strings.FieldsSeq(row.at(2).text())), Running: running,
-				LastSeen: job.Time{Time: time.UnixMilli(row.at(5).int()).UTC()},
+				LastSeen: job.Time{Time: row.at(5).time()},
 			})
 			if slots > 0 {
 				workers[len(workers)-1].Slots = &slots

@@ -31,6 +31,7 @@ type Grant struct {
 type extras struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	Traceparent string            `json:"traceparent,omitempty"`
+	Schedule    string            `json:"schedule,omitempty"`
 	Errors      []job.Failure     `json:"errors,omitempty"`
 }
 
@@ -54,8 +55,8 @@ func NewSyncedWriter(backlog uint32, lost []int64, leases, limit int) *SyncedWri
 func (s *SyncedWriter) Add(lease *job.Lease, startIn time.Duration) bool {
 	j, before := &lease.Job, len(s.w.b)
 	var more []byte
-	if len(j.Labels) > 0 || j.Traceparent != "" || len(j.Errors) > 0 {
-		more, _ = json.Marshal(extras{j.Labels, j.Traceparent, j.Errors}) // text always marshals
+	if len(j.Labels) > 0 || j.Traceparent != "" || j.Schedule != "" || len(j.Errors) > 0 {
+		more, _ = json.Marshal(extras{j.Labels, j.Traceparent, j.Schedule, j.Errors}) // text always marshals
 	}
 	s.w.line("lease").int(lease.Number).int(int64(lease.ExpiresIn*1000 + 0.5)).int(startIn.Microseconds()).
 		int(j.ID).text(j.Kind).raw(j.Payload).text(j.Tenant).text(j.Queue).text(string(j.Priority)).quoted(j.Key).
@@ -110,5 +111,5 @@ func (r *reader) extras(j *job.Job) {
 	if err := json.Unmarshal(field, &more); err != nil {
 		r.fail("%w", err)
 	}
-	j.Labels, j.Traceparent, j.Errors = more.Labels, more.Traceparent, more.Errors
+	j.Labels, j.Traceparent, j.Schedule, j.Errors = more.Labels, more.Traceparent, more.Schedule, more.Errors
 }

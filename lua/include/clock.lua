@@ -31,9 +31,14 @@ function Clock.read(when, start)
   return start and start + n or Clock.after(n)
 end
 
--- microsUntil returns how long a node should sleep to wake at an instant.
-function Clock.microsUntil(instant)
-  return math.max(0, math.ceil((instant - Clock.EPOCH - Clock.fine) * 1000))
+-- microsUntil returns how long a node should sleep to wake at the first of some instants, or -1
+-- if they are all false.
+function Clock.microsUntil(...)
+  local first = math.huge
+  for _, instant in ipairs({...}) do
+    first = math.min(first, instant or first)
+  end
+  return first == math.huge and -1 or math.max(0, math.ceil((first - Clock.EPOCH - Clock.fine) * 1000))
 end
 
 return Clock

@@ -11,6 +11,7 @@ local Queues = require('queues')
 local Redis = require('redis')
 local Shard = require('shard')
 local Tenants = require('tenants')
+local Unfinished = require('unfinished')
 local Workers = require('workers')
 
 local Commit = {}
@@ -19,6 +20,7 @@ local Commit = {}
 function Commit.step()
   Move.commit()
   Pages.commit()
+  Unfinished.commit()
   Calendar.commit()
   Redis.flush() -- placement reads the lanes as they then are
   Placement.commit()
@@ -37,9 +39,9 @@ function Commit.last()
   Workers.commit()
   Shard.save()
   Redis.flush()
-  soonest = math.min(soonest or math.huge, Placement.soonest or math.huge)
-  if soonest < math.huge or #opened > 0 then
-    table.insert(opened, 1, Clock.text(soonest < math.huge and Clock.microsUntil(soonest) or -1))
+  local wait = Clock.microsUntil(soonest, Placement.soonest)
+  if wait >= 0 or #opened > 0 then
+    table.insert(opened, 1, Clock.text(wait))
     redis.call('PUBLISH', Keys.wake, table.concat(opened, ' '))
   end
 end

@@ -9,6 +9,7 @@ end
 return {
   shard = KEYS[1], -- hash: format, shard count, the shard's row
   wake = prefix .. 'wake', -- channel: something is due sooner than the nodes know
+  tick = prefix .. 'tick', -- channel: the same of a schedule
 
   -- Hashes by job id.
   jobs = prefix .. 'jobs',
@@ -22,10 +23,13 @@ return {
   queues = prefix .. 'queues',
   workers = prefix .. 'workers',
   grants = prefix .. 'grants',
+  schedules = prefix .. 'schedules',
 
   -- Other hashes.
-  keys = prefix .. 'keys', -- tenant and idempotency key: job id, digest
+  keys = prefix .. 'keys', -- tenant and idempotency key, or schedule and occasion: job id, digest
   tickets = prefix .. 'tickets', -- generation: its jobs that are still out
+  plans = prefix .. 'plans', -- schedule: what it was told
+  unfinished = prefix .. 'unfinished', -- schedule: see unfinished.lua
   receipts = prefix .. 'receipts', -- request token: its answer
 
   -- Sorted sets scored by time.
@@ -36,6 +40,8 @@ return {
   finished = prefix .. 'finished', -- groups of jobs to trim, by when they finished
   timers = prefix .. 'timers', -- lanes, by when one of their jobs may start
   agenda = prefix .. 'agenda', -- queues, by when they can take tickets
+  occasions = prefix .. 'occasions', -- schedules, by their next occasion
+  behind = prefix .. 'behind', -- schedules that are catching up, in rotation
   lapses = prefix .. 'lapses', -- whatever else ends by itself; see lapses.lua
 
   -- Sorted sets in the order of their members.
@@ -43,6 +49,7 @@ return {
   held = prefix .. 'held', -- lanes whose due jobs their tenant's limits hold back
   grantNames = prefix .. 'grant-names',
   laneNames = prefix .. 'lane-names',
+  scheduleNames = prefix .. 'schedule-names',
   tenantNames = prefix .. 'tenant-names',
 
   calendar = prefix .. 'calendar', -- see calendar.lua

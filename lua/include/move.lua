@@ -10,13 +10,15 @@ local Pages = require('pages')
 local Record = require('record')
 local Redis = require('redis')
 local Shard = require('shard')
+local Unfinished = require('unfinished')
 local Workers = require('workers')
 
 local Move = {}
 
 -- Running jobs are few and are found by their grants, so a start changes no index of pages.
+local OPEN = 'open'
 local INDEX = {
-  waiting = 'open', running = 'open',
+  waiting = OPEN, running = OPEN,
   succeeded = 'succeeded', dead = 'dead', cancelled = 'cancelled', expired = 'expired',
 }
 
@@ -102,6 +104,7 @@ function Move.create(run, head)
   Pages.count(Pages.ALL, pages, 1)
   Pages.count('tenant:' .. lane.tenant.name, pages, 1)
   Pages.count(INDEX.waiting, pages, 1)
+  Unfinished.count(run, head, lane, 1)
   enter(run, head, lane)
 end
 
@@ -116,7 +119,8 @@ end
 -- runAt, if given, is a new run time.
 function Move.to(run, state, changes, runAt)
   local from = run[1].head
-  leave(run, from, Lanes.change(Lanes.get(from.lane)))
+  local lane = Lanes.change(Lanes.get(from.lane))
+  leave(run, from, lane)
   changes.state = state
   changes.changedAt = state ~= from.state and Clock.nowText or nil
   changes.void = state == 'waiting' and Shard.allocate(Shard.number) or nil
@@ -129,6 +133,9 @@ function Move.to(run, state, changes, runAt)
     local pages = Pages.tally(run)
     Pages.count(INDEX[from.state], pages, -1)
     Pages.count(INDEX[state], pages, 1)
+    if INDEX[state] == OPEN or INDEX[from.state] == OPEN then
+      Unfinished.count(run, from, lane, INDEX[state] == OPEN and 1 or -1)
+    end
   end
   for i = 1, runAt and #run or 0 do
     reschedule(run[i], runAt)

@@ -12,12 +12,16 @@ local LETTERS = {waiting = 'w', running = 'r', succeeded = 's', dead = 'd', canc
 local STATES = {w = 'waiting', r = 'running', s = 'succeeded', d = 'dead', c = 'cancelled', x = 'expired'}
 
 local FIELD = '([^\t]*)\t'
-local HEAD = '^' .. string.rep(FIELD, 14) .. '(.*)'
-local TAIL = '^\t' .. string.rep(FIELD, 8) .. '()'
+local HEAD = '^' .. string.rep(FIELD, 15) .. '(.*)'
+local TAIL = '^\t' .. string.rep(FIELD, 9) .. '()'
+local SCHEDULE = '^\t' .. string.rep('[^\t]*\t', 8) .. '([^\t]*)'
+
+-- A head's links say what else must know when its jobs move.
+Record.SCHEDULED = 's'
 
 local function decodeHead(text)
   local state, attempts, grant, deadline, length, holder, worker, startedAt, changedAt, void, expiresAt,
-    kilobytes, errorBytes, timeout, lane = match(text, HEAD)
+    kilobytes, errorBytes, timeout, links, lane = match(text, HEAD)
   return {
     text = text,
     state = STATES[state],
@@ -34,6 +38,7 @@ local function decodeHead(text)
     kilobytes = kilobytes, -- whole ones, in the payload and tail
     errorBytes = errorBytes,
     timeout = timeout,
+    links = links,
     lane = lane,
   }
 end
@@ -44,21 +49,21 @@ function Record.with(head, changes)
     text = '', state = head.state, attempts = head.attempts, grant = head.grant, deadline = head.deadline,
     length = head.length, holder = head.holder, worker = head.worker, startedAt = head.startedAt,
     changedAt = head.changedAt, void = head.void, expiresAt = head.expiresAt, kilobytes = head.kilobytes,
-    errorBytes = head.errorBytes, timeout = head.timeout, lane = head.lane,
+    errorBytes = head.errorBytes, timeout = head.timeout, links = head.links, lane = head.lane,
   }
   for field, value in pairs(changes) do
     h[field] = value
   end
   h.text = table.concat({
     LETTERS[h.state], h.attempts, h.grant, h.deadline, h.length, h.holder, h.worker, h.startedAt, h.changedAt, h.void,
-    h.expiresAt, h.kilobytes, h.errorBytes, h.timeout, h.lane,
+    h.expiresAt, h.kilobytes, h.errorBytes, h.timeout, h.links, h.lane,
   }, '\t')
   return h
 end
 
-function Record.newHead(lane, expiresAt, kilobytes, timeout)
-  return Record.with(decodeHead('w\t0' .. string.rep('\t', 13)), {
-    lane = lane, expiresAt = expiresAt, kilobytes = kilobytes, timeout = timeout,
+function Record.newHead(lane, expiresAt, kilobytes, timeout, links)
+  return Record.with(decodeHead('w\t0' .. string.rep('\t', 14)), {
+    lane = lane, expiresAt = expiresAt, kilobytes = kilobytes, timeout = timeout, links = links,
   })
 end
 
@@ -85,9 +90,9 @@ function Record.encode(job)
   return job.head.text .. '\n' .. job.lease .. job.tail
 end
 
--- newTail takes the rest of the tail, from maxAttempts on, as Go spells it.
+-- newTail takes the rest of the tail, from firstRun on, as Go spells it.
 function Record.newTail(page, runAt, createdAt, spec)
-  return '\t' .. page .. '\t' .. runAt .. '\t\t' .. createdAt .. '\t' .. spec
+  return '\t' .. page .. '\t' .. runAt .. '\t' .. createdAt .. '\t' .. spec
 end
 
 function Record.page(job)
@@ -99,24 +104,30 @@ function Record.runAt(job)
   return sub(job.tail, from, find(job.tail, '\t', from, true) - 1)
 end
 
+function Record.schedule(job)
+  return match(job.tail, SCHEDULE)
+end
+
 function Record.details(job)
-  local page, runAt, firstRun, createdAt, maxAttempts, backoffBase, backoffMax, key, rest = match(job.tail, TAIL)
+  local page, runAt, createdAt, firstRun, maxAttempts, backoffBase, backoffMax, key, schedule, rest =
+    match(job.tail, TAIL)
   return {
     page = page,
     runAt = runAt,
-    firstRun = firstRun, -- not set until runAt has changed
     createdAt = createdAt,
+    firstRun = firstRun, -- or the occasion; not set while it is the same as runAt
     maxAttempts = maxAttempts,
     backoffBase = backoffBase,
     backoffMax = backoffMax,
     key = key,
+    schedule = schedule,
     rest = sub(job.tail, rest), -- read only by Go
   }
 end
 
 function Record.setDetails(job, d)
   job.tail = table.concat({
-    '', d.page, d.runAt, d.firstRun, d.createdAt, d.maxAttempts, d.backoffBase, d.backoffMax, d.key, d.rest,
+    '', d.page, d.runAt, d.createdAt, d.firstRun, d.maxAttempts, d.backoffBase, d.backoffMax, d.key, d.schedule, d.rest,
   }, '\t')
 end
 

@@ -81,7 +81,7 @@ local function send(command, key, values)
   until first > #values
 end
 
--- flush sends the buffered writes. Only commit.lua calls it.
+-- flush sends the buffered writes. A script that changes a job leaves it to commit.lua.
 function Redis.flush()
   if not next(buffer) then
     return

@@ -1,0 +1,53 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// TakeDue returns up to limit schedules that are due, which no other ticker gets for the next
+// second. If there are none, next is how long it is until one is.
+func (sh *Shard) TakeDue(ctx context.Context, limit int) (due []Schedule, next time.Duration, err error) {
+	answer, err := sh.run(ctx, sh.store.scripts.take, limit)
+	return decodeSchedules(answer.at(1), answer.at(0).time()), answer.at(2).wait(), err
+}
+
+// AwaitTick sleeps for next, or until a schedule is put that is due sooner. One goroutine at a time may call it.
+func (sh *Shard) AwaitTick(ctx context.Context, next time.Duration) error {
+	return sh.tick.wait(ctx, next)
+}
+
+// Firing is what to do about a schedule that was due.
+type Firing struct {
+	ScheduleName
+	Version string
+	// Jobs are for its occasions, oldest first. Skipped counts the others that it passes.
+	Jobs    []Submission
+	Skipped int
+	// Alone passes over the jobs while an earlier one is waiting or running.
+	Alone bool
+	// Next is zero if it has ended. Behind says that it is overdue already.
+	Next   time.Time
+	Behind bool
+}
+
+// Fire makes the jobs and moves the schedules on, in one step, leaving alone any that has changed
+// since it was read. It returns how many jobs it made.
+func (sh *Shard) Fire(ctx context.Context, firings []Firing) (int, error) {
+	var jobs []*Submission
+	for _, f := range firings {
+		for i := range f.Jobs {
+			jobs = append(jobs, &f.Jobs[i])
+		}
+	}
+	args := append(appendSubmissions(nil, jobs), len(firings))
+	for _, f := range firings {
+		var last time.Time
+		if len(f.Jobs) > 0 {
+			last = f.Jobs[len(f.Jobs)-1].Occasion
+		}
+		args = append(args, f.row(), f.Version, spellTime(f.Next), f.Behind, f.Skipped, f.Alone, len(f.Jobs), spellTime(last))
+	}
+	made, err := sh.run(ctx, sh.store.scripts.fire, args...)
+	return int(made.int()), err
+}

@@ -1,0 +1,45 @@
+-- Makes the jobs of some occasions and moves each schedule on, if it is still as the ticker read it.
+--
+-- Arguments: the jobs (see intake.lua), then a list of: the schedule's name, the version read, its
+--   next occasion or '', 1 if that is overdue, how many occasions were passed over, 1 if it must not
+--   overlap, how many of the jobs are its own, and the occasion of the last of those.
+-- Reply: how many jobs were made.
+local Args = require('args')
+local Commit = require('commit')
+local Intake = require('intake')
+local Schedules = require('schedules')
+local Shard = require('shard')
+local Unfinished = require('unfinished')
+
+local items, names = Intake.read(), {}
+local firings = Args.list(function()
+  local name, version, occasion, behind, skipped, alone, count, last = Args.take(8)
+  names[#names + 1] = name
+  return {
+    version = version, next = tonumber(occasion), behind = behind == '1', skipped = tonumber(skipped),
+    alone = alone == '1', count = tonumber(count), last = last,
+  }
+end)
+Schedules.load(names)
+local unfinished = Unfinished.read(names)
+
+local made, first = 0, 1
+for i, firing in ipairs(firings) do
+  local schedule = Schedules.get(names[i])
+  if schedule.version == firing.version then
+    local overlaps = firing.alone and unfinished[i]
+    for k = first, overlaps and 0 or first + firing.count - 1 do
+      local answer = Intake.submit(items[k])
+      made = made + (string.sub(answer, 1, 1) == 'c' and 1 or 0)
+      schedule.lastJob = string.sub(answer, 2, 1 + Shard.WIDTH)
+      schedule.lastRunAt = tonumber(firing.last)
+    end
+    schedule.skipped = schedule.skipped + firing.skipped + (overlaps and firing.count or 0)
+    Schedules.change(schedule, firing.next, firing.behind)
+  end
+  first = first + firing.count
+end
+Intake.finish()
+Schedules.commit()
+Commit.last()
+return made

@@ -1,0 +1,9 @@
+-- Reads schedules by name.
+--
+-- Arguments: a list of names.
+-- Reply: the time, and as many of the schedules as fit (see schedules.lua).
+local Args = require('args')
+local Clock = require('clock')
+local Schedules = require('schedules')
+
+return {Clock.now, Schedules.describe(Schedules.fitting(Args.list(Args.text)))}
