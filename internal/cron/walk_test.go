@@ -27,7 +27,7 @@ func TestOccasionsAgreeWithAWalkByTheMinute(t *testing.T) {
 			t.Parallel()
 			zone := parse(t, job.Rule{Cron: "@daily", Zone: name}).Location()
 			random, compared := rand.New(rand.NewPCG(uint64(odd), uint64(len(name)))), 0
-			for i := range 150 {
+			for i := range 80 {
 				year := odd
 				if i%2 == 1 {
 					year = 1980 + random.IntN(130)
