@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/timetable"
 )
 
 // Config is what the API needs from its node.
@@ -22,14 +23,15 @@ type Config struct {
 }
 
 type server struct {
-	store    *store.Store
-	log      *slog.Logger
-	stopping <-chan struct{}
+	store     *store.Store
+	timetable *timetable.Timetable
+	log       *slog.Logger
+	stopping  <-chan struct{}
 }
 
 // New returns the handler of every route.
 func New(cfg Config) http.Handler {
-	s := &server{store: cfg.Store, log: cmp.Or(cfg.Logger, slog.Default()), stopping: cfg.Stopping}
+	s := &server{store: cfg.Store, timetable: timetable.New(cfg.Store, 0), log: cmp.Or(cfg.Logger, slog.Default()), stopping: cfg.Stopping}
 
 	e := echo.New()
 	e.HTTPErrorHandler = s.refuse
@@ -50,6 +52,16 @@ func New(cfg Config) http.Handler {
 	e.DELETE("/v1/leases/:lease", s.releaseLease)
 	e.PUT("/v1/jobs/:id/results/:lease", s.report)
 	e.POST("/v1/results/batch", s.reportBatch)
+
+	e.GET("/v1/schedules", s.listSchedules)
+	e.POST("/v1/schedules/batch", s.putScheduleBatch)
+	e.PUT("/v1/schedules/:name", s.putSchedule)
+	e.GET("/v1/schedules/:name", s.getSchedule)
+	e.PATCH("/v1/schedules/:name", s.pauseSchedule)
+	e.DELETE("/v1/schedules/:name", s.deleteSchedule)
+	e.POST("/v1/schedules/:name/trigger", s.triggerSchedule)
+	e.POST("/v1/schedules/:name/backfill", s.backfillSchedule)
+	e.POST("/v1/cron/preview", previewCron)
 
 	e.GET("/v1/tenants", s.listTenants)
 	e.GET("/v1/tenants/:name", s.getTenant)

@@ -30,9 +30,20 @@ func (p *page) size() int { return cmp.Or(p.limit, defaultPageSize) }
 
 // pageOf returns the body of a page, given one item more than it holds if there are more.
 func pageOf[T any](p page, name string, items []T, place func(T) string) map[string]any {
-	body := map[string]any{name: items, "next": nil}
 	if size := p.size(); len(items) > size {
-		body[name], body["next"] = items[:size], base64.RawURLEncoding.EncodeToString([]byte(place(items[size-1])))
+		return pageBefore(place(items[size-1]), name, items[:size])
+	}
+	return pageBefore("", name, items)
+}
+
+// pageBefore returns the body of a page, given where the next one starts, or "" if it is the last.
+func pageBefore[T any](next, name string, items []T) map[string]any {
+	if items == nil {
+		items = []T{}
+	}
+	body := map[string]any{name: items, "next": nil}
+	if next != "" {
+		body["next"] = base64.RawURLEncoding.EncodeToString([]byte(next))
 	}
 	return body
 }

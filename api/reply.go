@@ -30,6 +30,13 @@ func answer(c echo.Context, v any, err error) error {
 	return reply(c, http.StatusOK, v)
 }
 
+func createdIf(created bool) int {
+	if created {
+		return http.StatusCreated
+	}
+	return http.StatusOK
+}
+
 func send(c echo.Context, status int, contentType string, body []byte) {
 	body = append(body, '\n')
 	w := c.Response()

@@ -2,42 +2,72 @@ package api
 
 import (
 	"cmp"
+	"crypto/rand"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/timetable"
 )
 
-// readSubmission reads a job to store and fills in its defaults.
-func readSubmission(o input.Object) store.Submission {
-	o.Unsupported("cron", "unique", "serial")
-	sub := store.Submission{
+const zeroExpiry = "0 would expire the job as it falls due; leave the field out for no expiry"
+
+// readTemplate reads what a single job and a schedule's job have in common, and fills in the defaults.
+func readTemplate(o input.Object) job.Template {
+	o.Unsupported("unique", "serial")
+	template := job.Template{
 		Kind:        o.Need("kind").Name(),
 		Payload:     o.Get("payload").JSON(job.MaxPayloadBytes),
-		Tenant:      cmp.Or(o.Get("tenant").Tenant(), job.Default),
 		Queue:       cmp.Or(o.Get("queue").Queue(), job.Default),
 		Priority:    cmp.Or(readPriority(o), job.Normal),
-		Key:         o.Get("key").Key(),
 		Labels:      o.Get("labels").Labels(),
-		Jitter:      o.Get("jitter").Duration(),
+		Jitter:      job.Duration(o.Get("jitter").Duration()),
 		MaxAttempts: cmp.Or(readMaxAttempts(o), store.DefaultMaxAttempts),
 		Backoff:     readBackoff(o.Get("backoff")),
-		Timeout:     durationOr(o.Get("timeout"), store.DefaultTimeout),
+		Timeout:     job.Duration(durationOr(o.Get("timeout"), store.DefaultTimeout)),
 	}
-	if sub.Payload == nil {
-		sub.Payload = []byte("null")
+	if template.Payload == nil {
+		template.Payload = []byte("null")
+	}
+	return template
+}
+
+// readSubmission reads a job to store and fills in its defaults. Its key is fallbackKey unless it has its own.
+func readSubmission(o input.Object, fallbackKey string) store.Submission {
+	t := readTemplate(o)
+	sub := store.Submission{
+		Kind: t.Kind, Payload: t.Payload, Queue: t.Queue, Priority: t.Priority, Labels: t.Labels,
+		Jitter: time.Duration(t.Jitter), MaxAttempts: t.MaxAttempts, Backoff: t.Backoff, Timeout: time.Duration(t.Timeout),
+		Tenant: cmp.Or(o.Get("tenant").Tenant(), job.Default),
+		Key:    cmp.Or(o.Get("key").Key(), fallbackKey),
 	}
 	zone := o.Get("zone").Zone()
 	sub.Run, _ = readWhen(o, "run_at", "delay", zone)
 	if expiry, given := readWhen(o, "expires_at", "expires_after", zone); given {
 		if expiry == (store.When{}) {
-			o.Get("expires_after").Refuse("0 would expire the job as it falls due; leave the field out for no expiry")
+			o.Get("expires_after").Refuse(zeroExpiry)
 		}
 		sub.Expiry = new(expiry)
 	}
+	forbidPlan(o)
 	return sub
+}
+
+// readRecurring reads a job with cron as a schedule, which is named by its key, by fallbackKey or at random.
+func readRecurring(o input.Object, fallbackKey string) timetable.Put {
+	put := readPlan(o)
+	put.Plan.Job = readScheduledJob(o)
+	put.Tenant = cmp.Or(put.Tenant, job.Default)
+	key := o.Get("key")
+	put.Name = cmp.Or(key.Key(), fallbackKey, strings.ToLower(rand.Text()))
+	if err := job.CheckName(put.Name); err != nil {
+		key.Refuse("with cron, the key is the schedule's name: %v", err)
+	}
+	o.Forbid(`is not a field of a job; with cron, "key" names the schedule`, "name")
+	return put
 }
 
 func readEdit(o input.Object) store.Edit {

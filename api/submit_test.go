@@ -136,7 +136,7 @@ func TestBadInputNamesFieldAndCauseAndStoresNothing(t *testing.T) {
 			{`"labels":{"a":"1","a":"2"}`, "labels.a", "more than once"},
 			{`"labels":{"1":1,"2":2,"3":3,"4":4,"5":5,"6":6,"7":7,"8":8,"9":9}`, "labels", "at most 8"},
 			{`"payload":` + nested(257), "payload", "256 levels"},
-			{`"cron":"* * * * *"`, "cron", "not supported"},
+			{`"missed":"all"`, "missed", `give "cron" too`},
 			{`"unique":{"key":"a"}`, "unique", "not supported"},
 			{`"serial":"a"`, "serial", "not supported"},
 		} {

@@ -89,3 +89,50 @@ func ExampleClient_Lease() {
 	fmt.Printf("%s %s %s\n", j.Payload, j.State, j.Result)
 	// Output: {"image":"cat.jpg"} succeeded {"width":640}
 }
+
+// An app can put its schedules at every start, from every replica.
+func ExampleClient_PutSchedule() {
+	address, stop := exampleNode()
+	defer stop()
+
+	c, err := client.New(address)
+	if err != nil {
+		log.Panic(err)
+	}
+	s, err := c.PutSchedule(context.Background(), job.ScheduleSpec{
+		Name:     "nightly-banner",
+		Cron:     "0 2 * * *",
+		Zone:     "Europe/Berlin",
+		Missed:   job.MissedOnce,
+		StartsAt: new(time.Date(2090, time.January, 31, 0, 0, 0, 0, time.UTC)),
+		Job:      Resize.New(ResizeArgs{Image: "banner.jpg"}, job.Jitter(5*time.Minute)),
+	})
+	if err != nil {
+		log.Panic(err)
+	}
+	fmt.Println(s.Name, "next runs at", s.NextRunAt)
+	// Output: nightly-banner next runs at 2090-01-31 01:00:00 +0000 UTC
+}
+
+// Berlin's clocks skip from 02:00 to 03:00 on 31 March 2030.
+func ExampleClient_Preview() {
+	address, stop := exampleNode()
+	defer stop()
+
+	c, err := client.New(address)
+	if err != nil {
+		log.Panic(err)
+	}
+	rule := job.Rule{Cron: "30 2 * * *", Zone: "Europe/Berlin"}
+	next, err := c.Preview(context.Background(), rule, time.Date(2030, time.March, 30, 0, 0, 0, 0, time.UTC), 3)
+	if err != nil {
+		log.Panic(err)
+	}
+	for _, at := range next {
+		fmt.Println(at)
+	}
+	// Output:
+	// 2030-03-30 01:30:00 +0000 UTC
+	// 2030-03-31 01:00:00 +0000 UTC
+	// 2030-04-01 00:30:00 +0000 UTC
+}

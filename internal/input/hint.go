@@ -25,7 +25,7 @@ func hint(name string, known []string) string {
 		nearest = ours
 	}
 	if nearest == "" {
-		return "expected " + either(known)
+		return "expected " + either(distinct(known))
 	}
 	return "did you mean " + strconv.Quote(nearest) + "?"
 }
@@ -50,6 +50,12 @@ func synonym(folded string) string {
 		return "max_attempts"
 	case "idempotencykey", "jobid", "taskid":
 		return "key"
+	case "schedule", "spec", "pattern", "expression", "crontab", "cronexpression":
+		return "cron"
+	case "concurrencypolicy":
+		return "overlap"
+	case "suspend":
+		return "paused"
 	case "tz", "timezone":
 		return "zone"
 	case "tags", "metadata":
@@ -58,6 +64,17 @@ func synonym(folded string) string {
 		return "outcome"
 	}
 	return ""
+}
+
+// distinct drops the repeats of a name that a reader asked for twice.
+func distinct(names []string) []string {
+	var once []string
+	for _, name := range names {
+		if !slices.Contains(once, name) {
+			once = append(once, name)
+		}
+	}
+	return once
 }
 
 // either lists choices as "a, b or c".

@@ -67,7 +67,7 @@ func Read(data []byte, read func(Object)) error {
 	if err != nil {
 		return err
 	}
-	d := &document{compact: compact, noun: "field", members: make([]member, 0, 8), asked: make([]string, 0, 16)}
+	d := &document{compact: compact, noun: "field", members: make([]member, 0, 8), asked: make([]string, 0, 20)}
 	Value{doc: d, raw: string(compact), depth: -1}.Object(read)
 	return d.err()
 }
@@ -159,6 +159,11 @@ func (o Object) Get(name string) Value {
 	return o.take(name)
 }
 
+// Has reports whether a field is given, without asking for it.
+func (o Object) Has(name string) bool {
+	return slices.ContainsFunc(o.doc.members[o.start:o.end], func(m member) bool { return m.name == name && m.raw != "null" })
+}
+
 // Need returns a field, and makes it a fault that it is missing or null.
 func (o Object) Need(name string) Value {
 	v := o.Get(name)
@@ -170,9 +175,19 @@ func (o Object) Need(name string) Value {
 
 // Unsupported refuses fields of the contract that this version does not implement.
 func (o Object) Unsupported(names ...string) {
-	for _, name := range names {
-		if v := o.take(name); v.Given() {
-			v.Refuse("%q is not supported by this version of ninesharp", name)
+	o.Forbid("is not supported by this version of ninesharp", names...)
+}
+
+// Forbid refuses fields that have a meaning elsewhere; the reason follows the field's name in the message.
+// It costs next to nothing once every member has been asked for.
+func (o Object) Forbid(reason string, names ...string) {
+	for i := o.start; i < o.end; i++ {
+		m := &o.doc.members[i]
+		if m.taken || !slices.Contains(names, m.name) {
+			continue
+		}
+		if m.taken = true; m.raw != "null" {
+			o.value(m.name).Refuse("%q %s", m.name, reason)
 		}
 	}
 }

@@ -1,0 +1,96 @@
+package client_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/client"
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+func hourly(name string, opts ...job.Option) job.ScheduleSpec {
+	return job.ScheduleSpec{Name: name, Cron: "@hourly", Missed: job.MissedAll, Job: Resize.New(ResizeArgs{Image: "cat.jpg"}, opts...)}
+}
+
+func TestAScheduleIsManagedByTenantAndName(t *testing.T) {
+	t.Parallel()
+	ctx, c := t.Context(), connect(t, serve(t, newAPI(t)))
+	const tenant, name = "a&b", "../100%"
+	spec := hourly(name, job.Tenant(tenant), job.Timeout(0))
+	if s := must(c.PutSchedule(ctx, spec)); s.Tenant != tenant || s.Name != name || s.Job.Timeout != 0 || s.Job.MaxAttempts != 5 {
+		t.Errorf("got %+v", s)
+	}
+	must(c.PauseSchedule(ctx, tenant, name))
+	if !must(c.PutSchedule(ctx, spec)).Paused {
+		t.Error("a put ended the pause")
+	}
+	must(c.ResumeSchedule(ctx, tenant, name))
+	if s := must(c.Schedule(ctx, tenant, name)); s.Paused || s.NextRunAt.IsZero() {
+		t.Errorf("got %+v after resuming", s)
+	}
+	to := time.Now().Truncate(time.Hour).Add(-time.Hour)
+	if n := must(c.Backfill(ctx, tenant, name, client.BackfillRequest{From: to.Add(-2 * time.Hour), To: to})); n != 3 {
+		t.Errorf("backfilled %d, want 3", n)
+	}
+	if err := c.DeleteSchedule(ctx, tenant, name); err != nil {
+		t.Error(err)
+	}
+	if _, err := c.Schedule(ctx, tenant, name); !errors.Is(err, job.ErrNotFound) {
+		t.Errorf("got %v after deleting", err)
+	}
+}
+
+func TestAnyNumberOfSchedulesArePutAndABadOneFailsAlone(t *testing.T) {
+	t.Parallel()
+	ctx, c := t.Context(), connect(t, serve(t, newAPI(t)))
+	specs := make([]job.ScheduleSpec, job.MaxBatch+10)
+	for i := range specs {
+		specs[i] = hourly(fmt.Sprint("s", i))
+		specs[i].Owner = []string{"even", "odd"}[i%2]
+	}
+	specs[1].Grace = new(job.Duration(0))
+	specs[3].Job = specs[3].Job.With(job.Delay(time.Minute))
+	specs[5].Job = specs[5].Job.With(job.Queue(""))
+	specs[7].Tenant, specs[7].Job.Tenant = "a", "b"
+	specs[9].Name = "\xff"
+	specs[1009].Name = "s0"
+	bad := map[int]string{1: "grace", 3: "job.delay", 5: "job.queue", 7: "job.tenant", 9: "name", 1009: "name"}
+
+	for i, result := range must(c.PutSchedules(ctx, specs)) {
+		p, _ := errors.AsType[*job.Problem](result.Err)
+		if field := bad[i]; field != "" && (p == nil || p.Field != field) || field == "" && result.Schedule.Name != specs[i].Name {
+			t.Errorf("got %q and %v for spec %d", result.Schedule.Name, result.Err, i)
+		}
+	}
+	odd := map[string]bool{}
+	for s, err := range c.Schedules(ctx, client.ScheduleFilter{Tenant: job.Default, Owner: "odd"}) {
+		odd[must(s, err).Name] = true
+	}
+	if want := len(specs)/2 - len(bad); len(odd) != want {
+		t.Errorf("listed %d schedules, want %d", len(odd), want)
+	}
+}
+
+func TestATriggerWhoseReplyIsLostMakesOneJob(t *testing.T) {
+	t.Parallel()
+	node := newAPI(t)
+	var lost atomic.Bool
+	ctx, c := t.Context(), connect(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/trigger") && !lost.Swap(true) {
+			node.ServeHTTP(httptest.NewRecorder(), r)
+			panic(http.ErrAbortHandler)
+		}
+		node.ServeHTTP(w, r)
+	})))
+	must(c.PutSchedule(ctx, hourly("s")))
+	j := must(c.Trigger(ctx, job.Default, "s"))
+	if waiting := must(c.Stats(ctx)).Jobs.Waiting; waiting != 1 || j.Duplicate || j.Schedule != "s" {
+		t.Errorf("got %+v and %d waiting", j, waiting)
+	}
+}

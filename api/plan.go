@@ -1,0 +1,133 @@
+package api
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/cron"
+	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/timetable"
+)
+
+const defaultGrace = 15 * time.Minute
+
+// readSchedule reads a schedule, less its name. Its tenant is empty if none is given.
+func readSchedule(o input.Object) timetable.Put {
+	put := readPlan(o)
+	if v := o.Need("job"); v.Given() {
+		v.Object(func(o input.Object) {
+			put.Plan.Job = readScheduledJob(o)
+			o.Forbid("belongs to the schedule; move it out of job", "tenant", "zone")
+			o.Forbid("has no meaning in a schedule's job: each occasion makes exactly one", "key")
+		})
+	}
+	return put
+}
+
+// readScheduledJob reads what a schedule's jobs are made from.
+func readScheduledJob(o input.Object) job.Template {
+	template := readTemplate(o)
+	if v := o.Get("expires_after"); v.Given() {
+		template.ExpiresAfter = new(job.Duration(v.Duration()))
+		if *template.ExpiresAfter == 0 {
+			v.Refuse(zeroExpiry)
+		}
+	}
+	o.Forbid("has no meaning with cron, which gives the run times; use starts_at to begin later, or jitter to spread them", "run_at", "delay")
+	o.Forbid("has no meaning with cron; use ends_at to end the schedule, or expires_after for each job", "expires_at")
+	return template
+}
+
+// readPlan reads all of a schedule but its name and its job, and fills in the defaults.
+func readPlan(o input.Object) timetable.Put {
+	var plan job.Plan
+	rule, zone := readRule(o)
+	if rule != nil {
+		plan.Rule = rule.Normal()
+	}
+	plan.Missed = readMissed(o.Get("missed"))
+	plan.Grace = cmp.Or(readLateness(o.Get("grace")), job.Duration(defaultGrace))
+	if limit := readLateness(o.Get("catch_up")); limit != 0 {
+		plan.CatchUp = &limit
+	}
+	plan.Overlap = readOverlap(o.Get("overlap"), plan.Missed)
+	plan.StartsAt.Time, plan.EndsAt.Time = readRange(o.Get("starts_at"), o.Get("ends_at"), zone)
+	plan.Owner = o.Get("owner").Name()
+
+	put := timetable.Put{Tenant: o.Get("tenant").Tenant(), Plan: plan}
+	if paused := o.Get("paused"); paused.Given() {
+		put.Paused = new(paused.Bool())
+	}
+	return put
+}
+
+// forbidPlan refuses the fields that readPlan knows and a single job does not.
+func forbidPlan(o input.Object) {
+	o.Get("cron") // so that it may be null, and is the hint for a misspelling
+	o.Forbid(`belongs to a schedule; give "cron" too, or leave it out`,
+		"dst_gap", "dst_repeat", "missed", "grace", "catch_up", "overlap", "starts_at", "ends_at", "owner", "paused")
+}
+
+// readRule returns a rule, or nil after a fault. The zone is nil unless the sender named it:
+// a time with no offset is as ambiguous under the default zone as it is anywhere else.
+func readRule(o input.Object) (*cron.Rule, *time.Location) {
+	given := job.Rule{
+		Cron:      o.Need("cron").Text(),
+		Zone:      o.Get("zone").Text(),
+		DSTGap:    input.Enum(o.Get("dst_gap"), job.GapShift, job.GapSkip),
+		DSTRepeat: input.Enum(o.Get("dst_repeat"), job.RepeatFirst, job.RepeatLast, job.RepeatBoth),
+	}
+	rule, err := cron.Parse(given)
+	if err != nil {
+		field, detail := "cron", err.Error()
+		if p, ok := errors.AsType[*job.Problem](err); ok {
+			field, detail = p.Field, p.Detail
+		}
+		o.Get(field).Refuse("%s", detail)
+		return nil, nil
+	}
+	if strings.TrimSpace(given.Zone) == "" && !strings.Contains(given.Cron, "=") { // as in CRON_TZ=
+		return rule, nil
+	}
+	return rule, rule.Location()
+}
+
+func readMissed(v input.Value) job.Missed {
+	if !v.Given() {
+		v.Refuse(`the field "missed" is required, to say what happens to occasions that are overdue, as after an outage: ` +
+			`"all" runs each, oldest first; "once" runs only the latest; "skip" runs the latest only if it can start within the grace, by default 15 minutes`)
+	}
+	return input.Enum(v, job.MissedAll, job.MissedOnce, job.MissedSkip)
+}
+
+// readLateness reads a limit on how late an occasion may be. Every occasion is a little late.
+func readLateness(v input.Value) job.Duration {
+	d := v.Duration()
+	if v.Given() && d < time.Second {
+		v.Refuse("expected at least 1s, got %s; less would pass over occasions that are on time", d)
+	}
+	return job.Duration(d)
+}
+
+func readOverlap(v input.Value, missed job.Missed) job.Overlap {
+	if strings.EqualFold(strings.TrimSpace(v.Text()), "wait") {
+		v.Refuse(`"wait" is not supported by this version of ninesharp; expected allow or skip`)
+	}
+	overlap := cmp.Or(input.Enum(v, job.OverlapAllow, job.OverlapSkip), job.OverlapAllow)
+	if overlap == job.OverlapSkip && missed == job.MissedAll {
+		v.Refuse(`"skip" would pass over occasions that "missed":"all" promises to run; change one of them`)
+	}
+	return overlap
+}
+
+// readRange reads two times in order. One that is not given is zero.
+func readRange(first, last input.Value, zone *time.Location) (from, to time.Time) {
+	from, to = first.Time(zone), last.Time(zone)
+	if last.Given() && to.Before(from) {
+		last.Refuse("expected an end at or after the start, %s, got %s", from.Format(time.RFC3339Nano), to.Format(time.RFC3339Nano))
+	}
+	return from, to
+}

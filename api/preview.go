@@ -1,0 +1,44 @@
+package api
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/cron"
+	"github.com/ninesharp/ninesharp/internal/input"
+)
+
+const (
+	defaultPreview = 5
+	lastYear       = 9999 // that RFC 3339 can write
+)
+
+func previewCron(c echo.Context) error {
+	var rule *cron.Rule
+	var count int
+	after := time.Now()
+	err := read(c, nothing, func(o input.Object) {
+		var zone *time.Location
+		rule, zone = readRule(o)
+		if v := o.Get("after"); v.Given() {
+			after = v.Time(zone)
+		}
+		count = cmp.Or(int(o.Get("count").Int(1, job.MaxBatch)), defaultPreview)
+	})
+	if err != nil {
+		return err
+	}
+	anchor := after.Truncate(time.Millisecond)
+	next := make([]job.Time, 0, count)
+	for at, ok := anchor, true; len(next) < count; {
+		if at, ok = rule.Next(at, anchor); !ok || at.Year() > lastYear {
+			break
+		}
+		next = append(next, job.Time{Time: at})
+	}
+	return reply(c, http.StatusOK, map[string]any{"next": next})
+}
