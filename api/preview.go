@@ -34,10 +34,7 @@ func previewCron(c echo.Context) error {
 	}
 	anchor := after.Truncate(time.Millisecond)
 	next := make([]job.Time, 0, count)
-	for at, ok := anchor, true; len(next) < count; {
-		if at, ok = rule.Next(at, anchor); !ok || at.Year() > lastYear {
-			break
-		}
+	for at, ok := rule.Next(anchor, anchor); ok && at.Year() <= lastYear && len(next) < count; at, ok = rule.Next(at, anchor) {
 		next = append(next, job.Time{Time: at})
 	}
 	return reply(c, http.StatusOK, map[string]any{"next": next})

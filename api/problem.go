@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -33,6 +34,8 @@ func (s *server) problem(c echo.Context, err error) *job.Problem {
 	switch {
 	case isProblem:
 		p = *known
+	case errors.Is(err, echo.ErrNotFound) && strings.HasPrefix(r.URL.Path, "/v1/schedules/"):
+		p = *slashInName(r)
 	case errors.Is(err, echo.ErrNotFound):
 		p = *job.ErrNotFound.Problem("", "there is no route %.128q; the API is under /v1, as in POST /v1/jobs", r.URL.Path)
 	case errors.Is(err, echo.ErrMethodNotAllowed):

@@ -84,7 +84,7 @@ func readAt(c echo.Context, param string, query, body func(input.Object)) (int64
 func readNamed(c echo.Context, check func(string) error, query, body func(input.Object)) (string, error) {
 	name := c.Param("name")
 	if strings.Contains(name, "/") {
-		return "", job.ErrNotFound.Problem("", "there is no route %.128q; write a / in a name as %%2F", c.Request().URL.Path)
+		return "", slashInName(c.Request())
 	}
 	if c.Request().URL.RawPath != "" {
 		name, _ = url.PathUnescape(name) // the server has refused a path that does not unescape
@@ -93,6 +93,10 @@ func readNamed(c echo.Context, check func(string) error, query, body func(input.
 		return "", job.ErrInvalid.Problem("name", "%v", err)
 	}
 	return name, read(c, query, body)
+}
+
+func slashInName(r *http.Request) *job.Problem {
+	return job.ErrNotFound.Problem("", "there is no route %.128q; write a / in a name as %%2F", r.URL.Path)
 }
 
 func readWait(v input.Value) time.Duration {

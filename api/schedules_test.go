@@ -86,6 +86,7 @@ func TestAnyNameWorksOnEveryRouteOfItsLocation(t *testing.T) {
 			n.do("PATCH "+location, `{"paused":true}`).is(200, named...)
 			n.do("DELETE "+location, "").is(204)
 		}
+		n.do("PUT /v1/schedules/a/b", yearly("")).refused(404, job.ErrNotFound, "", "%2F")
 	})
 }
 
