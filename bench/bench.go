@@ -30,12 +30,14 @@ type Config struct {
 	Nodes   int
 	Tenants int
 	Shards  int
+	// Schedules, in "spike", is how many schedules exist. Jobs of them make the spike. Zero submits plain jobs.
+	Schedules int
 	// Fsync is when Redis syncs its append-only file: "everysec", the default, or "always".
 	Fsync string
 
 	// Progress, if set, is called a few times a second, never concurrently, with a
-	// stage such as "loading" or "running" and the number of jobs that are through it.
-	Progress func(stage string, done int)
+	// stage such as "loading" or "running" and how far it has got.
+	Progress func(stage string, done, total int)
 	// CPUProfile, if set, receives a profile of this process during the timed part.
 	CPUProfile io.Writer
 	// Logger, if set, receives what the servers and workers log.
@@ -66,7 +68,7 @@ func (c Config) withDefaults() Config {
 	c.Fsync = cmp.Or(c.Fsync, embedded.FsyncEverySec)
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 	if c.Progress == nil {
-		c.Progress = func(string, int) {}
+		c.Progress = func(string, int, int) {}
 	}
 	return c
 }
@@ -99,6 +101,9 @@ func (c Config) validate() error {
 		if size.got < 1 || size.got > size.most {
 			return &ConfigError{size.name, fmt.Sprintf("1 to %d, got %d", size.most, size.got)}
 		}
+	}
+	if c.Schedules != 0 && (c.Schedules < c.Jobs || c.Schedules > 100_000_000) {
+		return &ConfigError{"schedules", fmt.Sprintf("%d to 100000000, got %d", c.Jobs, c.Schedules)}
 	}
 	if c.Fsync != embedded.FsyncEverySec && c.Fsync != embedded.FsyncAlways {
 		return &ConfigError{"fsync", fmt.Sprintf("everysec or always, got %q", c.Fsync)}

@@ -21,12 +21,13 @@ func TestScenariosKeepThePromises(t *testing.T) {
 	for name, cfg := range map[string]Config{
 		"spike":  {Scenario: "spike", Jobs: 90, Workers: 20, Work: 20 * time.Millisecond, Fsync: "always"},
 		"burst":  {Scenario: "burst", Jobs: job.MaxBatch + 1, Workers: 200},
+		"cron":   {Scenario: "spike", Jobs: 60, Schedules: 200, Workers: 20, Nodes: 3},
 		"spread": {Scenario: "burst", Jobs: 300, Workers: 50, Pools: 3, Nodes: 2, Tenants: 7, Shards: 4},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			progress := map[string]int{}
-			cfg.Progress = func(stage string, done int) { progress[stage] = done }
+			cfg.Progress = func(stage string, done, _ int) { progress[stage] = done }
 			res, err := Run(t.Context(), cfg)
 			if err != nil || res.Completed != cfg.Jobs || res.Broken() != nil {
 				t.Fatalf("got %+v, %v", res, err)
@@ -94,7 +95,7 @@ func TestAnInterruptedRunLeavesNothingRunning(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := Run(ctx, Config{Scenario: "spike", Jobs: 10, Workers: 2, Work: 10 * time.Minute, Progress: func(stage string, _ int) {
+	_, err := Run(ctx, Config{Scenario: "spike", Jobs: 10, Workers: 2, Work: 10 * time.Minute, Progress: func(stage string, _, _ int) {
 		if stage == "running" {
 			cancel()
 		}

@@ -56,6 +56,7 @@ func playFairness(ctx context.Context, r *rig, t *traffic) (Result, error) {
 	t.tally(&res, int(counts.Succeeded)-r.warmUps, int(counts.Waiting))
 	res.CPU = after.perJob(before, res.Completed)
 	res.setTime(took)
+	res.Timeline = t.rec.timeline(loaded, took)
 	res.LoadSeconds = round(loaded.Sub(began).Seconds(), 3)
 	return res, nil
 }

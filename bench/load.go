@@ -24,41 +24,51 @@ func (r *rig) spec(index int, due time.Time) job.Spec {
 
 func tenantName(i int) string { return "tenant-" + strconv.Itoa(i+1) }
 
-// load submits the jobs in batches, spread over the nodes, and returns how many were
-// accepted. It starts no batch after the deadline, if there is one.
+// load submits the jobs in batches, spread over the nodes.
 func (r *rig) load(ctx context.Context, deadline time.Time, spec func(index int) job.Spec) (int, error) {
+	return r.inBatches(ctx, "loading", r.cfg.Jobs, deadline, func(ctx context.Context, loader, first, count int) error {
+		specs := make([]job.Spec, count)
+		for i := range specs {
+			specs[i] = spec(first + i)
+		}
+		if err := r.submit(ctx, loader%len(r.clients), specs); err != nil {
+			return fmt.Errorf("submitting jobs: %w", err)
+		}
+		return nil
+	})
+}
+
+// inBatches shares total items among the loaders, and returns how many they sent.
+// It starts no batch after the deadline, if there is one.
+func (r *rig) inBatches(ctx context.Context, stage string, total int, deadline time.Time, send func(ctx context.Context, loader, first, count int) error) (int, error) {
 	var (
-		batches atomic.Int64
-		mu      sync.Mutex
-		loaded  int
+		taken atomic.Int64
+		mu    sync.Mutex
+		sent  int
 	)
-	r.cfg.Progress("loading", 0)
+	r.cfg.Progress(stage, 0, total)
 	group, ctx := errgroup.WithContext(ctx)
-	for range loaders {
+	for loader := range loaders {
 		group.Go(func() error {
 			for deadline.IsZero() || time.Now().Before(deadline) {
-				batch := int(batches.Add(1)) - 1
-				first := batch * job.MaxBatch
-				if first >= r.cfg.Jobs {
+				first := int(taken.Add(job.MaxBatch)) - job.MaxBatch
+				if first >= total {
 					break
 				}
-				specs := make([]job.Spec, min(job.MaxBatch, r.cfg.Jobs-first))
-				for i := range specs {
-					specs[i] = spec(first + i)
-				}
-				if err := r.submit(ctx, batch%len(r.clients), specs); err != nil {
-					return fmt.Errorf("submitting jobs: %w", err)
+				count := min(job.MaxBatch, total-first)
+				if err := send(ctx, loader, first, count); err != nil {
+					return err
 				}
 				mu.Lock()
-				loaded += len(specs)
-				r.cfg.Progress("loading", loaded)
+				sent += count
+				r.cfg.Progress(stage, sent, total)
 				mu.Unlock()
 			}
 			return nil
 		})
 	}
 	err := group.Wait()
-	return loaded, err
+	return sent, err
 }
 
 func (r *rig) submit(ctx context.Context, node int, specs []job.Spec) error {

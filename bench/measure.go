@@ -38,6 +38,7 @@ func (r *rig) measure(ctx context.Context, rec *recorder, due time.Time, patienc
 	rec.tally(&res, succeeded)
 	res.CPU = after.perJob(before, res.Completed)
 	res.setTime(ended.Sub(due))
+	res.Timeline = rec.timeline(due, ended.Sub(due))
 	return res, nil
 }
 
@@ -68,7 +69,7 @@ func (r *rig) await(ctx context.Context, rec *recorder, patience time.Duration) 
 		case <-time.After(progressEvery):
 		}
 		handled = int(rec.handled.Load())
-		r.cfg.Progress("running", handled)
+		r.cfg.Progress("running", handled, r.cfg.Jobs)
 	}
 	for {
 		if succeeded, err = r.succeeded(ctx); err != nil {

@@ -13,6 +13,7 @@ const notStarted = math.MinInt64
 // recorder counts runs as the handlers see them. It takes no lock and allocates nothing per job.
 type recorder struct {
 	lateness                   []atomic.Int64 // of each job's first run, in nanoseconds
+	due                        []atomic.Int64 // of each job that has run, in Unix milliseconds
 	duplicates, early, altered atomic.Int64
 
 	handled    atomic.Int64  // first runs that have ended
@@ -22,7 +23,7 @@ type recorder struct {
 }
 
 func newRecorder(jobs int) *recorder {
-	r := &recorder{lateness: make([]atomic.Int64, jobs), allHandled: make(chan struct{})}
+	r := &recorder{lateness: make([]atomic.Int64, jobs), due: make([]atomic.Int64, jobs), allHandled: make(chan struct{})}
 	for i := range r.lateness {
 		r.lateness[i].Store(notStarted)
 	}
@@ -44,6 +45,7 @@ func (r *recorder) start(rawPayload []byte, now time.Time) (first bool) {
 		r.duplicates.Add(1)
 		return false
 	}
+	r.due[index].Store(due.UnixMilli())
 	if r.onStart != nil {
 		r.onStart(int(index))
 	}

@@ -24,6 +24,7 @@ type Result struct {
 	Nodes       int     `json:"nodes"`
 	Tenants     int     `json:"tenants"`
 	Shards      int     `json:"shards"`
+	Schedules   int     `json:"schedules,omitempty"`
 
 	// Completed jobs both ran and are recorded by Redis as succeeded. Left are those of a flood
 	// that never ran and that Redis still held when the run ended. The rest are Lost.
@@ -49,6 +50,8 @@ type Result struct {
 	CPU *CPU `json:"cpu_us_per_job"`
 	// Waits is set by "fairness". The first is the flood's.
 	Waits []Wait `json:"waits,omitempty"`
+	// Timeline is the timed part in about 200 slices.
+	Timeline []Sample `json:"-"`
 }
 
 // Wait is how one tenant's jobs of one priority fared.

@@ -110,6 +110,6 @@ func (r *rig) describe() Result {
 	return Result{
 		Scenario: c.Scenario, Redis: r.redis.Description, RealRedis: r.redis.Real, Fsync: c.Fsync,
 		Jobs: c.Jobs, Workers: c.Workers, WorkSeconds: c.Work.Seconds(),
-		Pools: c.Pools, Nodes: c.Nodes, Tenants: c.Tenants, Shards: c.Shards,
+		Pools: c.Pools, Nodes: c.Nodes, Tenants: c.Tenants, Shards: c.Shards, Schedules: c.Schedules,
 	}
 }

@@ -44,9 +44,21 @@ func trySpike(ctx context.Context, r *rig, allowance time.Duration) (res Result,
 		return Result{}, 0, err
 	}
 
+	if cfg.Schedules > 0 {
+		if err := r.loadBystanders(ctx); err != nil {
+			return Result{}, 0, err
+		}
+	}
+
 	began := time.Now()
 	due := began.Add(allowance + settle).Truncate(time.Millisecond)
-	loaded, err := r.load(ctx, began.Add(allowance), func(i int) job.Spec { return r.spec(i, due) })
+	var loaded int
+	if cfg.Schedules > 0 {
+		due = due.Add(time.Second).Truncate(time.Second)
+		loaded, err = r.loadSchedules(ctx, began.Add(allowance), due)
+	} else {
+		loaded, err = r.load(ctx, began.Add(allowance), func(i int) job.Spec { return r.spec(i, due) })
+	}
 	needed = time.Since(began)
 	if loaded > 0 {
 		needed = time.Duration(float64(needed) * (float64(cfg.Jobs) / float64(loaded)))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,10 +25,15 @@ func (*benchCommand) Help() string {
 }
 
 type spikeCommand struct {
-	Flags benchFlags `kong:"embed,set='jobs=20000',set='work=200ms',set='tenants=1'"`
+	Flags     benchFlags `kong:"embed,set='jobs=20000',set='work=200ms',set='tenants=1'"`
+	Cron      bool       `help:"Make the spike with --jobs schedules that fall due in the same second."`
+	Schedules int        `placeholder:"N" help:"With --cron, how many schedules exist. Default: 5 times --jobs"`
 }
 
 func (c *spikeCommand) Run(ctx context.Context, out *console) error {
+	if c.Cron {
+		c.Flags.schedules = cmp.Or(c.Schedules, 5*c.Flags.Jobs)
+	}
 	return c.Flags.run(ctx, "spike", out)
 }
 
@@ -63,13 +69,15 @@ type benchFlags struct {
 	Fsync      string   `default:"everysec" placeholder:"everysec|always" help:"How often Redis syncs to disk. Default: ${default}"`
 	JSON       bool     `name:"json" help:"Print one JSON object instead of the summary."`
 	CPUProfile string   `name:"cpuprofile" hidden:"" placeholder:"FILE" help:"Write a CPU profile of the timed part."`
+
+	schedules int
 }
 
 func (f *benchFlags) run(ctx context.Context, scenario string, out *console) (err error) {
-	progress := newProgress(out.stderr, f.Jobs)
+	progress := newProgress(out.stderr)
 	cfg := bench.Config{
 		Scenario: scenario, Jobs: f.Jobs, Workers: f.Workers, Work: time.Duration(f.Work),
-		Pools: f.Pools, Nodes: f.Nodes, Tenants: f.Tenants, Shards: f.Shards,
+		Pools: f.Pools, Nodes: f.Nodes, Tenants: f.Tenants, Shards: f.Shards, Schedules: f.schedules,
 		Fsync:    strings.ToLower(strings.TrimSpace(f.Fsync)),
 		Progress: progress.show,
 		Logger:   slog.New(slog.NewTextHandler(out.stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),

@@ -17,26 +17,25 @@ import (
 // progress draws a bar for each stage of a run, on a terminal only.
 type progress struct {
 	terminal io.Writer // nil if there is none
-	total    int
 	stage    string
 	bar      *progressbar.ProgressBar
 }
 
-func newProgress(w io.Writer, total int) *progress {
+func newProgress(w io.Writer) *progress {
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return &progress{terminal: w, total: total}
+		return &progress{terminal: w}
 	}
 	return &progress{}
 }
 
-func (p *progress) show(stage string, done int) {
-	if p.terminal == nil {
+func (p *progress) show(stage string, done, total int) {
+	if p.terminal == nil || total == 0 {
 		return
 	}
 	if stage != p.stage || int64(done) < p.bar.State().CurrentNum {
 		p.clear()
 		p.stage = stage
-		p.bar = progressbar.NewOptions(p.total,
+		p.bar = progressbar.NewOptions(total,
 			progressbar.OptionSetWriter(p.terminal),
 			progressbar.OptionSetDescription(stage),
 			progressbar.OptionSetWidth(30),
