@@ -3,6 +3,7 @@ package input
 import (
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 	"time"
 	_ "time/tzdata" // so that zones work on a machine that has none installed
@@ -38,8 +39,8 @@ func LoadZone(name string) (*time.Location, error) {
 	case "", "LOCAL", "FACTORY":
 	default:
 		for _, spelling := range []string{clip(typed), titleCase(clip(typed))} {
-			// Lower case at the start is a system's own file, such as localtime.
-			if zone, err := time.LoadLocation(spelling); err == nil && unicode.IsUpper(rune(spelling[0])) {
+			// Lower case at the start is a system's own file, such as localtime. Only a file system forgives a//b.
+			if zone, err := time.LoadLocation(spelling); err == nil && unicode.IsUpper(rune(spelling[0])) && path.Clean(spelling) == spelling {
 				return zone, nil
 			}
 		}
