@@ -66,6 +66,7 @@ func New(cfg Config) http.Handler {
 	e.GET("/v1/tenants", s.listTenants)
 	e.GET("/v1/tenants/:name", s.getTenant)
 	e.PATCH("/v1/tenants/:name", s.changeTenant)
+	e.DELETE("/v1/tenants/:name", s.deleteTenant)
 	e.GET("/v1/tenant-defaults", s.getTenantDefaults)
 	e.PATCH("/v1/tenant-defaults", s.changeTenantDefaults)
 	e.GET("/v1/queues", s.listQueues)

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"net/http"
+
 	"github.com/labstack/echo/v4"
 
 	"github.com/ninesharp/ninesharp/api/job"
@@ -33,6 +35,17 @@ func (s *server) changeTenant(c echo.Context) error {
 	}
 	tenant, err := s.store.ChangeTenant(c.Request().Context(), name, change)
 	return answer(c, tenant, err)
+}
+
+func (s *server) deleteTenant(c echo.Context) error {
+	name, err := readNamed(c, job.CheckName, nothing, nothing)
+	if err != nil {
+		return err
+	}
+	if err := s.store.DeleteTenant(c.Request().Context(), name); err != nil {
+		return err
+	}
+	return c.NoContent(http.StatusAccepted)
 }
 
 func (s *server) getTenantDefaults(c echo.Context) error {

@@ -1,4 +1,5 @@
 -- Ends what has run out: leases, tickets, waiting jobs past their expiry, reports and receipts.
+-- It also goes on with work that is done a part at a time.
 --
 -- Reply: the microseconds until there is more to do, or -1; the leases that expired; the tickets
 --   taken back; and the jobs that expired.
@@ -6,6 +7,7 @@ local Attempts = require('attempts')
 local Calendar = require('calendar')
 local Clock = require('clock')
 local Commit = require('commit')
+local Erasure = require('erasure')
 local Grants = require('grants')
 local Jobs = require('jobs')
 local Keys = require('keys')
@@ -52,13 +54,14 @@ local function sweepExpiries()
   return #ids
 end
 
-local takenBack = 0
+local takenBack, erasing = 0, nil
 
 local LAPSE = {
   [Lapses.TICKET] = function(generation) takenBack = takenBack + Tickets.lapse(generation) end,
   [Lapses.WORKER] = Workers.lapse,
   [Lapses.RECEIPT] = Receipts.drop,
   [Lapses.TENANT] = function(name) Tenants.touch(Tenants.get(name)) end,
+  [Lapses.ERASURE] = function(name) erasing = name end,
   -- The receipt of an HTTP lease is kept while the lease is valid.
   [Lapses.LEASES] = function(token)
     local receipt, claim = Receipts.get(token) or '', Leases.claim(token, '', '', 0)
@@ -75,13 +78,17 @@ local LAPSE = {
 local leases = sweepLeases()
 local expired = sweepExpiries()
 for _, member in ipairs(Redis.upTo(Keys.lapses, Clock.now, LIMIT)) do
-  if takenBack >= LIMIT then
+  if takenBack >= LIMIT or erasing then
     break
   end
   Redis.write('ZREM', Keys.lapses, member)
   LAPSE[string.sub(member, 1, 1)](string.sub(member, 2))
 end
 Tickets.save()
+if erasing then
+  Commit.step()
+  Erasure.step(erasing)
+end
 local more = Calendar.sweep(LIMIT) == LIMIT
 more = Placement.recheck() or more
 Commit.last()

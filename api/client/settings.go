@@ -25,6 +25,15 @@ func (c *Client) ChangeTenant(ctx context.Context, name string, change job.Tenan
 	return named[job.TenantStatus](ctx, c, http.MethodPatch, "tenants", name, change)
 }
 
+// DeleteTenant erases a tenant's settings, schedules and jobs, in any state. A large one is erased
+// in the background, and none of its jobs starts meanwhile.
+func (c *Client) DeleteTenant(ctx context.Context, name string) error {
+	if err := job.CheckName(name); err != nil {
+		return job.ErrInvalid.Problem("name", "%v", err)
+	}
+	return c.do(ctx, call{method: http.MethodDelete, path: namedPath("tenants", name)}, nil)
+}
+
 // TenantDefaults returns the settings of a tenant that has none of its own.
 func (c *Client) TenantDefaults(ctx context.Context) (job.TenantSettings, error) {
 	return exchange[job.TenantSettings](ctx, c, http.MethodGet, tenantDefaultsPath, nil)

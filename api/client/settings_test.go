@@ -24,6 +24,9 @@ func TestSettingsAreSetClearedOrLeftAlone(t *testing.T) {
 	if got := must(c.Queue(ctx, "mail")); *got.Rate != 0.5 || *must(c.TenantDefaults(ctx)).MaxRunning != 9 {
 		t.Errorf("got %+v", got)
 	}
+	if err := c.DeleteTenant(ctx, "a/b"); err != nil || len(must(c.Tenant(ctx, "a/b")).Own) != 0 {
+		t.Errorf("its settings outlived its deletion: %v", err)
+	}
 	if _, err := c.Tenant(ctx, ""); !errors.Is(err, job.ErrInvalid) {
 		t.Errorf("got %v for no name", err)
 	}

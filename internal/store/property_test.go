@@ -225,6 +225,17 @@ func (a actions) Replay(t *rapid.T) {
 	}
 }
 
+func (a actions) DeleteTenant(t *rapid.T) {
+	m, name := a.m, pick(t, someTenants)
+	if rapid.IntRange(0, 2).Draw(t, "seldom") < 2 {
+		t.Skip()
+	}
+	m.ok(m.DeleteTenant(m.ctx, name))
+	m.jobs = slices.DeleteFunc(m.jobs, func(j *modelJob) bool { return j.tenant == name })
+	m.leases = slices.DeleteFunc(m.leases, func(l job.Lease) bool { return l.Job.Tenant == name })
+	delete(m.limits, name)
+}
+
 // maybe changes a setting, to one of some values or to none, or leaves it.
 func maybe[T any](t *rapid.T, inModel **T, values ...T) job.Setting[T] {
 	switch rapid.IntRange(0, 3).Draw(t, "change") {

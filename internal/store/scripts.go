@@ -12,7 +12,7 @@ import (
 type scripts struct {
 	open, submit, dispatch, sync, lease, finish, renew, release           *redis.Script
 	cancel, edit, replay, sweep, get, getLease, find, queues              *redis.Script
-	tenants, workers, setTenant, setQueue, lend, borrow                   *redis.Script
+	tenants, workers, setTenant, setQueue, erase, lend, borrow            *redis.Script
 	getSchedules, listSchedules, putSchedules, deleteSchedule, take, fire *redis.Script
 }
 
@@ -46,6 +46,7 @@ func compile(sourceOf func(name string) (string, error)) (scripts, error) {
 		workers:   load("workers"),
 		setTenant: load("settenant"),
 		setQueue:  load("setqueue"),
+		erase:     load("erase"),
 		lend:      load("lend"),
 		borrow:    load("borrow"),
 

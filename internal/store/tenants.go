@@ -39,6 +39,18 @@ func (s *Store) ChangeTenant(ctx context.Context, name string, c job.TenantChang
 	return s.Tenant(ctx, name)
 }
 
+// DeleteTenant erases a tenant's settings, schedules, jobs and keys. What takes over a second is left to the sweeper.
+func (s *Store) DeleteTenant(ctx context.Context, name string) error {
+	token := newToken()
+	for until := time.Now().Add(time.Second); time.Now().Before(until); {
+		done, err := s.shardOfTenant(name).run(ctx, s.scripts.erase, token, name)
+		if err != nil || done.int() == 1 {
+			return err
+		}
+	}
+	return nil
+}
+
 // TenantDefaults returns the settings of a tenant that has none of its own.
 func (s *Store) TenantDefaults(ctx context.Context) (job.TenantSettings, error) {
 	defaults, err := s.Tenant(ctx, defaultsName)

@@ -79,4 +79,23 @@ function Jobs.save(run, head)
   end
 end
 
+-- erase buffers the removal of all that is stored for a run. Its keys are as internal/store/submit.go spells them.
+function Jobs.erase(run, tenant)
+  local ids, start = Jobs.ids(run), tenant.name .. Lanes.JOINT
+  for _, key in ipairs({Keys.jobs, Keys.payloads, Keys.results, Keys.errors}) do
+    Redis.writeAll('HDEL', key, ids)
+  end
+  for _, job in ipairs(run) do
+    local details = Record.details(job)
+    if details.key ~= '' then
+      Redis.write('HDEL', Keys.keys, start .. details.key)
+    elseif details.schedule ~= '' then -- a triggered job has no occasion's key, and may share its time
+      local occasion = start .. '@' .. details.schedule .. Lanes.JOINT .. details.firstRun
+      if string.sub(redis.call('HGET', Keys.keys, occasion) or '', 1, #job.id) == job.id then
+        Redis.write('HDEL', Keys.keys, occasion)
+      end
+    end
+  end
+end
+
 return Jobs

@@ -49,9 +49,15 @@ function Lanes.list(names)
   return lanes
 end
 
+-- range returns the ends, for ZRANGE, of the names that start with a tenant's.
+function Lanes.range(tenant)
+  return '[' .. tenant.name .. JOINT, '(' .. tenant.name .. ' '
+end
+
 -- of returns a tenant's lanes in a sorted set of lane names.
 function Lanes.of(tenant, key)
-  return Lanes.list(redis.call('ZRANGE', key, '[' .. tenant.name .. JOINT, '(' .. tenant.name .. ' ', 'BYLEX'))
+  local from, to = Lanes.range(tenant)
+  return Lanes.list(redis.call('ZRANGE', key, from, to, 'BYLEX'))
 end
 
 -- change marks a lane, its tenant and its queue for commit.

@@ -98,14 +98,31 @@ local function enter(run, head, lane)
   end
 end
 
+-- exist enters a run in the indexes of pages, or with a sign of -1 takes it out.
+local function exist(run, head, lane, sign)
+  local pages = Pages.tally(run)
+  Pages.count(Pages.ALL, pages, sign)
+  Pages.count(Pages.ofTenant(lane.tenant), pages, sign)
+  Pages.count(INDEX[head.state], pages, sign)
+  if INDEX[head.state] == OPEN then
+    Unfinished.count(run, head, lane, sign)
+  end
+end
+
 -- create stores new jobs, whose tails have their pages.
 function Move.create(run, head)
-  local lane, pages = Lanes.change(Lanes.get(head.lane)), Pages.tally(run)
-  Pages.count(Pages.ALL, pages, 1)
-  Pages.count('tenant:' .. lane.tenant.name, pages, 1)
-  Pages.count(INDEX.waiting, pages, 1)
-  Unfinished.count(run, head, lane, 1)
+  local lane = Lanes.change(Lanes.get(head.lane))
+  exist(run, head, lane, 1)
   enter(run, head, lane)
+end
+
+-- erase removes a run in any state, with its keys.
+function Move.erase(run)
+  local head = run[1].head
+  local lane = Lanes.change(Lanes.get(head.lane))
+  leave(run, head, lane)
+  exist(run, head, lane, -1)
+  Jobs.erase(run, lane.tenant)
 end
 
 local function reschedule(job, runAt)

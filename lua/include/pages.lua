@@ -14,6 +14,10 @@ local SIZE = 128
 local changes = {} -- by index and page
 local row, page, ids
 
+function Pages.ofTenant(tenant)
+  return 'tenant:' .. tenant.name
+end
+
 -- add enters a new job in the last page, and returns that page.
 function Pages.add(id)
   row = row or Shard.change()

@@ -11,6 +11,7 @@ local Tenants = Rows.new(Keys.tenants, {
   'tat', 0,
   'owed', '', 'owedUntil', 0, -- a queue for which one slot under the cap is kept, briefly
   'maxRunning', false, 'maxWaiting', false, 'weight', false, 'paused', false, 'rate', '', 'burst', false,
+  'erasing', '', -- see erasure.lua
 })
 
 -- The row of the tenant defaults. No tenant has this name.
@@ -24,7 +25,7 @@ function Tenants.limits(tenant)
       maxRunning = tenant.maxRunning or defaults.maxRunning,
       maxWaiting = tenant.maxWaiting or defaults.maxWaiting,
       weight = tenant.weight or defaults.weight or 1,
-      paused = (tenant.paused or defaults.paused) == 1,
+      paused = (tenant.paused or defaults.paused) == 1 or tenant.erasing ~= '',
       rate = Rate.new(tenant.rate ~= '' and tenant.rate or defaults.rate, tenant.burst or defaults.burst),
     }
     if tenant.limits.rate and tenant.tat > Rate.furthest(tenant.limits.rate) + Rate.ERROR then
@@ -48,9 +49,18 @@ function Tenants.slots(tenant, queueName)
   return limits.maxRunning - tenant.running, false
 end
 
+-- reset clears a tenant's settings.
+function Tenants.reset(tenant)
+  for _, column in ipairs({'maxRunning', 'maxWaiting', 'weight', 'paused', 'burst'}) do
+    tenant[column] = false
+  end
+  tenant.rate = ''
+  tenant.tat = 0
+end
+
 local function keep(t)
   if t.waiting + t.running + t.succeeded + t.dead + t.cancelled + t.expired > 0
-    or t.maxRunning or t.maxWaiting or t.weight or t.paused or t.rate ~= '' or t.burst then
+    or t.maxRunning or t.maxWaiting or t.weight or t.paused or t.rate ~= '' or t.burst or t.erasing ~= '' then
     return true
   elseif t.tat > Clock.fine then -- forgetting it would give it a fresh burst
     Lapses.set(Lapses.TENANT, t.name, math.ceil(Clock.EPOCH + t.tat))
