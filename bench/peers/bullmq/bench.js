@@ -1,0 +1,216 @@
+// Runs one workload against BullMQ. It is started by ../run.
+// ../driver implements the same workloads for Asynq and River; keep the two in step.
+'use strict';
+const fs = require('node:fs');
+const { setTimeout: sleep } = require('node:timers/promises');
+const { Queue, Worker } = require('bullmq');
+const Redis = require('ioredis');
+
+const CALLERS = 64;
+const BULK_SIZE = 1000;
+const BULK_CALLERS = 4;
+const SPIKE_WORK_MS = 200;
+const EXIT_OVERRAN = 75; // asks compare for another try with more time to load
+
+const setting = name => Number(process.env[name] || 0);
+const size = usual => setting('JOBS') || usual;
+const round = x => Math.round(x * 10) / 10;
+const seconds = ms => Math.round(ms * 1000) / 1e6;
+const parallel = (n, f) => Promise.all(Array.from({ length: n }, f));
+function fail(error, status = 1) {
+  console.error(error);
+  process.exit(status);
+}
+
+if (!setting('STORE_PORT')) fail('start this program through bench/peers/compare');
+const connection = { host: '127.0.0.1', port: setting('STORE_PORT') };
+const queue = new Queue('bench', { connection });
+const probe = new Redis(connection);
+
+// Wall-clock milliseconds with a fraction, aligned to a tick of Date.now().
+const now = (() => {
+  let offset = -Infinity;
+  for (const end = Date.now() + 20; Date.now() < end; ) offset = Math.max(offset, Date.now() - performance.now());
+  return () => performance.now() + offset;
+})();
+
+const payload = (id, due) => ({ id, due, pad: 'the quick brown fox jumps over the lazy dog 0123456789 abcde' });
+// Spreads due times out, starting an hour from now.
+const later = id => Date.now() + 3_600_000 + id * 100;
+
+// BullMQ runs a job at timestamp + delay; giving both makes the due time exact.
+function dueAt(due) {
+  const timestamp = Date.now();
+  return { timestamp, delay: due - timestamp };
+}
+
+const add = (id, due) => queue.add('bench', payload(id, due), dueAt(due));
+
+// Enqueues n jobs.
+function load(n, dueOf) {
+  let next = 0;
+  return parallel(BULK_CALLERS, async () => {
+    while (next < n) {
+      await queue.addBulk(Array.from({ length: Math.min(BULK_SIZE, n - next) }, () => {
+        const id = next++;
+        const due = dueOf(id);
+        return { name: 'bench', data: payload(id, due), opts: dueAt(due) };
+      }));
+    }
+  });
+}
+
+// User plus system time in microseconds. The store's includes its child processes.
+function readCPU() {
+  const cpu = { client: 0, store: 0 };
+  for (const pid of fs.readdirSync('/proc').map(Number).filter(Boolean)) {
+    let stat;
+    try {
+      stat = fs.readFileSync(`/proc/${pid}/stat`, 'utf8');
+    } catch {
+      continue; // the process has ended
+    }
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ').map(Number);
+    const used = fields.slice(11, 15).reduce((a, b) => a + b) * 10_000; // utime, stime, cutime, cstime
+    if (pid === process.pid) cpu.client += used;
+    else if ([pid, fields[1]].includes(setting('STORE_PID'))) cpu.store += used;
+  }
+  return cpu;
+}
+
+function cpuPerJob(before, n) {
+  const after = readCPU();
+  return { client: (after.client - before.client) / n, store: (after.store - before.store) / n };
+}
+
+async function storeBytes() {
+  const info = await probe.info('memory');
+  const field = name => Number(info.match(new RegExp(`^${name}:(\\d+)`, 'm'))[1]);
+  return field('used_memory') - field('mem_aof_buffer') - field('mem_clients_normal');
+}
+
+function startWorkers(n, sleepMs) {
+  const seen = new Uint8Array(n);
+  const late = new Float64Array(n); // milliseconds; negative is early
+  let duplicates = 0;
+  let left = n;
+  let allHandled;
+  const handled = new Promise(resolve => (allHandled = resolve));
+
+  async function handle({ data }) {
+    const first = !seen[data.id];
+    if (first) late[data.id] = now() - data.due;
+    else duplicates++;
+    seen[data.id] = 1;
+    if (sleepMs) await sleep(sleepMs);
+    if (first && --left === 0) allHandled();
+  }
+  const concurrency = Math.floor(setting('SLOTS') / setting('INSTANCES'));
+  for (let i = 0; i < setting('INSTANCES'); i++) new Worker('bench', handle, { connection, concurrency }).on('error', error => fail(error));
+
+  return {
+    // Returns when the store has recorded every completion. Polls only after the last handler.
+    async wait() {
+      await handled;
+      while ((await probe.zcard(queue.toKey('completed'))) < n) await sleep(2);
+      return now();
+    },
+    summary() {
+      const sorted = late.slice().sort();
+      const at = index => round(sorted[Math.floor(index)]);
+      return {
+        jobs: n, workers: setting('SLOTS'), early: sorted.filter(ms => ms < 0).length, duplicates,
+        lateness_ms: { min: at(0), p50: at(n / 2), p99: at((n * 99) / 100), max: at(n - 1) },
+      };
+    },
+  };
+}
+
+// Picks T: a whole second that leaves time to load the jobs and start the workers.
+const instant = loadingMs => Math.ceil((Date.now() + loadingMs + setting('HEAD_START_MS')) / 1000) * 1000;
+
+// Starts the workers HEAD_START_MS before t and waits until the store records n completions.
+async function drain(n, t, sleepMs) {
+  const wait = t - Date.now() - setting('HEAD_START_MS');
+  if (wait < 0) fail(`loading overran by ${-wait} ms`, EXIT_OVERRAN);
+  await sleep(wait);
+  const before = readCPU();
+  const recorder = startWorkers(n, sleepMs);
+  const total = (await recorder.wait()) - t;
+  const cost = cpuPerJob(before, n);
+  return {
+    ...recorder.summary(),
+    seconds: seconds(total),
+    jobs_per_second: round((n * 1000) / total),
+    cpu_us_per_job: { total: round(cost.client + cost.store), process: round(cost.client), store: round(cost.store) },
+  };
+}
+
+// Times loadAll(t), which makes n jobs fall due at t, and then runs the jobs.
+async function allAtOnce(n, sleepMs, loadAll = t => load(n, () => t)) {
+  const t = instant(500 + (n * setting('LOAD_US')) / 1000);
+  const start = now();
+  await loadAll(t);
+  const loading = now() - start;
+  return { ...(await drain(n, t, sleepMs)), load_seconds: seconds(loading) };
+}
+
+// Results use the field names of `ninesharp bench --json`.
+const workloads = {
+  spike: () => allAtOnce(size(20_000), SPIKE_WORK_MS),
+  burst: () => allAtOnce(size(100_000), 0),
+
+  cron() {
+    const n = size(20_000);
+    let next = 0;
+    return allAtOnce(n, SPIKE_WORK_MS, t => parallel(CALLERS, async () => {
+      for (let id = next++; id < n; id = next++) {
+        await queue.upsertJobScheduler(`entry-${id}`, { every: 60_000, startDate: t }, { name: 'bench', data: payload(id, t) });
+      }
+    }));
+  },
+
+  async precision() {
+    const n = size(5000);
+    const recorder = startWorkers(n, 0);
+    const start = Date.now() + 1000;
+    for (let id = 0; id < n; id++) {
+      const at = start + id * 2;
+      if (at > Date.now()) await sleep(at - Date.now());
+      add(id, at + setting('AHEAD_MS')).catch(fail);
+    }
+    await recorder.wait();
+    return recorder.summary();
+  },
+
+  async enqueue() {
+    let count = 0;
+    let start = now();
+    await parallel(CALLERS, async () => {
+      while (now() - start < 2000) await add(++count, later(count));
+    });
+    const single = Math.floor((count * 1000) / (now() - start));
+    const n = size(50_000);
+    start = now();
+    await load(n, later);
+    return { single_per_second: single, batch_per_second: Math.floor((n * 1000) / (now() - start)) };
+  },
+
+  async memory() {
+    const n = size(200_000);
+    const before = await storeBytes();
+    await load(n, later);
+    await sleep(1000);
+    return { jobs: n, bytes_per_waiting_job: round(((await storeBytes()) - before) / n) };
+  },
+};
+
+async function main([workload]) {
+  await queue.waitUntilReady();
+  const result = await workloads[workload]();
+  const names = ['SLOTS', 'INSTANCES', 'HEAD_START_MS', 'AHEAD_MS', 'STORE_ARGS'];
+  const settings = Object.fromEntries(names.filter(name => process.env[name]).map(name => [name, process.env[name]]));
+  process.stdout.write(`${JSON.stringify({ ...result, settings })}\n`, () => process.exit(0));
+}
+
+main(process.argv.slice(2)).catch(fail);

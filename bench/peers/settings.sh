@@ -1,0 +1,32 @@
+# shellcheck shell=bash disable=SC2154
+# Sourced by run. Every setting that differs from a peer's own default is here; README.md gives the reasons.
+# The first value given wins, so the environment overrides all of them.
+use() {
+	local pair name
+	for pair; do
+		name=${pair%%=*}
+		[[ -n ${!name+set} ]] || export "${pair?}"
+	done
+}
+
+case $system/$workload in
+bullmq/spike) use INSTANCES=2 ;;
+bullmq/cron) use INSTANCES=2 LOAD_US=1200 ;;
+bullmq/precision) use INSTANCES=2 STORE_ARGS="--hz 100" ;;
+river/burst) use SLOTS=2000 ;;
+river/cron) use HEAD_START_MS=8000 ;;
+esac
+
+case $system in
+asynq) use POLL_MS=10 INSTANCES=4 LOAD_US=110 ;;
+bullmq) use LOAD_US=160 ;;
+river)
+	use COOLDOWN_MS=2 POLL_MS=20 COPY=1 POOL=16 LOAD_US=70
+	use STORE_ARGS="-c shared_buffers=1GB -c autovacuum_naptime=2"
+	;;
+esac
+
+use SLOTS=200 INSTANCES=1 HEAD_START_MS=2500 AHEAD_MS=2000
+
+# LOAD_US is the time allowed for loading each job, in microseconds, before the timed part.
+LOAD_US=$((LOAD_US * ${LOAD_PERCENT:-100} / 100))
