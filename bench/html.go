@@ -17,7 +17,6 @@ func (r Result) WriteHTML(w io.Writer) error {
 		return fmt.Errorf("parse the report's template: %w", err)
 	}
 	plots := r.plots()
-	r.Timeline = nil
 	tables, err := tabulate(r)
 	if err != nil {
 		return fmt.Errorf("list the report's figures: %w", err)

@@ -24,7 +24,7 @@ type list struct {
 func isSetting(key string) bool {
 	return slices.Contains([]string{
 		"scenario", "redis", "real_redis", "fsync", "server", "jobs", "workers", "work_seconds", "pools", "nodes",
-		"tenants", "shards", "cron", "jitter_seconds", "rate", "callers", "batch", "ahead_seconds", "payload_bytes",
+		"tenants", "shards", "schedules", "jitter_seconds", "rate", "callers", "batch", "ahead_seconds", "payload_bytes",
 	}, key)
 }
 
