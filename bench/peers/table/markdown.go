@@ -61,7 +61,7 @@ func (f figure) cell(runs []run) string {
 	if value, ok := median(runs, f.path); ok {
 		text = format(value, f.decimals)
 	}
-	if slots, _ := median(runs, "workers"); slots > 0 && slots != usualSlots {
+	if slots, _ := median(runs, "workers"); slots > usualSlots {
 		text += " (" + format(slots, 0) + " slots)"
 	}
 	if failed > 0 {
