@@ -39,9 +39,9 @@ func newPlot(title, unit string, seconds []float64, all ...series) plot {
 		Y: newAxis(values, 5, plotBottom, plotTop),
 	}
 	for _, s := range all {
-		points := make([]string, len(seconds))
+		var points []string
 		for i, at := range seconds {
-			points[i] = fmt.Sprintf("%g,%g", p.X.place(at), p.Y.place(s.values[i]))
+			points = append(points, fmt.Sprintf("%g,%g", p.X.place(at), p.Y.place(s.values[i])))
 		}
 		if len(points) == 1 {
 			points = append(points, points[0]) // a line of no length is drawn as a dot
