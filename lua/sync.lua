@@ -5,7 +5,7 @@
 --   name, queues, slots (0 when it has stopped), running, free, lease length, bytes for the reply,
 --   a list of claims and a list of tickets handed back. Those are a generation and joined job ids.
 -- Reply: the time; the reports refused; for each worker its leases (see leases.lua) and whether
---   its queues have more due work; and the messages to publish (see dispatch.lua).
+--   its queues have more jobs that may start; and the messages to publish (see dispatch.lua).
 local Args = require('args')
 local Attempts = require('attempts')
 local Clock = require('clock')
@@ -80,7 +80,7 @@ local replies = {}
 for i, sync in ipairs(syncs) do
   local backlog = 0
   for _, queue in ipairs(sync.queues) do
-    backlog = Queues.isOpen(queue) and 1 or backlog
+    backlog = Queues.isOpen(queue) and Queues.room(queue) > 0 and 1 or backlog
   end
   replies[i] = {Leases.describe(sync.claim.runs), backlog}
 end

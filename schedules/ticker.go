@@ -14,9 +14,9 @@ import (
 	"github.com/ninesharp/ninesharp/internal/trouble"
 )
 
-// batch is small so that the first jobs of a spike start at once, and so that no worker's sync
-// waits long behind a tick.
-const batch = 50
+// Batches are small so that no worker's sync waits long behind a tick. The first of a spike are
+// smaller still, so that its first jobs start at once.
+const firstBatch, fullBatch = 4, 50
 
 // Config is what a ticker works with.
 type Config struct {
@@ -44,8 +44,12 @@ type ticker struct {
 
 // Run sleeps between ticks until a schedule is due.
 func (t ticker) Run(ctx context.Context) {
-	for {
-		next, err := t.tick(ctx)
+	_, _ = t.shard.Fire(ctx, nil) // has Redis compile the script now, and not at nine o'clock
+	for batch := firstBatch; ; {
+		next, err := t.tick(ctx, batch)
+		if batch = min(2*batch, fullBatch); next > 0 {
+			batch = firstBatch
+		}
 		if t.trouble.Note(ctx, err) {
 			next = trouble.Pause
 		}
@@ -55,7 +59,7 @@ func (t ticker) Run(ctx context.Context) {
 	}
 }
 
-func (t ticker) tick(ctx context.Context) (next time.Duration, err error) {
+func (t ticker) tick(ctx context.Context, batch int) (next time.Duration, err error) {
 	due, next, err := t.shard.TakeDue(ctx, batch)
 	if err != nil || len(due) == 0 {
 		return next, err

@@ -52,7 +52,7 @@ func newSession(ctx context.Context, w *Worker) (*session, error) {
 		syncer: syncer{w, make(chan *wire.Sync, 1), make(chan synced, 1)},
 		slots: &slots{
 			base: context.WithoutCancel(ctx), handle: w.chain(), name: w.name,
-			changed: make(chan struct{}, 1), held: map[int64]*slot{},
+			changed: make(chan struct{}, 1), idle: make(chan *slot), held: map[int64]*slot{},
 		},
 		lookahead: lookahead{slots: w.concurrency},
 		tick:      time.NewTimer(heartbeat),
@@ -65,6 +65,7 @@ func (s *session) run(ctx context.Context) error {
 	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer loops.Wait()
 	defer cancel()
+	defer close(s.slots.idle)
 	loops.Go(func() { s.syncer.Run(background) })
 	loops.Go(func() { renewer{s.Worker, s.slots}.Run(background) })
 

@@ -19,6 +19,8 @@ type slots struct {
 	name   string
 	// changed has a value when a handler has returned.
 	changed chan struct{}
+	// idle hands a job to a goroutine that has run one before, whose stack has grown already.
+	idle chan *slot
 
 	mu      sync.Mutex
 	held    map[int64]*slot // by lease
@@ -33,7 +35,9 @@ type slot struct {
 	attempt attempt.Attempt
 	id      int64
 	lease   int64
+	ctx     context.Context
 	cancel  context.CancelCauseFunc
+	startIn time.Duration
 	// expiry cancels the handler. It counts from when the last confirmed request was sent,
 	// so it fires no later than the store lets the lease go.
 	expiry    *time.Timer
@@ -49,24 +53,35 @@ func (s *slots) start(grants []wire.Grant, sent time.Time) {
 	elapsed := time.Since(sent)
 	for i := range grants {
 		grant := &grants[i]
-		timeout, startIn := time.Duration(grant.Job.Timeout), grant.StartIn
+		timeout := time.Duration(grant.Job.Timeout)
 		if grant.ExpiresIn <= elapsed && (timeout == 0 || grant.ExpiresIn < timeout) {
 			// The reply took longer than the lease. The job may be another worker's by now.
 			s.reports = append(s.reports, released(grant.Job.ID, grant.Lease))
 			continue
 		}
 		ctx, cancel := context.WithCancelCause(s.base)
-		sl := &slot{id: grant.Job.ID, lease: grant.Lease, cancel: cancel, confirmed: sent}
+		sl := &slot{id: grant.Job.ID, lease: grant.Lease, ctx: ctx, cancel: cancel, startIn: grant.StartIn, confirmed: sent}
 		sl.job = Job[json.RawMessage]{Job: grant.Job, Args: grant.Job.Payload, Lease: grant.Lease, attempt: &sl.attempt}
 		sl.job.Worker = s.name
 		sl.expiry = time.AfterFunc(grant.ExpiresIn-elapsed, func() { cancel(expiryCause(timeout, time.Since(sent))) })
 		s.held[sl.lease] = sl
 		s.running++
-		go sl.attempt.Run(ctx, func(ctx context.Context) error {
-			time.Sleep(startIn)
+		select {
+		case s.idle <- sl:
+		default:
+			go s.run(sl)
+		}
+	}
+}
+
+// run runs a job, and then others until idle is closed.
+func (s *slots) run(sl *slot) {
+	for ; sl != nil; sl = <-s.idle {
+		sl.attempt.Run(sl.ctx, func(ctx context.Context) error {
+			time.Sleep(sl.startIn)
 			sl.began = time.Now()
 			return s.handle(ctx, &sl.job)
-		}, func(report job.Report) { s.finish(ctx, sl, report) })
+		}, func(report job.Report) { s.finish(sl, report) })
 	}
 }
 
@@ -83,9 +98,9 @@ func released(id, lease int64) job.Report {
 	return job.Report{Job: id, Lease: lease, Outcome: wire.OutcomeReleased}
 }
 
-func (s *slots) finish(ctx context.Context, sl *slot, report job.Report) {
+func (s *slots) finish(sl *slot, report job.Report) {
 	report.Job, report.Lease = sl.id, sl.lease
-	if report.Outcome == job.OutcomeFailed && errors.Is(context.Cause(ctx), ErrStopping) {
+	if report.Outcome == job.OutcomeFailed && errors.Is(context.Cause(sl.ctx), ErrStopping) {
 		report = released(sl.id, sl.lease)
 	}
 	took := time.Since(sl.began)

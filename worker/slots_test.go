@@ -29,11 +29,12 @@ func TestAHandlerIsCancelledALeaseAfterItsLastConfirmedRequestWasSent(t *testing
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
 				causes := make(chan error)
-				s := &slots{base: t.Context(), held: map[int64]*slot{}, handle: func(ctx context.Context, _ *Job[json.RawMessage]) error {
+				s := &slots{base: t.Context(), idle: make(chan *slot), held: map[int64]*slot{}, handle: func(ctx context.Context, _ *Job[json.RawMessage]) error {
 					<-ctx.Done()
 					causes <- context.Cause(ctx)
 					return nil
 				}}
+				defer close(s.idle)
 				began := time.Now()
 				time.Sleep(latency)
 				s.start([]wire.Grant{{Lease: 1, ExpiresIn: lease, Job: job.Job{Timeout: job.Duration(want.timeout)}}}, began)

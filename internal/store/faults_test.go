@@ -147,7 +147,7 @@ func TestTwoCopiesOfASyncInOneScriptGetTheSameAnswer(t *testing.T) {
 		report := reportOf(f.leaseOne(), job.OutcomeSucceeded)
 		sync := syncOf("w", 2, f.sync(syncOf("w", 2)).Issued...)
 		sync.Reports = []job.Report{report}
-		answers, err := f.shards[0].sync(f.ctx, []*Sync{&sync, &sync})
+		answers, err := f.shards[0].sync(f.ctx, []*shardSync{{Sync: sync}, {Sync: sync}})
 		f.ok(err)
 		for _, answer := range answers {
 			same(t, "leases and refusals", [2]int{len(answer.Grants), len(answer.Lost)}, [2]int{2, 0})

@@ -29,7 +29,7 @@ type Shard struct {
 
 	submits gatherer[*Submission, Submitted]
 	reports gatherer[job.Report, error]
-	syncs   gatherer[*Sync, shardSynced]
+	syncs   gatherer[*shardSync, shardSynced]
 	renews  gatherer[Renewal, time.Duration]
 
 	scheduleReads gatherer[ScheduleName, Schedule]

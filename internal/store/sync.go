@@ -3,8 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"math/bits"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -41,6 +39,12 @@ type Synced struct {
 	Issued []Tickets
 }
 
+// shardSync is one shard's part of a Sync.
+type shardSync struct {
+	Sync
+	shard *Shard
+}
+
 type shardSynced struct {
 	Synced
 	backlog bool
@@ -49,20 +53,15 @@ type shardSynced struct {
 // Sync applies a worker's reports, then its claims, and issues tickets for the slots still free.
 // After an error, the same Sync must be sent again.
 func (s *Store) Sync(sync Sync) (Synced, error) {
-	parts := s.divide(&sync)
-	shardOf := make(map[*Sync]*Shard, len(parts))
-	for i, part := range parts {
-		shardOf[part] = s.shards[i]
-	}
-	var whole Synced
+	parts, whole := s.divide(sync), Synced{Backlog: sync.Backlog & (1<<len(s.shards) - 1)}
 	var err error
-	for i, part := range gather(parts, func(part *Sync) *gatherer[*Sync, shardSynced] { return &shardOf[part].syncs }) {
+	for _, part := range gather(parts, func(part *shardSync) *gatherer[*shardSync, shardSynced] { return &part.shard.syncs }) {
 		err = cmp.Or(err, part.err)
 		whole.Grants = appendOrTake(whole.Grants, part.out.Grants)
 		whole.Issued = appendOrTake(whole.Issued, part.out.Issued)
 		whole.Lost = append(whole.Lost, part.out.Lost...)
-		if part.out.backlog {
-			whole.Backlog |= 1 << i
+		if whole.Backlog &^= 1 << part.in.shard.number; part.out.backlog {
+			whole.Backlog |= 1 << part.in.shard.number
 		}
 	}
 	return whole, err
@@ -75,49 +74,7 @@ func appendOrTake[T any](list, more []T) []T {
 	return append(list, more...)
 }
 
-// divide returns each shard's part of a sync. The shards that have a backlog share the free
-// slots. The others are each offered all of them, for whatever falls due there next.
-func (s *Store) divide(sync *Sync) []*Sync {
-	if len(s.shards) == 1 {
-		return []*Sync{sync}
-	}
-	parts := make([]*Sync, len(s.shards))
-	for i := range parts {
-		part := *sync
-		part.Reports, part.Claims, part.Returns, part.Free = nil, nil, nil, 0
-		parts[i] = &part
-	}
-	partOf := func(number int64) *Sync { return parts[s.shardOf(number).number] }
-	for _, r := range sync.Reports {
-		partOf(r.Job).Reports = append(partOf(r.Job).Reports, r)
-	}
-	for _, t := range sync.Returns {
-		partOf(t.Generation).Returns = append(partOf(t.Generation).Returns, t)
-	}
-	claimed := 0
-	for _, t := range sync.Claims {
-		part := partOf(t.Generation)
-		part.Claims = append(part.Claims, t)
-		part.Free += len(t.Jobs)
-		claimed += len(t.Jobs)
-	}
-	backlog := sync.Backlog & (1<<len(parts) - 1)
-	free, sharers := max(0, sync.Free-claimed), max(1, bits.OnesCount32(backlog))
-	turn := rand.IntN(sharers) // who gets the remainder
-	for i, part := range parts {
-		part.Bytes = sync.Bytes * part.Free / max(1, claimed)
-		part.Running += claimed - part.Free
-		if backlog&(1<<i) == 0 {
-			part.Free += free
-			continue
-		}
-		part.Free += (free + turn%sharers) / sharers
-		turn++
-	}
-	return parts
-}
-
-func weighSync(sync *Sync) int {
+func weighSync(sync *shardSync) int {
 	weight := itemWeight
 	for i := range sync.Reports {
 		weight += weighReport(sync.Reports[i])
@@ -131,7 +88,7 @@ func weighSync(sync *Sync) int {
 	return weight
 }
 
-func (sh *Shard) sync(ctx context.Context, syncs []*Sync) ([]shardSynced, error) {
+func (sh *Shard) sync(ctx context.Context, syncs []*shardSync) ([]shardSynced, error) {
 	var reports []job.Report
 	for _, sync := range syncs {
 		reports = appendOrTake(reports, slices.Clip(sync.Reports))
