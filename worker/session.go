@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
@@ -73,6 +74,7 @@ func (s *session) run(ctx context.Context) error {
 		s.act()
 		select {
 		case <-s.slots.changed:
+			runtime.Gosched() // jobs that started together often end together, and then share a sync
 		case message := <-s.puller.messages:
 			s.receive(message)
 		case reply := <-s.syncer.replies:
