@@ -31,7 +31,7 @@ type server struct {
 
 // New returns the handler of every route.
 func New(cfg Config) http.Handler {
-	s := &server{store: cfg.Store, timetable: timetable.New(cfg.Store, 0), log: cmp.Or(cfg.Logger, slog.Default()), stopping: cfg.Stopping}
+	s := &server{store: cfg.Store, timetable: timetable.New(cfg.Store), log: cmp.Or(cfg.Logger, slog.Default()), stopping: cfg.Stopping}
 
 	e := echo.New()
 	e.HTTPErrorHandler = s.refuse

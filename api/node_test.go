@@ -43,7 +43,7 @@ func onEachRedis(t *testing.T, test func(t *testing.T, n *node)) {
 func start(t *testing.T, redisURL string) *node {
 	t.Helper()
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
-	st, err := store.Open(t.Context(), store.Config{URL: redisURL, Namespace: "test", Logger: log})
+	st, err := store.Open(t.Context(), store.Config{URL: redisURL, Namespace: "test"})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -35,7 +35,7 @@ func newRig(t *testing.T, redisURL string, nodes, shards int) *rig {
 	t.Helper()
 	r := &rig{t: t, redis: redisURL, nats: testbed.NATS(t)}
 	for range nodes {
-		s, err := store.Open(t.Context(), store.Config{URL: redisURL, Shards: shards, Logger: quiet})
+		s, err := store.Open(t.Context(), store.Config{URL: redisURL, Shards: shards})
 		r.ok(err)
 		t.Cleanup(func() { r.ok(s.Close()) })
 		r.Store = s

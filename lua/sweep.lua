@@ -1,8 +1,10 @@
--- Ends what has run out: leases, tickets, waiting jobs past their expiry, reports and receipts.
--- It also goes on with work that is done a part at a time.
+-- Ends what has run out: leases, tickets, waiting jobs past their expiry, finished ones past
+-- the retention, reports and receipts. It also goes on with work that is done a part at a time.
 --
+-- Arguments: the retention.
 -- Reply: the microseconds until there is more to do, or -1; the leases that expired; the tickets
 --   taken back; and the jobs that expired.
+local Args = require('args')
 local Attempts = require('attempts')
 local Calendar = require('calendar')
 local Clock = require('clock')
@@ -17,6 +19,7 @@ local Move = require('move')
 local Placement = require('placement')
 local Receipts = require('receipts')
 local Redis = require('redis')
+local Retention = require('retention')
 local Shard = require('shard')
 local Tenants = require('tenants')
 local Tickets = require('tickets')
@@ -85,11 +88,13 @@ for _, member in ipairs(Redis.upTo(Keys.lapses, Clock.now, LIMIT)) do
   LAPSE[string.sub(member, 1, 1)](string.sub(member, 2))
 end
 Tickets.save()
+Commit.step()
 if erasing then
-  Commit.step()
   Erasure.step(erasing)
+  Commit.step()
 end
-local more = Calendar.sweep(LIMIT) == LIMIT
+local more = Retention.trim(Args.number())
+more = Calendar.sweep(LIMIT) == LIMIT or more
 more = Placement.recheck() or more
 Commit.last()
 

@@ -34,7 +34,7 @@ func open(t *testing.T, url string) node {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { s.Close() })
-	return node{timetable.New(s, 0), s, t}
+	return node{timetable.New(s), s, t}
 }
 
 func (n node) tick() node {

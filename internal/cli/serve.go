@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
 	"golang.org/x/sync/errgroup"
@@ -13,16 +14,17 @@ import (
 )
 
 type serveCommand struct {
-	Listen     string `default:"127.0.0.1:8900" placeholder:"HOST:PORT" help:"Loopback address of the HTTP API. Default: ${default}"`
-	Demo       bool   `help:"Add a worker and a trickle of made-up jobs, in the queue \"demo\"."`
-	Data       string `default:"ninesharp-data" placeholder:"DIR" help:"Where the node's own Redis keeps the jobs. Default: ${default}"`
-	Fsync      string `default:"always" placeholder:"always|everysec" help:"How often the node's own Redis syncs to disk. Default: ${default}"`
-	Redis      string `placeholder:"URL" help:"Use this Redis instead of running one: redis://, rediss:// or unix://."`
-	NATS       string `name:"nats" placeholder:"URL" help:"Use this NATS server, with JetStream, instead of running one."`
-	NATSListen string `name:"nats-listen" default:"127.0.0.1:4222" placeholder:"HOST:PORT" help:"Loopback address of the node's own NATS server. Default: ${default}"`
-	NATSCreds  string `name:"nats-creds" placeholder:"FILE" help:"Credentials for the server given by --nats."`
-	Namespace  string `default:"ninesharp" placeholder:"NAME" help:"Prefix of Redis keys and NATS subjects. Default: ${default}"`
-	Shards     int    `placeholder:"N" help:"Number of shards, up to 32, fixed at the first start. Default: 1"`
+	Listen     string   `default:"127.0.0.1:8900" placeholder:"HOST:PORT" help:"Loopback address of the HTTP API. Default: ${default}"`
+	Demo       bool     `help:"Add a worker and a trickle of made-up jobs, in the queue \"demo\"."`
+	Data       string   `default:"ninesharp-data" placeholder:"DIR" help:"Where the node's own Redis keeps the jobs. Default: ${default}"`
+	Fsync      string   `default:"always" placeholder:"always|everysec" help:"How often the node's own Redis syncs to disk. Default: ${default}"`
+	Redis      string   `placeholder:"URL" help:"Use this Redis instead of running one: redis://, rediss:// or unix://."`
+	NATS       string   `name:"nats" placeholder:"URL" help:"Use this NATS server, with JetStream, instead of running one."`
+	NATSListen string   `name:"nats-listen" default:"127.0.0.1:4222" placeholder:"HOST:PORT" help:"Loopback address of the node's own NATS server. Default: ${default}"`
+	NATSCreds  string   `name:"nats-creds" placeholder:"FILE" help:"Credentials for the server given by --nats."`
+	Namespace  string   `default:"ninesharp" placeholder:"NAME" help:"Prefix of Redis keys and NATS subjects. Default: ${default}"`
+	Shards     int      `placeholder:"N" help:"Number of shards, up to 32, fixed at the first start. Default: 1"`
+	Retention  duration `default:"7d" placeholder:"DURATION" help:"How long finished jobs, but not dead ones, are kept with their keys. Default: ${default}"`
 }
 
 func (*serveCommand) Help() string {
@@ -37,6 +39,9 @@ Examples:
 
 func (c *serveCommand) Run(ctx context.Context, out *console) error {
 	cfg := c.config()
+	if cfg.Retention < time.Second {
+		return misuseError{fmt.Errorf("--retention: expected at least 1s, got %v", c.Retention)}
+	}
 	if err := cfg.Validate(); err != nil {
 		return misuseError{err}
 	}
@@ -77,6 +82,7 @@ func (c *serveCommand) config() node.Config {
 		NATSCreds:  expandHome(c.NATSCreds),
 		NATSListen: c.NATSListen,
 		Namespace:  strings.TrimSpace(c.Namespace),
+		Retention:  time.Duration(c.Retention),
 		Shards:     c.Shards,
 	}
 }

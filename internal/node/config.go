@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ninesharp/ninesharp/internal/embedded"
 	"github.com/ninesharp/ninesharp/internal/wire"
@@ -29,8 +30,9 @@ type Config struct {
 	NATSCreds  string
 	NATSListen string // as Listen
 
-	Namespace string // the default if empty
-	Shards    int    // 0 is the number recorded in Redis, or the default
+	Namespace string        // the default if empty
+	Retention time.Duration // 0 is the default
+	Shards    int           // 0 is the number recorded in Redis, or the default
 	Logger    *slog.Logger
 }
 

@@ -89,7 +89,7 @@ func (n *Node) openStore(ctx context.Context) (*store.Store, error) {
 		})
 		n.Redis, url = redis, redis.URL
 	}
-	jobs, err := store.Open(ctx, store.Config{URL: url, Namespace: n.cfg.Namespace, Shards: n.cfg.Shards, Logger: n.cfg.Logger})
+	jobs, err := store.Open(ctx, store.Config{URL: url, Namespace: n.cfg.Namespace, Shards: n.cfg.Shards, Retention: n.cfg.Retention})
 	if err != nil && n.Redis == nil {
 		return nil, fmt.Errorf("--redis %s: %w", n.RedisAddress(), err)
 	}

@@ -39,9 +39,9 @@ type Swept struct {
 	Next time.Duration
 }
 
-// Sweep ends a bounded number of the leases, tickets and waiting jobs whose time has run out.
+// Sweep ends a bounded number of the leases, tickets and jobs whose time has run out.
 func (sh *Shard) Sweep(ctx context.Context) (Swept, error) {
-	answer, err := sh.run(ctx, sh.store.scripts.sweep)
+	answer, err := sh.run(ctx, sh.store.scripts.sweep, millis(sh.store.retention))
 	return Swept{
 		Next:    answer.at(0).wait(),
 		Leases:  int(answer.at(1).int()),

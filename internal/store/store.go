@@ -10,10 +10,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"regexp"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -26,6 +26,9 @@ const format = 1
 // DefaultNamespace starts every key unless Config names another.
 const DefaultNamespace = "ninesharp"
 
+// DefaultRetention applies unless Config gives another.
+const DefaultRetention = 7 * 24 * time.Hour
+
 var namespacePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 // Config says where a store is.
@@ -34,18 +37,19 @@ type Config struct {
 	Namespace string
 	// Shards must match the number recorded at first start. Zero takes that number, or 1.
 	Shards int
-	Logger *slog.Logger
+	// Retention is how long finished jobs are kept, unless they are dead. Zero means DefaultRetention.
+	Retention time.Duration
 }
 
 // Store is one node's view of a deployment's data. It is safe for concurrent use.
 type Store struct {
-	client  *redis.Client
-	scripts scripts
-	log     *slog.Logger
-	shards  []*Shard
-	pollers pollers
-	wakeups *redis.PubSub
-	running sync.WaitGroup
+	client    *redis.Client
+	scripts   scripts
+	retention time.Duration
+	shards    []*Shard
+	pollers   pollers
+	wakeups   *redis.PubSub
+	running   sync.WaitGroup
 }
 
 // Open connects to Redis and checks that the data there is of a format and shape that it can use.
@@ -65,7 +69,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{client: client, scripts: scripts, log: cmp.Or(config.Logger, slog.Default())}
+	s := &Store{client: client, scripts: scripts, retention: cmp.Or(config.Retention, DefaultRetention)}
 	count, err := s.newShard(namespace, 0, cmp.Or(config.Shards, 1)).open(ctx)
 	if err == nil && config.Shards != 0 && count != config.Shards {
 		err = fmt.Errorf("namespace %q has %d shards, not %d: the number is fixed at first start, so leave --shards out",
@@ -97,6 +101,9 @@ func (sh *Shard) open(ctx context.Context) (int, error) {
 
 // Shards returns the parts of the store. Each has its own jobs to dispatch and sweep.
 func (s *Store) Shards() []*Shard { return s.shards }
+
+// Retention returns how long finished jobs are kept.
+func (s *Store) Retention() time.Duration { return s.retention }
 
 // Ping reports whether Redis answers.
 func (s *Store) Ping(ctx context.Context) error {

@@ -4,28 +4,19 @@ package timetable
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
-const defaultRetention = 7 * 24 * time.Hour
-
 // Timetable is what users may do with schedules.
-type Timetable struct {
-	store     *store.Store
-	retention time.Duration
-}
+type Timetable struct{ store *store.Store }
 
-// New returns a timetable. retention is how long finished jobs are sure to be kept; zero means 7 days.
-func New(s *store.Store, retention time.Duration) *Timetable {
-	return &Timetable{store: s, retention: cmp.Or(retention, defaultRetention)}
-}
+// New returns the timetable of a store.
+func New(s *store.Store) *Timetable { return &Timetable{s} }
 
 // Get returns a schedule.
 func (t *Timetable) Get(ctx context.Context, tenant, name string) (job.Schedule, error) {

@@ -49,9 +49,9 @@ func (t *Timetable) Backfill(ctx context.Context, tenant, name string, from, to 
 		return 0, job.ErrInvalid.Problem("to", "expected a time no earlier than from")
 	case to.After(now.Add(time.Second)): // "until now", by a clock that is a little ahead
 		return 0, job.ErrInvalid.Problem("to", "expected a time in the past; it is %s now", now.Format(time.RFC3339))
-	case !force && from.Before(now.Add(-t.retention)):
+	case !force && from.Before(now.Add(-t.store.Retention())):
 		return 0, job.ErrInvalid.Problem("from", "finished jobs are sure to be kept only for %v, so older occasions may have run "+
-			`without a trace; add "force":true to run them all the same`, t.retention)
+			`without a trace; add "force":true to run them all the same`, t.store.Retention())
 	}
 	var submissions []store.Submission
 	for at := o.after(justBefore(from)); !at.IsZero() && !at.After(to) && !at.After(now); at = o.after(at) {

@@ -86,6 +86,7 @@ function Jobs.erase(run, tenant)
     Redis.writeAll('HDEL', key, ids)
   end
   for _, job in ipairs(run) do
+    cache[job.id] = nil
     local details = Record.details(job)
     if details.key ~= '' then
       Redis.write('HDEL', Keys.keys, start .. details.key)
