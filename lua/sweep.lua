@@ -57,7 +57,7 @@ local function sweepExpiries()
   return #ids
 end
 
-local takenBack, erasing = 0, nil
+local takenBack, recalled, erasing = 0, 0, nil
 
 local LAPSE = {
   [Lapses.TICKET] = function(generation) takenBack = takenBack + Tickets.lapse(generation) end,
@@ -70,6 +70,7 @@ local LAPSE = {
     local receipt, claim = Receipts.get(token) or '', Leases.claim(token, '', '', 0)
     for _, job in ipairs(Jobs.load(Shard.split(receipt))) do
       Leases.recall(claim, job)
+      recalled = recalled + 1
     end
     if claim.count > 0 then
       return Receipts.put(Lapses.LEASES, token, receipt)
@@ -81,7 +82,7 @@ local LAPSE = {
 local leases = sweepLeases()
 local expired = sweepExpiries()
 for _, member in ipairs(Redis.upTo(Keys.lapses, Clock.now, LIMIT)) do
-  if takenBack >= LIMIT or erasing then
+  if takenBack + recalled >= LIMIT or erasing then
     break
   end
   Redis.write('ZREM', Keys.lapses, member)

@@ -79,7 +79,7 @@ func (s *slots) renewed(answers []wire.Renewal, sent time.Time) {
 			delete(s.held, sl.lease)
 		case !sl.over:
 			sl.confirmed = sent
-			sl.expiry.Reset(answer.Length - time.Since(sent))
+			sl.expiry.Reset(sl.left(sent, answer.Length))
 		}
 	}
 }

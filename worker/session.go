@@ -70,6 +70,8 @@ func (s *session) run(ctx context.Context) error {
 	loops.Go(func() { s.syncer.Run(background) })
 	loops.Go(func() { renewer{s.Worker, s.slots}.Run(background) })
 
+	checks := time.NewTicker(heartbeat)
+	defer checks.Stop()
 	for stopping := ctx.Done(); ; {
 		s.act()
 		select {
@@ -89,8 +91,9 @@ func (s *session) run(ctx context.Context) error {
 			s.answered(reply)
 		case <-s.tick.C:
 			s.due = true
-			s.puller.check()
 			s.tick.Reset(heartbeat)
+		case <-checks.C:
+			s.puller.check()
 		case <-s.linger.C:
 			s.lingering = false
 		case <-stopping:

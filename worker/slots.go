@@ -42,8 +42,10 @@ type slot struct {
 	// so it fires no later than the store lets the lease go.
 	expiry    *time.Timer
 	confirmed time.Time
-	began     time.Time
-	over      bool // reported, or given up on
+	// limit is a little before the job's timeout, so that the handler's own error can still be reported.
+	limit time.Time
+	began time.Time
+	over  bool // reported, or given up on
 }
 
 // start runs the jobs of a reply to a request that was sent at the given time.
@@ -63,7 +65,10 @@ func (s *slots) start(grants []wire.Grant, sent time.Time) {
 		sl := &slot{id: grant.Job.ID, lease: grant.Lease, ctx: ctx, cancel: cancel, startIn: grant.StartIn, confirmed: sent}
 		sl.job = Job[json.RawMessage]{Job: grant.Job, Args: grant.Job.Payload, Lease: grant.Lease, attempt: &sl.attempt}
 		sl.job.Worker = s.name
-		sl.expiry = time.AfterFunc(grant.ExpiresIn-elapsed, func() { cancel(expiryCause(timeout, time.Since(sent))) })
+		if timeout > 0 {
+			sl.limit = sent.Add(grant.StartIn + timeout - min(timeout/20, 250*time.Millisecond))
+		}
+		sl.expiry = time.AfterFunc(sl.left(sent, grant.ExpiresIn), func() { cancel(expiryCause(timeout, time.Since(sent))) })
 		s.held[sl.lease] = sl
 		s.running++
 		select {
@@ -72,6 +77,15 @@ func (s *slots) start(grants []wire.Grant, sent time.Time) {
 			go s.run(sl)
 		}
 	}
+}
+
+// left returns how long the handler may go on under a lease that a request got.
+func (sl *slot) left(sent time.Time, lease time.Duration) time.Duration {
+	end := sent.Add(lease)
+	if !sl.limit.IsZero() && sl.limit.Before(end) {
+		end = sl.limit
+	}
+	return time.Until(end)
 }
 
 // run runs a job, and then others until idle is closed.

@@ -23,7 +23,7 @@ func TestAHandlerIsCancelledALeaseAfterItsLastConfirmedRequestWasSent(t *testing
 		"never renewed":     {time.Hour, 0, 0, lease, ErrLeaseLost},
 		"renewed once":      {time.Hour, 10 * time.Second, lease, 40 * time.Second, ErrLeaseLost},
 		"renewal refused":   {time.Hour, 10 * time.Second, 0, 10*time.Second + latency, ErrLeaseLost},
-		"up to its timeout": {35 * time.Second, 10 * time.Second, 25 * time.Second, 35 * time.Second, ErrTimeout},
+		"up to its timeout": {35 * time.Second, 10 * time.Second, 25 * time.Second, 35*time.Second - 250*time.Millisecond, ErrTimeout},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -20,7 +20,8 @@ var (
 	// ErrLeaseLost means that the job was cancelled, or that its lease could not be renewed in
 	// time. Another worker may have it by now, and what the handler returns may not be recorded.
 	ErrLeaseLost = errors.New("the lease is lost")
-	// ErrTimeout means that the attempt has reached the job's timeout.
+	// ErrTimeout means that the attempt is within 5%, or 250 ms, of the job's timeout. A handler
+	// that returns by then has its error recorded, and the job its backoff.
 	ErrTimeout = errors.New("timed out")
 	// ErrStopping means that the worker's drain is over. Unless the handler then succeeds,
 	// the job is released with its attempt refunded.

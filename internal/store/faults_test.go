@@ -277,3 +277,17 @@ func TestOpenRefusesWhatItCannotUse(t *testing.T) {
 		refused(Config{URL: url}, "format 2")
 	})
 }
+
+func TestOneScriptCarriesBoundedBytesHoweverManyWorkersClaim(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, testbed.Redis(t))
+	f.submit(30, func(s *Submission) { s.Payload = bytes.Repeat([]byte("1"), job.MaxPayloadBytes) })
+	var syncs []*shardSync
+	for i := range 30 {
+		session := strings.Repeat("w", i+1)
+		syncs = append(syncs, &shardSync{Sync: syncOf(session, 1, f.sync(syncOf(session, 1)).Issued...)})
+	}
+	answers, err := f.shards[0].sync(f.ctx, syncs)
+	f.ok(err)
+	same(t, "running, and tickets for the rest", [2]int{int(f.counts().Running), countTickets(answers[0].Issued)}, [2]int{8, 22})
+}

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	leaseReplyBytes = 4 << 20
+	leaseReplyBytes = 2 << 20
 	slowPoll        = time.Second // covers a lost wake-up
 )
 

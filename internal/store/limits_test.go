@@ -227,3 +227,21 @@ func TestRaisingASlowRateAppliesAtOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestAQueueHeldByItsRateKeepsNoSlotsFromAnotherOverShards(t *testing.T) {
+	t.Parallel()
+	f := openFixture(t, testbed.Redis(t), 16)
+	defer f.Close()
+	f.setQueue("slow", job.QueueChange{Rate: job.Set(0.01)})
+	for i := range 64 {
+		f.submit(2, queue("slow"), tenant(fmt.Sprint(i)))
+	}
+	f.submit(100)
+	var last Synced
+	for range 30 {
+		sync := syncOf("w", 4+countTickets(last.Issued), last.Issued...)
+		sync.Queues, sync.Backlog = []string{job.Default, "slow"}, last.Backlog
+		last = f.sync(sync)
+	}
+	same(t, "running", f.counts().Running, 100)
+}

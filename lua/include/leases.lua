@@ -14,11 +14,13 @@ local Tenants = require('tenants')
 
 local Leases = {}
 
+local budget = 2097152 -- bytes that the claims of one script may still have, in all
+
 -- A claim is one request for leases:
 --   token     makes a repeat get the same leases
 --   worker    the name to record
 --   length    of each lease, in milliseconds, as text
---   bytes     how much more its reply can carry; the first job always fits
+--   bytes     how much more its reply can carry; the first job always fits, within the budget
 --   runs      the jobs that it has so far, and count how many those are
 --   together  is set when its jobs will all start as the reply comes
 function Leases.claim(token, worker, length, bytes)
@@ -55,7 +57,9 @@ local function weight(head)
 end
 
 local function add(claim, run)
-  claim.bytes = claim.bytes - #run * weight(run[1].head)
+  local bytes = #run * weight(run[1].head)
+  claim.bytes = claim.bytes - bytes
+  budget = budget - bytes
   claim.runs[#claim.runs + 1] = run
   claim.count = claim.count + #run
 end
@@ -118,7 +122,8 @@ local function decide(claim, run, lane)
     Move.to(slice(run, 1, #run), 'expired', {})
     return #run
   end
-  local fit = math.max(math.floor(claim.bytes / weight(head)), claim.count == 0 and 1 or 0)
+  local fit = math.max(math.floor(math.min(claim.bytes, budget) / weight(head)), claim.count == 0 and 1 or 0)
+  fit = budget > 0 and fit or 0
   local n = queue.paused == 1 and 0 or math.max(0, math.min(#run, fit, (Tenants.slots(tenant, queue.name))))
   if n > 0 and (tenant.limits.rate or queue.limit) then
     for i = 1, n do
