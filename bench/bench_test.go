@@ -58,7 +58,7 @@ func TestARunWithFaultsEndsByItselfAndCountsThem(t *testing.T) {
 			kind.New(payload{Index: 2, Due: now.UnixMilli(), Pad: padding[1:]}),
 			r.spec(3, now.Add(time.Hour)),
 		}
-		if err := r.submit(ctx, 0, specs); err != nil {
+		if _, err := r.clients[0].SubmitMany(ctx, specs); err != nil {
 			return err
 		}
 		testbed.Eventually(t, "the due jobs to succeed", func() bool {

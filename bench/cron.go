@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
@@ -36,6 +37,12 @@ func (r *rig) daily(index int, due time.Time) job.ScheduleSpec {
 
 func (r *rig) putSchedules(ctx context.Context, stage string, total int, deadline time.Time, spec func(index int) job.ScheduleSpec) (int, error) {
 	return r.inBatches(ctx, stage, total, deadline, func(ctx context.Context, loader, first, count int) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		// A request under way outlasts ctx, as a caller's does.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerWithin)
+		defer cancel()
 		specs := make([]job.ScheduleSpec, count)
 		for i := range specs {
 			specs[i] = spec(first + i)
@@ -49,4 +56,11 @@ func (r *rig) putSchedules(ctx context.Context, stage string, total int, deadlin
 		}
 		return nil
 	})
+}
+
+func (r *rig) hasSchedules(ctx context.Context, tenant string) (bool, error) {
+	for _, err := range r.clients[0].Schedules(ctx, client.ScheduleFilter{Tenant: tenant}) {
+		return err == nil, err
+	}
+	return false, nil
 }

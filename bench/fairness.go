@@ -10,18 +10,11 @@ import (
 
 // fairness has one tenant flood the slots while others trickle jobs in. It ends when
 // the trickles are through, however much of the flood is left.
-func fairness(ctx context.Context, cfg Config) (res Result, err error) {
-	err = withRig(ctx, cfg, func(r *rig) (err error) {
-		res, err = playFairness(ctx, r, newTraffic(cfg.Jobs, cfg.Tenants))
-		return err
-	})
-	return res, err
-}
-
-func playFairness(ctx context.Context, r *rig, t *traffic) (Result, error) {
+func fairness(ctx context.Context, r *rig) (Result, error) {
+	t := newTraffic(r.cfg.Jobs, r.cfg.Tenants, r.newRecorder)
 	// Workers start after loading, so that the whole flood is due when the trickles begin.
 	began := time.Now()
-	if _, err := r.load(ctx, time.Time{}, t.flood.spec); err != nil {
+	if _, err := r.load(ctx, "loading", r.cfg.Jobs, time.Time{}, r.appendFloodJob); err != nil {
 		return Result{}, err
 	}
 	loaded := time.Now()
@@ -63,7 +56,7 @@ func playFairness(ctx context.Context, r *rig, t *traffic) (Result, error) {
 
 // halt pauses the queue and lets running jobs end, so that the counts it returns stand still.
 func (r *rig) halt(ctx context.Context, rec *recorder) (counts job.Counts, err error) {
-	if _, err := r.clients[0].ChangeQueue(ctx, job.Default, job.QueueChange{Paused: job.Set(true)}); err != nil {
+	if _, err := r.clients[0].ChangeQueue(ctx, r.queue, job.QueueChange{Paused: job.Set(true)}); err != nil {
 		return counts, fmt.Errorf("pausing the queue: %w", err)
 	}
 	err = r.until(ctx, rec, func() (done bool, err error) {

@@ -31,11 +31,11 @@ func TestOnlyFloodJobsThatRedisStillHoldsCountAsLeft(t *testing.T) {
 		4:  {4, trickleJobs + 1}, // two of the flood have vanished
 		30: {6, trickleJobs - 1}, // the trickle is stuck
 	} {
-		tr := newTraffic(10, 0)
+		tr := newTraffic(10, 0, newRecorder)
 		run := func(indexes ...int) {
 			for _, index := range indexes {
 				raw, _ := json.Marshal(newPayload(index, time.Now()))
-				tr.rec.start(raw, time.Now())
+				tr.rec.start(raw, time.Time{}, time.Now())
 				tr.rec.end()
 			}
 		}

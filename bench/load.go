@@ -2,8 +2,6 @@ package bench
 
 import (
 	"context"
-	"fmt"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,26 +14,41 @@ import (
 // loaders is the number of batches in flight while loading.
 const loaders = 4
 
-// spec returns the job with this index. Jobs are dealt to the tenants in turn.
-func (r *rig) spec(index int, due time.Time) job.Spec {
-	tenant := tenantName(index % r.cfg.Tenants)
-	return job.Define[payload]("bench").New(newPayload(index, due), job.At(due), job.Tenant(tenant))
+// callers returns so many callers, spread over the nodes, and a function that closes them.
+func (r *rig) callers(count int) (callers []*caller, closeAll func()) {
+	for i := range count {
+		callers = append(callers, newCaller(r.nodes[i%len(r.nodes)], r.cfg.Token))
+	}
+	return callers, func() {
+		for _, c := range callers {
+			c.close()
+		}
+	}
 }
 
-func tenantName(i int) string { return "tenant-" + strconv.Itoa(i+1) }
-
-// load submits the jobs in batches, spread over the nodes.
-func (r *rig) load(ctx context.Context, deadline time.Time, spec func(index int) job.Spec) (int, error) {
-	return r.inBatches(ctx, "loading", r.cfg.Jobs, deadline, func(ctx context.Context, loader, first, count int) error {
-		specs := make([]job.Spec, count)
-		for i := range specs {
-			specs[i] = spec(first + i)
-		}
-		if err := r.submit(ctx, loader%len(r.clients), specs); err != nil {
-			return fmt.Errorf("submitting jobs: %w", err)
-		}
-		return nil
+// load submits jobs in batches. See inBatches.
+func (r *rig) load(ctx context.Context, stage string, total int, deadline time.Time, appendJob appender) (int, error) {
+	callers, closeAll := r.callers(loaders)
+	defer closeAll()
+	return r.inBatches(ctx, stage, total, deadline, func(ctx context.Context, loader, first, count int) error {
+		return callers[loader].submitBatch(ctx, first, count, appendJob)
 	})
+}
+
+// loadWaiting submits jobs that must stay in the store, and not run, until the scenario is over.
+func (r *rig) loadWaiting(ctx context.Context, total int) (err error) {
+	if total > 0 {
+		now := time.Now()
+		r.waiting, err = r.load(ctx, "jobs for later", total, time.Time{}, func(b []byte, i int) []byte {
+			return r.appendJob(b, r.cfg.Jobs+i, later(now, i))
+		})
+	}
+	return err
+}
+
+// later spreads due times out, ten to a second, starting in an hour.
+func later(now time.Time, index int) time.Time {
+	return now.Add(time.Hour + time.Duration(index)*100*time.Millisecond)
 }
 
 // inBatches shares total items among the loaders, and returns how many they sent.
@@ -71,15 +84,39 @@ func (r *rig) inBatches(ctx context.Context, stage string, total int, deadline t
 	return sent, err
 }
 
-func (r *rig) submit(ctx context.Context, node int, specs []job.Spec) error {
-	results, err := r.clients[node].SubmitMany(ctx, specs)
-	if err != nil {
-		return err
-	}
-	for _, result := range results {
-		if result.Err != nil {
-			return result.Err
+// pace is a timetable of single submits. It does not slip when the node is slow.
+type pace struct {
+	start      time.Time
+	rate, jobs int
+}
+
+func (p pace) at(i int) time.Time {
+	return p.start.Add(time.Duration(i) * time.Second / time.Duration(p.rate))
+}
+
+// paced calls send for each of the jobs at its time, or as soon after as a caller is free.
+func (r *rig) paced(ctx context.Context, p pace, send func(ctx context.Context, c *caller, i int) error) error {
+	var taken atomic.Int64
+	return r.withCallers(ctx, func(ctx context.Context, c *caller) error {
+		for i := int(taken.Add(1)) - 1; i < p.jobs; i = int(taken.Add(1)) - 1 {
+			if err := sleep(ctx, time.Until(p.at(i))); err != nil {
+				return err
+			}
+			if err := send(ctx, c, i); err != nil {
+				return err
+			}
 		}
+		return nil
+	})
+}
+
+// withCallers runs each of the configured callers in a goroutine, until one fails.
+func (r *rig) withCallers(ctx context.Context, run func(context.Context, *caller) error) error {
+	callers, closeAll := r.callers(r.cfg.Callers)
+	defer closeAll()
+	group, ctx := errgroup.WithContext(ctx)
+	for _, c := range callers {
+		group.Go(func() error { return run(ctx, c) })
 	}
-	return nil
+	return group.Wait()
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"runtime/pprof"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -34,12 +36,33 @@ func (r *rig) measure(ctx context.Context, rec *recorder, due time.Time, patienc
 		return Result{}, fmt.Errorf("running a worker: %w", err)
 	}
 
+	counts, err := r.counts(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+
 	res := r.describe()
+	res.Jobs = len(rec.lateness)
 	rec.tally(&res, succeeded)
+	res.Lost += max(0, r.waiting-int(counts.Waiting))
 	res.CPU = after.perJob(before, res.Completed)
 	res.setTime(ended.Sub(due))
 	res.Timeline = rec.timeline(due, ended.Sub(due))
 	return res, nil
+}
+
+// measureFed is measure while jobs are submitted one by one.
+func (r *rig) measureFed(ctx context.Context, rec *recorder, due time.Time, p pace, appendJob appender) (res Result, err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		return r.paced(ctx, p, func(ctx context.Context, c *caller, i int) error { return c.submit(ctx, i, appendJob) })
+	})
+	group.Go(func() (err error) {
+		res, err = r.measure(ctx, rec, due, r.patience())
+		return err
+	})
+	err = group.Wait()
+	return res, err
 }
 
 // metered runs the timed part of a scenario between two readings of the CPU, and profiles it if asked.
@@ -50,18 +73,23 @@ func (r *rig) metered(timed func() error) (before, after cpuTimes, err error) {
 		}
 		defer pprof.StopCPUProfile()
 	}
+	if r.remote() {
+		return before, after, timed()
+	}
 	before = readCPU(r.redis.PID)
 	err = timed()
 	return before, readCPU(r.redis.PID), err
 }
 
 // patience gives a job whose lease lapses the time to run again before it counts as lost.
-func (r *rig) patience() time.Duration { return r.cfg.Work + lease + lease/2 }
+func (r *rig) patience() time.Duration {
+	return r.cfg.Work + r.cfg.Jitter + max(r.cfg.Lease, defaultLease)*3/2
+}
 
 // await returns how many jobs succeeded and when it stopped waiting. It asks Redis nothing while handlers are busy.
 func (r *rig) await(ctx context.Context, rec *recorder, patience time.Duration) (succeeded int, ended time.Time, err error) {
 	stall := stallWatch{patience: patience, moved: time.Now()}
-	for handled := 0; handled < r.cfg.Jobs && !stall.stalled(handled); {
+	for handled := 0; handled < len(rec.lateness) && !stall.stalled(handled); {
 		select {
 		case <-ctx.Done():
 			return 0, time.Time{}, context.Cause(ctx)
@@ -69,13 +97,13 @@ func (r *rig) await(ctx context.Context, rec *recorder, patience time.Duration) 
 		case <-time.After(progressEvery):
 		}
 		handled = int(rec.handled.Load())
-		r.cfg.Progress("running", handled, r.cfg.Jobs)
+		r.cfg.Progress("running", handled, len(rec.lateness))
 	}
 	for {
 		if succeeded, err = r.succeeded(ctx); err != nil {
 			return 0, time.Time{}, err
 		}
-		if succeeded >= r.cfg.Jobs || stall.stalled(int(rec.handled.Load())+succeeded) {
+		if succeeded >= len(rec.lateness) || stall.stalled(int(rec.handled.Load())+succeeded) {
 			return succeeded, time.Now(), nil
 		}
 		if err := sleep(ctx, countEvery); err != nil {

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"strconv"
 	"time"
 )
 
@@ -18,6 +19,13 @@ type payload struct {
 
 func newPayload(index int, due time.Time) payload {
 	return payload{Index: index, Due: due.UnixMilli(), Pad: padding}
+}
+
+// appendPayload appends what a payload marshals to.
+func appendPayload(b []byte, index int, due time.Time) []byte {
+	b = strconv.AppendInt(append(b, `{"id":`...), int64(index), 10)
+	b = strconv.AppendInt(append(b, `,"due":`...), due.UnixMilli(), 10)
+	return append(b, `,"pad":"`+padding+`"}`...)
 }
 
 // scanPayload reads exactly the bytes that a payload marshals to. A JSON decoder

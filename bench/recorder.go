@@ -2,6 +2,7 @@ package bench
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -19,7 +20,10 @@ type recorder struct {
 	handled    atomic.Int64  // first runs that have ended
 	allHandled chan struct{} // closed when that is every job
 
-	onStart func(index int) // if set, hears of each job's first run
+	jitter    time.Duration
+	abandoned atomic.Bool     // the jobs are only being run off
+	crashes   *crashes        // nil unless jobs kill their workers
+	onStart   func(index int) // if set, hears of each job's first run
 }
 
 func newRecorder(jobs int) *recorder {
@@ -30,26 +34,53 @@ func newRecorder(jobs int) *recorder {
 	return r
 }
 
+// newRecorder returns a recorder that suits the scenario, and leaves its arrays out of the heap's peak.
+func (r *rig) newRecorder(jobs int) *recorder {
+	rec := newRecorder(jobs)
+	rec.jitter = r.cfg.Jitter
+	if r.cfg.Every > 0 {
+		rec.crashes = newCrashes(jobs, r.cfg.Every)
+	}
+	r.heap.own.Add(rec.bytes()) // those of an abandoned load stay alive too
+	r.onClose(func() error { runtime.KeepAlive(rec); return nil })
+	return rec
+}
+
+func (r *recorder) bytes() int64 {
+	words := len(r.lateness) + len(r.due)
+	if r.crashes != nil {
+		words += len(r.crashes.ranOn)
+	}
+	return 8 * int64(words)
+}
+
 // start notes that a run began, and reports whether it is the job's first. If so, call end after it.
-func (r *recorder) start(rawPayload []byte, now time.Time) (first bool) {
-	index, due, ok := scanPayload(rawPayload)
-	if !ok || index >= int64(len(r.lateness)) {
-		r.altered.Add(1)
-		return false
+// The index is -1 for a job that is not the recorder's. runAt is believed only within the jitter.
+func (r *recorder) start(rawPayload []byte, runAt, now time.Time) (index int, first bool) {
+	id, due, ok := scanPayload(rawPayload)
+	if r.jitter > 0 {
+		due = due.Add(min(max(runAt.Sub(due), 0), r.jitter))
 	}
 	late := now.Sub(due)
-	if late < 0 {
+	if ok && late < 0 {
 		r.early.Add(1)
 	}
+	if !ok || id >= int64(len(r.lateness)) {
+		if !ok || late >= 0 { // or else it is one of the jobs for later
+			r.altered.Add(1)
+		}
+		return -1, false
+	}
+	index = int(id)
 	if !r.lateness[index].CompareAndSwap(notStarted, int64(late)) {
 		r.duplicates.Add(1)
-		return false
+		return index, false
 	}
 	r.due[index].Store(due.UnixMilli())
 	if r.onStart != nil {
-		r.onStart(int(index))
+		r.onStart(index)
 	}
-	return true
+	return index, true
 }
 
 func (r *recorder) end() {
@@ -66,6 +97,9 @@ func (r *recorder) tally(res *Result, succeeded int) {
 	res.Early = int(r.early.Load())
 	res.Altered = int(r.altered.Load())
 	res.Lateness = summarize(r.started(0, len(r.lateness)))
+	if r.crashes != nil {
+		r.crashes.tally(res)
+	}
 }
 
 // started returns the lateness of those that have started, of count jobs from first on.

@@ -22,7 +22,7 @@ func TestAJobThatRanIsLostUntilRedisRecordsIt(t *testing.T) {
 	due := time.UnixMilli(1_800_000_000_000)
 	rec := newRecorder(200)
 	for i := range 200 {
-		if rec.start(marshalPayload(t, i, due), due.Add(time.Duration(200-i)*time.Millisecond)) {
+		if _, first := rec.start(marshalPayload(t, i, due), due, due.Add(time.Duration(200-i)*time.Millisecond)); first {
 			rec.end()
 		}
 	}
@@ -44,7 +44,7 @@ func TestOnlyAnUntouchedPayloadCountsAsARun(t *testing.T) {
 		strings.Replace(sent, ":1,", ":18446744073709551617,", 1),
 	} {
 		rec := newRecorder(2)
-		if rec.start([]byte(raw), now) || rec.altered.Load() != 1 {
+		if _, first := rec.start([]byte(raw), now, now); first || rec.altered.Load() != 1 {
 			t.Errorf("%q passed", raw)
 		}
 	}

@@ -11,23 +11,30 @@ import (
 // Result is what one run measured.
 type Result struct {
 	Scenario string `json:"scenario"`
+	// Server is the host of the deployment that was loaded, if any. Its Redis, nodes and shards are unknown.
+	Server string `json:"server,omitempty"`
 	// Redis describes the store. Without RealRedis it is miniredis, and the timings mean little.
 	Redis     string `json:"redis"`
 	RealRedis bool   `json:"real_redis"`
 	Fsync     string `json:"fsync"`
 
-	// Jobs counts every job submitted: in "fairness", the trickles as well as the flood.
-	Jobs        int     `json:"jobs"`
-	Workers     int     `json:"workers"`
-	WorkSeconds float64 `json:"work_seconds"`
-	Pools       int     `json:"pools"`
-	Nodes       int     `json:"nodes"`
-	Tenants     int     `json:"tenants"`
-	Shards      int     `json:"shards"`
-	Schedules   int     `json:"schedules,omitempty"`
+	// Jobs counts every job submitted: in "fairness" the trickles too, and in "catchup" the arrivals.
+	// It leaves out the Waiting ones, which are due after the run.
+	Jobs          int     `json:"jobs"`
+	Workers       int     `json:"workers"`
+	WorkSeconds   float64 `json:"work_seconds"`
+	Pools         int     `json:"pools"`
+	Nodes         int     `json:"nodes"`
+	Tenants       int     `json:"tenants"`
+	Shards        int     `json:"shards"`
+	Schedules     int     `json:"schedules,omitempty"`
+	JitterSeconds float64 `json:"jitter_seconds,omitempty"`
+	Waiting       int     `json:"waiting,omitempty"`
+	Rate          int     `json:"rate,omitempty"`
 
 	// Completed jobs both ran and are recorded by Redis as succeeded. Left are those of a flood
 	// that never ran and that Redis still held when the run ended. The rest are Lost.
+	// In "enqueue", Completed jobs are those that Redis holds.
 	Completed int `json:"completed"`
 	Left      int `json:"left"`
 	Lost      int `json:"lost"`
@@ -38,7 +45,7 @@ type Result struct {
 	Altered    int `json:"altered"`
 
 	// Seconds runs from the instant the jobs are due until Redis has recorded the last one as finished.
-	// In "fairness" it runs from the start of the workers.
+	// In "fairness", "catchup" and "memory" it runs from the start of the workers.
 	Seconds float64 `json:"seconds"`
 	// IdealSeconds is what the slots would need if scheduling took no time. "fairness" has none.
 	IdealSeconds  float64 `json:"ideal_seconds"`
@@ -46,12 +53,34 @@ type Result struct {
 	// LoadSeconds is how long submitting took, which is no part of Seconds.
 	LoadSeconds float64  `json:"load_seconds"`
 	Lateness    Lateness `json:"lateness_ms"`
-	// CPU is nil on systems without Linux's /proc.
+	// CPU is nil on systems without Linux's /proc, for a deployment, and in "crash" and "idle".
 	CPU *CPU `json:"cpu_us_per_job"`
+	// PeakHeapBytes is the most live heap that this process had, apart from the bench's records of each job.
+	PeakHeapBytes int64 `json:"peak_heap_bytes"`
 	// Waits is set by "fairness". The first is the flood's.
 	Waits []Wait `json:"waits,omitempty"`
 	// Timeline is the timed part in about 200 slices.
 	Timeline []Sample `json:"-"`
+
+	// Set by "enqueue": jobs accepted a second, and the latency of a request from when it was meant to be sent.
+	SinglePerSecond float64   `json:"single_per_second,omitempty"`
+	SingleLatency   *Lateness `json:"single_latency_ms,omitempty"`
+	BatchPerSecond  float64   `json:"batch_per_second,omitempty"`
+	BatchLatency    *Lateness `json:"batch_latency_ms,omitempty"`
+
+	// Set by "crash". Reruns are runs of a job whose last worker had died, which break no promise
+	// and are not among the Duplicates. RecoverySeconds is the longest from a death to such a run.
+	Crashes         int     `json:"crashes,omitempty"`
+	Reruns          int     `json:"reruns,omitempty"`
+	RecoverySeconds float64 `json:"recovery_seconds,omitempty"`
+
+	// Set by "memory": what a job adds to Redis, indexes included.
+	BytesPerWaitingJob  float64 `json:"bytes_per_waiting_job,omitempty"`
+	BytesPerFinishedJob float64 `json:"bytes_per_finished_job,omitempty"`
+
+	// Set by "idle", in percent of one core: the nodes, NATS and the workers together, and Redis.
+	IdleCPUPercent      *float64 `json:"idle_cpu_percent,omitempty"`
+	IdleRedisCPUPercent *float64 `json:"idle_redis_cpu_percent,omitempty"`
 }
 
 // Wait is how one tenant's jobs of one priority fared.

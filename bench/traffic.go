@@ -26,9 +26,8 @@ type stream struct {
 	first, jobs int
 }
 
-func (s stream) spec(index int) job.Spec {
-	now := time.Now()
-	return job.Define[payload]("bench").New(newPayload(index, now), job.Tenant(s.tenant), s.priority)
+func (s stream) spec(r *rig, index int) job.Spec {
+	return job.Define[payload](kindName).New(newPayload(index, time.Now()), r.tenant(s.tenant), job.Queue(r.queue), s.priority)
 }
 
 // traffic is a flood and the trickles that must get past it.
@@ -42,14 +41,14 @@ type traffic struct {
 	marks []struct{ sent, started atomic.Int64 }
 }
 
-func newTraffic(flood, tenants int) *traffic {
+func newTraffic(flood, tenants int, record func(jobs int) *recorder) *traffic {
 	t := &traffic{flood: stream{floodTenant, job.Normal, 0, flood}}
 	t.trickles = append(t.trickles, stream{floodTenant, job.High, flood, trickleJobs})
 	for i := range tenants {
 		t.trickles = append(t.trickles, stream{tenantName(i), job.Normal, flood + (i+1)*trickleJobs, trickleJobs})
 	}
 	t.marks = make([]struct{ sent, started atomic.Int64 }, len(t.trickles)*trickleJobs)
-	t.rec = newRecorder(flood + len(t.marks))
+	t.rec = record(flood + len(t.marks))
 	t.rec.onStart = t.started
 	return t
 }
@@ -75,7 +74,7 @@ func (t *traffic) trickle(ctx context.Context, r *rig) error {
 					return err
 				}
 				t.marks[index-t.flood.jobs].sent.Store(t.floodStarts.Load())
-				if _, err := r.clients[index%len(r.clients)].Submit(ctx, s.spec(index)); err != nil {
+				if _, err := r.clients[index%len(r.clients)].Submit(ctx, s.spec(r, index)); err != nil {
 					return err
 				}
 			}

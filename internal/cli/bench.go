@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,78 +8,52 @@ import (
 	"log/slog"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/ninesharp/ninesharp/bench"
 )
 
 type benchCommand struct {
-	Spike    spikeCommand    `cmd:"" help:"20,000 jobs of 200 ms fall due at once, on 200 slots. The ideal is 20 s."`
-	Burst    burstCommand    `cmd:"" help:"100,000 jobs that do nothing fall due at once."`
-	Fairness fairnessCommand `cmd:"" help:"One tenant floods 200 slots with 100,000 jobs. Shows how long the others wait."`
+	Spike     spikeCommand     `cmd:"" help:"20,000 jobs of 200 ms fall due at once, on 200 slots. The ideal is 20 s."`
+	Burst     burstCommand     `cmd:"" help:"100,000 jobs that do nothing fall due at once."`
+	Fairness  fairnessCommand  `cmd:"" help:"One tenant floods 200 slots with 100,000 jobs. Shows how long the others wait."`
+	Enqueue   enqueueCommand   `cmd:"" help:"64 callers submit jobs one by one, then 4 submit batches."`
+	Precision precisionCommand `cmd:"" help:"500 jobs a second, each due 2 s ahead. Shows how late they start."`
+	Catchup   catchupCommand   `cmd:"" help:"43,056 jobs are overdue and 72 more arrive each second. The ideal is 46 s."`
+	Crash     crashCommand     `cmd:"" help:"One job in 10,000 kills its worker. Shows the time to recovery."`
+	Memory    memoryCommand    `cmd:"" help:"Redis bytes per waiting job and per finished job."`
+	Idle      idleCommand      `cmd:"" help:"Processor use of a node and ten workers with nothing to do."`
 }
 
 func (*benchCommand) Help() string {
-	return `Each scenario starts servers of its own, with a real Redis if PATH has one, and removes them afterwards. It exits 1 if a job was lost, early, altered or run twice.`
+	return `Each scenario starts servers of its own, with a real Redis if PATH has one, and removes them afterwards. With --server and --nats it loads a deployment instead. It exits 1 if a job was lost, early, altered or run twice.`
 }
 
-type spikeCommand struct {
-	Flags     benchFlags `kong:"embed,set='jobs=20000',set='work=200ms',set='tenants=1'"`
-	Cron      bool       `help:"Make the spike with --jobs schedules that fall due in the same second."`
-	Schedules int        `placeholder:"N" help:"With --cron, how many schedules exist. Default: 5 times --jobs"`
-}
-
-func (c *spikeCommand) Run(ctx context.Context, out *console) error {
-	if c.Cron {
-		c.Flags.schedules = cmp.Or(c.Schedules, 5*c.Flags.Jobs)
-	}
-	return c.Flags.run(ctx, "spike", out)
-}
-
-type burstCommand struct {
-	Flags benchFlags `kong:"embed,set='jobs=100000',set='work=0',set='tenants=1'"`
-}
-
-func (c *burstCommand) Run(ctx context.Context, out *console) error {
-	return c.Flags.run(ctx, "burst", out)
-}
-
-type fairnessCommand struct {
-	Flags benchFlags `kong:"embed,set='jobs=100000',set='work=200ms',set='tenants=3'"`
-}
-
-func (*fairnessCommand) Help() string {
-	return `--jobs is the size of the flood, and --tenants the number of other tenants. Each of those submits a few jobs one by one, and the flooding tenant a few high ones. The run ends when these are through, without draining the flood.`
-}
-
-func (c *fairnessCommand) Run(ctx context.Context, out *console) error {
-	return c.Flags.run(ctx, "fairness", out)
-}
-
-// benchFlags are shared by the scenarios, each of which sets its own ${jobs}, ${work} and ${tenants}.
+// benchFlags are shared by all scenarios. The deployment has variables of its own,
+// so that a shell set up for production does not send a load there by accident.
 type benchFlags struct {
-	Jobs       int      `default:"${jobs}" placeholder:"N" help:"Number of jobs. Default: ${jobs}"`
-	Workers    int      `default:"200" placeholder:"N" help:"Number of worker slots. Default: ${default}"`
-	Work       duration `default:"${work}" placeholder:"DURATION" help:"How long each job holds a slot. Default: ${work}"`
-	Pools      int      `default:"1" placeholder:"N" help:"Worker instances that share the slots. Default: ${default}"`
-	Nodes      int      `default:"1" placeholder:"N" help:"Number of nodes. Default: ${default}"`
-	Tenants    int      `default:"${tenants}" placeholder:"N" help:"Number of tenants. Default: ${tenants}"`
-	Shards     int      `default:"1" placeholder:"N" help:"Number of shards, up to 32. Default: ${default}"`
-	Fsync      string   `default:"everysec" placeholder:"everysec|always" help:"How often Redis syncs to disk. Default: ${default}"`
-	JSON       bool     `name:"json" help:"Print one JSON object instead of the summary."`
-	CPUProfile string   `name:"cpuprofile" hidden:"" placeholder:"FILE" help:"Write a CPU profile of the timed part."`
-
-	schedules int
+	Nodes      int    `default:"1" placeholder:"N" help:"Number of nodes. Default: ${default}"`
+	Shards     int    `default:"1" placeholder:"N" help:"Number of shards, up to 32. Default: ${default}"`
+	Fsync      string `default:"everysec" placeholder:"everysec|always" help:"How often Redis syncs to disk. Default: ${default}"`
+	Server     string `env:"NINESHARP_BENCH_SERVER" placeholder:"URL" help:"Load this deployment, in a queue and tenants that are erased afterwards."`
+	NATS       string `name:"nats" env:"NINESHARP_BENCH_NATS" placeholder:"URL" help:"With --server, the deployment's NATS."`
+	NATSCreds  string `name:"nats-creds" placeholder:"FILE" help:"With --server, credentials for NATS."`
+	Namespace  string `default:"ninesharp" placeholder:"NAME" help:"With --server, the nodes' namespace. Default: ${default}"`
+	Token      string `placeholder:"TOKEN" help:"With --server, an admin token."`
+	JSON       bool   `name:"json" help:"Print one JSON object instead of the summary."`
+	HTML       string `name:"html" placeholder:"FILE" help:"Also write a self-contained report with plots."`
+	CPUProfile string `name:"cpuprofile" hidden:"" placeholder:"FILE" help:"Write a CPU profile of the timed part."`
 }
 
-func (f *benchFlags) run(ctx context.Context, scenario string, out *console) (err error) {
+// run completes a scenario's configuration, plays it and reports.
+func (f *benchFlags) run(ctx context.Context, cfg bench.Config, out *console) (err error) {
 	progress := newProgress(out.stderr)
-	cfg := bench.Config{
-		Scenario: scenario, Jobs: f.Jobs, Workers: f.Workers, Work: time.Duration(f.Work),
-		Pools: f.Pools, Nodes: f.Nodes, Tenants: f.Tenants, Shards: f.Shards, Schedules: f.schedules,
-		Fsync:    strings.ToLower(strings.TrimSpace(f.Fsync)),
-		Progress: progress.show,
-		Logger:   slog.New(slog.NewTextHandler(out.stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+	cfg.Nodes, cfg.Shards, cfg.Fsync = f.Nodes, f.Shards, strings.ToLower(strings.TrimSpace(f.Fsync))
+	cfg.Server, cfg.Token = strings.TrimSpace(f.Server), f.Token
+	cfg.NATS, cfg.NATSCreds, cfg.Namespace = strings.TrimSpace(f.NATS), expandHome(f.NATSCreds), strings.TrimSpace(f.Namespace)
+	cfg.Progress = progress.show
+	cfg.Logger = slog.New(slog.NewTextHandler(out.stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	if err := checkReportPath(expandHome(f.HTML)); err != nil {
+		return fmt.Errorf("--html: %w", err)
 	}
 	if f.CPUProfile != "" {
 		profile, createErr := os.Create(expandHome(f.CPUProfile))
@@ -96,12 +69,44 @@ func (f *benchFlags) run(ctx context.Context, scenario string, out *console) (er
 	switch {
 	case errors.As(err, new(*bench.ConfigError)):
 		return usageError("--%w", err)
-	case err != nil && ctx.Err() != nil:
+	case err != nil && ctx.Err() != nil && cfg.Server == "":
 		return errors.New("interrupted before the run was over")
+	case err != nil && ctx.Err() != nil: // the error may say what is left on the deployment
+		return fmt.Errorf("interrupted before the run was over: %w", err)
 	case err != nil:
 		return err
 	}
-	return f.print(result, out)
+	return errors.Join(f.print(result, out), f.writeReport(result))
+}
+
+// checkReportPath finds out before a long run whether its report can be written, and changes nothing.
+func checkReportPath(path string) error {
+	if path == "" {
+		return nil
+	}
+	_, statErr := os.Lstat(path)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := file.Close(); err != nil || statErr == nil {
+		return err
+	}
+	return os.Remove(path)
+}
+
+func (f *benchFlags) writeReport(result bench.Result) error {
+	if f.HTML == "" {
+		return nil
+	}
+	file, err := os.Create(expandHome(f.HTML))
+	if err == nil {
+		err = errors.Join(result.WriteHTML(file), file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("--html: %w", err)
+	}
+	return nil
 }
 
 // print returns an error if the run broke a promise.
@@ -111,7 +116,7 @@ func (f *benchFlags) print(result bench.Result, out *console) (err error) {
 	} else {
 		_, err = fmt.Fprint(out.stdout, benchSummary(result))
 	}
-	if !result.RealRedis {
+	if !result.RealRedis && result.Server == "" {
 		fmt.Fprintln(out.stderr, "These timings mean little: miniredis is far slower than Redis. Install Redis 7.0 or later, or Valkey, and run again.")
 	}
 	if broken := result.Broken(); len(broken) > 0 {

@@ -1,0 +1,192 @@
+package bench
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ninesharp/ninesharp/internal/embedded"
+)
+
+// Config sizes a run. docs/bench.md describes the scenarios.
+type Config struct {
+	// Scenario is "spike", "burst", "fairness", "enqueue", "precision", "catchup", "crash", "memory" or "idle".
+	Scenario string
+	// Jobs is the flood in "fairness", the jobs sent in batches in "enqueue", and the overdue ones in "catchup".
+	Jobs int
+	// Workers is the number of slots, and Work how long each job holds one.
+	Workers int
+	Work    time.Duration
+	// Lease is the length of the workers' leases. Zero means 30 seconds.
+	Lease time.Duration
+	// Pools is the number of worker instances that share the slots. Zero means 1, as it does
+	// for Nodes, Tenants and Shards. In "fairness", Tenants leaves out the one that floods.
+	Pools   int
+	Nodes   int
+	Tenants int
+	Shards  int
+	// Fsync is when Redis syncs its append-only file: "everysec", the default, or "always".
+	Fsync string
+
+	// Schedules, in "spike", is how many schedules exist. Jobs of them make the spike. Zero submits plain jobs.
+	Schedules int
+	// Jitter, in "spike", is given to every job.
+	Jitter time.Duration
+	// Waiting, in "spike", "burst" and "precision", is how many jobs due much later are loaded first.
+	Waiting int
+	// Rate is single submits a second in "precision", "catchup" and "enqueue". In the
+	// last, zero has each caller send again as soon as it has an answer.
+	Rate int
+	// Callers is the number of connections that carry single submits. Zero means 64.
+	Callers int
+	// Duration is how long "enqueue" sends single submits, how long "idle" is
+	// watched, and how long "memory" lets Redis settle before a reading.
+	Duration time.Duration
+	// Ahead, in "precision", is how long before its time a job is submitted.
+	Ahead time.Duration
+	// Every, in "crash", makes one job in so many kill its worker.
+	Every int
+
+	// Server, if set, is the address of a deployment to load instead of throwaway servers. The run
+	// keeps to a queue and tenants of its own and erases them. Token has to allow that.
+	Server, Token string
+	// NATS, NATSCreds and Namespace are what a worker of that deployment is given.
+	NATS, NATSCreds, Namespace string
+
+	// Progress, if set, is called a few times a second, never concurrently, with a
+	// stage such as "loading" or "running" and how far it has got.
+	Progress func(stage string, done, total int)
+	// CPUProfile, if set, receives a profile of this process during the timed part.
+	CPUProfile io.Writer
+	// Logger, if set, receives what the servers and workers log.
+	Logger *slog.Logger
+}
+
+func (c Config) withDefaults() Config {
+	c.Token = strings.TrimSpace(c.Token)
+	c.Lease = cmp.Or(c.Lease, defaultLease)
+	c.Pools = cmp.Or(c.Pools, 1)
+	c.Nodes = cmp.Or(c.Nodes, 1)
+	c.Tenants = cmp.Or(c.Tenants, 1)
+	c.Shards = cmp.Or(c.Shards, 1)
+	c.Callers = cmp.Or(c.Callers, 64)
+	c.Fsync = cmp.Or(c.Fsync, embedded.FsyncEverySec)
+	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	if c.Progress == nil {
+		c.Progress = func(string, int, int) {}
+	}
+	return c
+}
+
+// ConfigError is what Run returns, before it starts anything, for a setting that makes no sense.
+type ConfigError struct {
+	// Name is the field of Config, in lower case.
+	Name     string
+	Expected string
+}
+
+func (e *ConfigError) Error() string { return e.Name + ": expected " + e.Expected }
+
+const (
+	maxJobs = 100_000_000
+	// maxWait keeps a run within the jobs' default timeout, and clear of the jobs due much later.
+	maxWait = 30 * time.Minute
+)
+
+func (c Config) is(scenarios ...string) bool { return slices.Contains(scenarios, c.Scenario) }
+
+// validate returns the first fault.
+func (c Config) validate() error {
+	mostTenants := max(c.Jobs, 1)
+	if c.is("fairness") {
+		mostTenants = maxTrickles
+	}
+	return cmp.Or(
+		within("jobs", c.Jobs, 1, maxJobs).in(c, !c.is("idle")),
+		within("workers", c.Workers, 1, 100_000).in(c, !c.is("enqueue")),
+		within("pools", c.Pools, 1, min(max(c.Workers, 1), 1000)).check(),
+		within("nodes", c.Nodes, 1, 100).check(),
+		within("tenants", c.Tenants, 1, mostTenants).check(),
+		within("shards", c.Shards, 1, 32).check(),
+		within("callers", c.Callers, 1, 10_000).check(),
+		within("work", c.Work, 0, maxWait).check(),
+		within("lease", c.Lease, time.Second, maxWait).check(),
+		within("schedules", c.Schedules, c.Jobs, maxJobs).in(c, c.is("spike") && c.Schedules != 0),
+		within("jitter", c.Jitter, 0, maxWait).in(c, c.is("spike")),
+		within("waiting", c.Waiting, 0, maxJobs).in(c, c.is("spike", "burst", "precision")),
+		within("rate", c.Rate, 0, 1_000_000).in(c, c.is("enqueue", "precision", "catchup")),
+		within("duration", c.Duration, time.Millisecond, maxWait).in(c, c.is("enqueue", "memory", "idle")),
+		within("ahead", c.Ahead, 0, maxWait).in(c, c.is("precision")),
+		within("every", c.Every, 1, maxJobs).in(c, c.is("crash")),
+		c.validateRate(),
+		c.validateServers(),
+	)
+}
+
+// bound is a setting and its limits.
+type bound[T int | time.Duration] struct {
+	name             string
+	got, least, most T
+}
+
+func within[T int | time.Duration](name string, got, least, most T) bound[T] {
+	return bound[T]{name, got, least, most}
+}
+
+func (b bound[T]) check() error {
+	if b.got < b.least || b.got > b.most {
+		return &ConfigError{b.name, fmt.Sprintf("%v to %v, got %v", b.least, b.most, b.got)}
+	}
+	return nil
+}
+
+// in checks a setting that the scenario uses, and refuses one that it would ignore.
+func (b bound[T]) in(c Config, used bool) error {
+	switch {
+	case used:
+		return b.check()
+	case b.got != 0:
+		return &ConfigError{b.name, fmt.Sprintf("none in %s, got %v", c.Scenario, b.got)}
+	}
+	return nil
+}
+
+func (c Config) validateRate() error {
+	switch {
+	case c.is("precision") && c.Rate == 0:
+		return &ConfigError{"rate", "at least 1, got 0"}
+	case c.is("catchup") && c.busyShare() >= 1:
+		return &ConfigError{"rate", fmt.Sprintf("less than the %.6g jobs a second that the slots can run, got %d",
+			float64(c.Workers)/c.Work.Seconds(), c.Rate)}
+	case c.is("catchup") && c.catchupSeconds()*float64(c.Rate) > maxJobs:
+		return &ConfigError{"rate", fmt.Sprintf("one that lets the slots catch up within %d jobs, got %d", maxJobs, c.Rate)}
+	}
+	return nil
+}
+
+func (c Config) validateServers() error {
+	const settled = "none with --server, since the deployment has its own"
+	switch {
+	case c.Fsync != embedded.FsyncEverySec && c.Fsync != embedded.FsyncAlways:
+		return &ConfigError{"fsync", fmt.Sprintf("everysec or always, got %q", c.Fsync)}
+	case c.Server == "" && c.NATS != "":
+		return &ConfigError{"server", "a node's address to go with --nats"}
+	case c.Server == "":
+		return nil
+	case c.is("memory", "idle"):
+		return &ConfigError{"server", "none: " + c.Scenario + " measures the servers themselves, so it has to start its own"}
+	case c.NATS == "" && !c.is("enqueue"):
+		return &ConfigError{"nats", "the address of the deployment's NATS, to go with --server"}
+	case c.Nodes != 1:
+		return &ConfigError{"nodes", settled}
+	case c.Shards != 1:
+		return &ConfigError{"shards", settled}
+	case c.Fsync != embedded.FsyncEverySec:
+		return &ConfigError{"fsync", settled}
+	}
+	return nil
+}
