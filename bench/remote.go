@@ -39,9 +39,9 @@ func (r *rig) join(ctx context.Context) error {
 
 // erase deletes the run's tenants, waits until nothing of them is left, and clears the queue's settings.
 func (r *rig) erase(ctx context.Context) error {
-	tenants := make([]string, r.cfg.Tenants)
-	for i := range tenants {
-		tenants[i] = tenantName(i) + r.suffix
+	var tenants []string
+	for i := range r.cfg.Tenants {
+		tenants = append(tenants, tenantName(i)+r.suffix)
 	}
 	if r.cfg.is("fairness") {
 		tenants = append(tenants, floodTenant+r.suffix)
