@@ -18,7 +18,7 @@ import (
 // TestStoreFollowsTheModel is seeded. For a longer search, set NINESHARP_TEST_SEARCH and pass -rapid.checks.
 func TestStoreFollowsTheModel(t *testing.T) {
 	if os.Getenv("NINESHARP_TEST_SEARCH") == "" {
-		for name, value := range map[string]string{"seed": "9", "checks": "25", "steps": "60", "nofailfile": "true"} {
+		for name, value := range map[string]string{"seed": "9", "checks": "20", "steps": "35", "nofailfile": "true"} {
 			if err := flag.Set("rapid."+name, value); err != nil {
 				t.Fatal(err)
 			}
@@ -60,7 +60,7 @@ func (m *machine) close() {
 
 func (a actions) Submit(t *rapid.T) {
 	m := a.m
-	for range rapid.IntRange(1, 3).Draw(t, "jobs") {
+	for range rapid.IntRange(2, 5).Draw(t, "jobs") {
 		s := submission(tenant(pick(t, someTenants)), queue(pick(t, someQueues)), priority(pick(t, []job.Priority{job.High, job.Normal, job.Low})),
 			at(m.now.Add(pick(t, []time.Duration{0, 0, -time.Hour, time.Second, 15 * time.Second}))))
 		s.Payload, s.Key, s.MaxAttempts = []byte(pick(t, []string{"1", "2"})), pick(t, []string{"", "", "", "k", "\"\\"}), pick(t, []int{1, 2, 20})
@@ -109,7 +109,7 @@ func (a actions) Lease(t *rapid.T) {
 		return j.queue == name && j.due(m.now) && !j.overdue(m.now) && !m.ticketed[j.id] && m.allows(j, m.now) &&
 			limits.rate == nil && m.own("queue "+name).rate == nil && (limits.maxRunning == nil || !m.synced)
 	})
-	leases := m.lease(rapid.IntRange(1, 3).Draw(t, "count"), name)
+	leases := m.lease(pick(t, []int{1, 2, 9}), name)
 	same(t, "a job starts if it can", len(leases) > 0 || unhindered == 0, true)
 	m.granted(leases...)
 }
@@ -148,6 +148,27 @@ func (a actions) Sync(t *rapid.T) {
 		same(t, "leases of a repeat", fmt.Sprint(numbersOf(again.Grants)), fmt.Sprint(numbersOf(synced.Grants)))
 		m.tickets = append(m.tickets, again.Issued...)
 	}
+}
+
+// Race changes things between the issue of fresh tickets and their claim.
+func (a actions) Race(t *rapid.T) {
+	m := a.m
+	sync := func(claims ...Tickets) Synced {
+		sync := syncOf("racer", 9, claims...)
+		sync.Queues, m.synced = someQueues[1:], true
+		return m.sync(sync)
+	}
+	a.Submit(t)
+	issued := append(m.dispatch(), sync().Issued...)
+	for range rapid.IntRange(1, 2).Draw(t, "changes") {
+		pick(t, []func(*rapid.T){a.Edit, a.Limit, a.Cancel, a.Wait})(t)
+		a.Check(t)
+	}
+	synced := sync(issued...)
+	for _, grant := range synced.Grants {
+		m.granted(grant.Lease)
+	}
+	m.tickets = slices.Concat(m.tickets, issued, synced.Issued)
 }
 
 func numbersOf(grants []Grant) (numbers []int64) {
@@ -210,7 +231,7 @@ func (a actions) Cancel(t *rapid.T) {
 
 func (a actions) Edit(t *rapid.T) {
 	j := pickRecent(t, a.m.jobs)
-	edit := Edit{Run: &When{At: a.m.now.Add(pick(t, []time.Duration{0, 2 * time.Second}))}, Queue: pick(t, someQueues), Priority: job.Low, Payload: []byte("33")}
+	edit := Edit{Run: &When{At: a.m.now.Add(pick(t, []time.Duration{2 * time.Second, 0}))}, Queue: pick(t, someQueues), Priority: job.Low, Payload: []byte("33")}
 	_, err := a.m.Edit(a.m.ctx, j.id, edit)
 	if !a.m.refused(err, j.state != job.Waiting && j.state != job.Dead, job.ErrWrongState) {
 		j.runAt, j.queue, j.priority, j.payload = edit.Run.At, edit.Queue, edit.Priority, "33"
@@ -238,11 +259,11 @@ func (a actions) DeleteTenant(t *rapid.T) {
 
 // maybe changes a setting, to one of some values or to none, or leaves it.
 func maybe[T any](t *rapid.T, inModel **T, values ...T) job.Setting[T] {
-	switch rapid.IntRange(0, 3).Draw(t, "change") {
+	switch rapid.IntRange(0, 2).Draw(t, "change") {
 	case 2:
 		*inModel = nil
 		return job.Clear[T]()
-	case 3:
+	case 1:
 		*inModel = new(pick(t, values))
 		return job.Set(**inModel)
 	}
@@ -250,9 +271,9 @@ func maybe[T any](t *rapid.T, inModel **T, values ...T) job.Setting[T] {
 }
 
 func (a actions) Limit(t *rapid.T) {
-	m, name := a.m, pick(t, slices.Concat(someTenants, []string{"", "queue default"}))
+	m, name := a.m, pick(t, slices.Concat([]string{"queue default", ""}, someTenants))
 	limits := m.own(name)
-	change := job.TenantChange{Rate: maybe(t, &limits.rate, 0.5, 200), Burst: job.Set(modelBurst), Paused: maybe(t, &limits.paused, false, true)}
+	change := job.TenantChange{Rate: maybe(t, &limits.rate, 0.5, 200), Burst: job.Set(modelBurst), Paused: maybe(t, &limits.paused, true, false)}
 	for other, limits := range m.limits {
 		if !change.Rate.IsZero() && (other == name || name == "") {
 			limits.starts = nil
