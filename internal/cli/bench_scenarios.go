@@ -46,12 +46,15 @@ func (c *spikeCommand) Run(ctx context.Context, out *console) error {
 }
 
 type burstCommand struct {
-	Sizes   benchSizes   `kong:"embed,set='jobs=100000',set='work=0',set='pools=1',set='tenants=1'"`
+	Sizes   benchSizes   `kong:"embed,set='jobs=100000',set='work=0',set='pools=2',set='tenants=1'"`
 	Backlog benchBacklog `embed:""`
 	Flags   benchFlags   `embed:""`
 }
 
 func (c *burstCommand) Run(ctx context.Context, out *console) error {
+	if c.Sizes.Workers == 1 { // the default of two pools needs two slots
+		c.Sizes.Pools = 1
+	}
 	cfg := c.Sizes.config("burst")
 	cfg.Waiting = c.Backlog.Waiting
 	return c.Flags.run(ctx, cfg, out)
