@@ -291,3 +291,14 @@ func TestOneScriptCarriesBoundedBytesHoweverManyWorkersClaim(t *testing.T) {
 	f.ok(err)
 	same(t, "running, and tickets for the rest", [2]int{int(f.counts().Running), countTickets(answers[0].Issued)}, [2]int{8, 22})
 }
+
+func TestADeadWorkersJobGoesBeforeTheBacklog(t *testing.T) {
+	t.Parallel()
+	eachRedis(t, func(t *testing.T, f *fixture) {
+		f.submit(10)
+		id := f.leaseOne().Job.ID
+		f.advance(testLease)
+		f.sweep()
+		same(t, "the next job", f.leaseOne().Job.ID, id)
+	})
+}

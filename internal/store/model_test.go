@@ -101,7 +101,7 @@ func (j *modelJob) report(r job.Report, now time.Time) bool {
 func (m *model) sweep(now time.Time) {
 	for _, j := range m.jobs {
 		if j.state == job.Running && !j.deadline.After(now) {
-			j.fail(false, now)
+			j.fail(false, j.runAt)
 		}
 		if j.overdue(now) {
 			j.state = job.Expired

@@ -30,7 +30,9 @@ func TestStoreFollowsTheModel(t *testing.T) {
 			m := &machine{fixture: openFixture(t, url, rapid.SampledFrom([]int{1, 1, 3}).Draw(t, "shards"))}
 			defer m.close()
 			m.limits = map[string]*modelLimits{}
-			t.Repeat(rapid.StateMachineActions(actions{m}))
+			steps := rapid.StateMachineActions(actions{m})
+			steps["A race"], steps["Another race"] = actions{m}.Race, actions{m}.Race // the rarest faults are there
+			t.Repeat(steps)
 			m.drain()
 		})
 	})
@@ -48,6 +50,7 @@ type machine struct {
 	tickets  []Tickets // every one ever issued
 	ticketed map[int64]bool
 	synced   bool
+	focus    []*modelJob // if set, the jobs that steps choose from
 }
 
 // actions has the machine's steps as its only exported methods.
@@ -58,12 +61,14 @@ func (m *machine) close() {
 	m.ok(m.Close())
 }
 
-func (a actions) Submit(t *rapid.T) {
-	m := a.m
+func (a actions) Submit(t *rapid.T) { a.m.submitSome(t, func(*Submission) {}) }
+
+func (m *machine) submitSome(t *rapid.T, change func(*Submission)) {
 	for range rapid.IntRange(2, 5).Draw(t, "jobs") {
 		s := submission(tenant(pick(t, someTenants)), queue(pick(t, someQueues)), priority(pick(t, []job.Priority{job.High, job.Normal, job.Low})),
 			at(m.now.Add(pick(t, []time.Duration{0, 0, -time.Hour, time.Second, 15 * time.Second}))))
 		s.Payload, s.Key, s.MaxAttempts = []byte(pick(t, []string{"1", "2"})), pick(t, []string{"", "", "", "k", "\"\\"}), pick(t, []int{1, 2, 20})
+		change(&s)
 		j := &modelJob{
 			state: job.Waiting, tenant: s.Tenant, queue: s.Queue, key: s.Key, priority: s.Priority,
 			payload: string(s.Payload), firstPayload: string(s.Payload), maxAttempts: s.MaxAttempts, runAt: s.Run.At,
@@ -150,27 +155,6 @@ func (a actions) Sync(t *rapid.T) {
 	}
 }
 
-// Race changes things between the issue of fresh tickets and their claim.
-func (a actions) Race(t *rapid.T) {
-	m := a.m
-	sync := func(claims ...Tickets) Synced {
-		sync := syncOf("racer", 9, claims...)
-		sync.Queues, m.synced = someQueues[1:], true
-		return m.sync(sync)
-	}
-	a.Submit(t)
-	issued := append(m.dispatch(), sync().Issued...)
-	for range rapid.IntRange(1, 2).Draw(t, "changes") {
-		pick(t, []func(*rapid.T){a.Edit, a.Limit, a.Cancel, a.Wait})(t)
-		a.Check(t)
-	}
-	synced := sync(issued...)
-	for _, grant := range synced.Grants {
-		m.granted(grant.Lease)
-	}
-	m.tickets = slices.Concat(m.tickets, issued, synced.Issued)
-}
-
 func numbersOf(grants []Grant) (numbers []int64) {
 	for _, grant := range grants {
 		numbers = append(numbers, grant.Number)
@@ -222,7 +206,7 @@ func (a actions) Renew(t *rapid.T) {
 }
 
 func (a actions) Cancel(t *rapid.T) {
-	j, force := pickRecent(t, a.m.jobs), rapid.Bool().Draw(t, "force")
+	j, force := a.m.someJob(t), rapid.Bool().Draw(t, "force")
 	refuse := j.state == job.Succeeded || j.state == job.Expired || j.state == job.Running && !force
 	if !a.m.refused(a.m.Cancel(a.m.ctx, j.id, force), refuse, job.ErrWrongState) {
 		j.state = job.Cancelled
@@ -230,7 +214,7 @@ func (a actions) Cancel(t *rapid.T) {
 }
 
 func (a actions) Edit(t *rapid.T) {
-	j := pickRecent(t, a.m.jobs)
+	j := a.m.someJob(t)
 	edit := Edit{Run: &When{At: a.m.now.Add(pick(t, []time.Duration{2 * time.Second, 0}))}, Queue: pick(t, someQueues), Priority: job.Low, Payload: []byte("33")}
 	_, err := a.m.Edit(a.m.ctx, j.id, edit)
 	if !a.m.refused(err, j.state != job.Waiting && j.state != job.Dead, job.ErrWrongState) {
@@ -239,7 +223,7 @@ func (a actions) Edit(t *rapid.T) {
 }
 
 func (a actions) Replay(t *rapid.T) {
-	j := pickRecent(t, a.m.jobs)
+	j := a.m.someJob(t)
 	_, err := a.m.Replay(a.m.ctx, j.id)
 	if !a.m.refused(err, !j.state.Finished() || j.state == job.Succeeded, job.ErrWrongState) {
 		j.state, j.attempts, j.runAt, j.expiresAt = job.Waiting, 0, a.m.now, time.Time{}
@@ -255,43 +239,6 @@ func (a actions) DeleteTenant(t *rapid.T) {
 	m.jobs = slices.DeleteFunc(m.jobs, func(j *modelJob) bool { return j.tenant == name })
 	m.leases = slices.DeleteFunc(m.leases, func(l job.Lease) bool { return l.Job.Tenant == name })
 	delete(m.limits, name)
-}
-
-// maybe changes a setting, to one of some values or to none, or leaves it.
-func maybe[T any](t *rapid.T, inModel **T, values ...T) job.Setting[T] {
-	switch rapid.IntRange(0, 2).Draw(t, "change") {
-	case 2:
-		*inModel = nil
-		return job.Clear[T]()
-	case 1:
-		*inModel = new(pick(t, values))
-		return job.Set(**inModel)
-	}
-	return job.Setting[T]{}
-}
-
-func (a actions) Limit(t *rapid.T) {
-	m, name := a.m, pick(t, slices.Concat([]string{"queue default", ""}, someTenants))
-	limits := m.own(name)
-	change := job.TenantChange{Rate: maybe(t, &limits.rate, 0.5, 200), Burst: job.Set(modelBurst), Paused: maybe(t, &limits.paused, true, false)}
-	for other, limits := range m.limits {
-		if !change.Rate.IsZero() && (other == name || name == "") {
-			limits.starts = nil
-		}
-	}
-	if name == "queue default" {
-		m.setQueue(job.Default, job.QueueChange{Rate: change.Rate, Burst: change.Burst, Paused: change.Paused})
-		return
-	}
-	change.MaxRunning, change.MaxWaiting = maybe(t, &limits.maxRunning, 1, 2, 0), maybe(t, &limits.maxWaiting, 4)
-	if name != "" {
-		m.setTenant(name, change)
-		return
-	}
-	_, err := m.ChangeTenantDefaults(m.ctx, change)
-	m.ok(err)
-	m.fixture.sweep() // as it has begun to
-	m.model.sweep(m.now)
 }
 
 func (a actions) Check(t *rapid.T) {
@@ -345,6 +292,13 @@ func (m *machine) refused(err error, should bool, code job.Code) bool {
 		m.ok(err)
 	}
 	return should
+}
+
+func (m *machine) someJob(t *rapid.T) *modelJob {
+	if len(m.focus) > 0 {
+		return pick(t, m.focus)
+	}
+	return pickRecent(t, m.jobs)
 }
 
 func pick[T any](t *rapid.T, from []T) T { return rapid.SampledFrom(from).Draw(t, "choice") }

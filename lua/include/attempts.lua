@@ -58,12 +58,12 @@ function Attempts.release(job)
   refund(job, '')
 end
 
--- expire ends an attempt whose lease has run out.
+-- expire ends an attempt whose lease has run out. The job keeps its run time, so it does not go behind a backlog.
 function Attempts.expire(job)
   local timeout = Record.timeout(job.head)
   local timedOut = timeout > 0 and tonumber(job.head.deadline) >= tonumber(job.head.startedAt) + timeout
   fail(job, '', timedOut and '"timed out: the attempt reached the job\'s timeout, and its lease expired"'
-    or '"lease expired: the worker neither renewed it nor reported"', Clock.now)
+    or '"lease expired: the worker neither renewed it nor reported"')
 end
 
 local function backoff(job, chance)
