@@ -269,6 +269,7 @@ func (m *machine) drain() {
 	m.ok(err)
 	m.advance(2 * time.Minute)
 	m.fixture.sweep()
+	m.advance(time.Second) // a slot may be kept a moment for a worker that has gone
 	for leases := m.lease(10, someQueues[1:]...); len(leases) > 0; leases = m.lease(10, someQueues[1:]...) {
 		m.succeed(leases...)
 	}
