@@ -111,3 +111,15 @@ func (f *fixture) auditGrants(sh *Shard, records, grants map[string]string) {
 	}
 	same(f.t, "deadlines", int(f.client.ZCard(f.ctx, sh.prefix+"deadlines").Val()), len(running))
 }
+
+// readJobs returns every job, without a script for each.
+func (f *fixture) readJobs() map[int64]job.Job {
+	jobs := map[int64]job.Job{}
+	for _, sh := range f.shards {
+		payloads, errors := f.client.HGetAll(f.ctx, sh.prefix+"payloads").Val(), f.client.HGetAll(f.ctx, sh.prefix+"errors").Val()
+		for id, record := range f.client.HGetAll(f.ctx, sh.prefix+"jobs").Val() {
+			jobs[parseNumber(id)] = decodeView(parseNumber(id), reply{[]any{record, payloads[id], errors[id]}})
+		}
+	}
+	return jobs
+}

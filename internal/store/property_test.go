@@ -243,8 +243,10 @@ func (a actions) DeleteTenant(t *rapid.T) {
 
 func (a actions) Check(t *rapid.T) {
 	m := a.m
+	stored := m.readJobs()
+	same(t, "jobs", len(stored), len(m.jobs))
 	for _, j := range m.jobs {
-		got := m.get(j.id)
+		got := stored[j.id]
 		if j.overdue(m.now) && got.State == job.Expired { // a claim may notice before the sweeper
 			j.state = job.Expired
 		}
