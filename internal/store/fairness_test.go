@@ -164,7 +164,6 @@ func (f *fixture) addBystanders(tenants int) {
 		_, err := f.Submit(f.ctx, submissions[i:min(i+10_000, len(submissions))])
 		f.ok(err)
 	}
-	for len(f.lease(1000)) > 0 { // brings the capped ones to their cap
-	}
+	f.leaseAll() // brings the capped ones to their cap
 	same(f.t, "running", f.counts().Running, int64(tenants/3))
 }

@@ -140,6 +140,13 @@ func (f *fixture) lease(count int, queues ...string) []job.Lease {
 	return leases
 }
 
+// leaseAll starts every job that may start.
+func (f *fixture) leaseAll() {
+	for more := true; more; {
+		more = len(f.lease(1000)) > 0
+	}
+}
+
 func (f *fixture) leaseOne(queues ...string) job.Lease {
 	f.t.Helper()
 	leases := f.lease(1, queues...)

@@ -123,8 +123,7 @@ func TestNewDefaultsReachEveryHeldTenantButNotOneWithItsOwnValue(t *testing.T) {
 	_, err = f.ChangeTenantDefaults(f.ctx, job.TenantChange{MaxRunning: job.Clear[int]()})
 	f.ok(err)
 	f.sweep()
-	for len(f.lease(1000)) > 0 {
-	}
+	f.leaseAll()
 	same(t, "counts", f.counts(), job.Counts{Running: 499, Waiting: 1, Due: 1})
 }
 

@@ -55,9 +55,9 @@ type wish func(i int, old store.Schedule) (plan job.Plan, paused *bool, err erro
 
 func (t *Timetable) change(ctx context.Context, names []store.ScheduleName, want wish) ([]Stored, error) {
 	results, parsed := make([]Stored, len(names)), rules{}
-	pending := make([]int, len(names))
-	for i := range pending {
-		pending[i] = i
+	var pending []int
+	for i := range names {
+		pending = append(pending, i)
 	}
 	for try := 0; len(pending) > 0; try++ {
 		if try == maxTries {
