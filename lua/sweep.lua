@@ -2,8 +2,8 @@
 -- the retention, reports and receipts. It also goes on with work that is done a part at a time.
 --
 -- Arguments: the retention.
--- Reply: the microseconds until there is more to do, or -1; the leases that expired; the tickets
---   taken back; and the jobs that expired.
+-- Reply: the microseconds until there is more to do, or -1; the leases that expired; and the
+--   tickets taken back.
 local Args = require('args')
 local Attempts = require('attempts')
 local Calendar = require('calendar')
@@ -54,7 +54,6 @@ local function sweepExpiries()
     Move.to(run, 'expired', {})
   end
   Commit.step()
-  return #ids
 end
 
 local takenBack, recalled, erasing = 0, 0, nil
@@ -80,7 +79,7 @@ local LAPSE = {
 }
 
 local leases = sweepLeases()
-local expired = sweepExpiries()
+sweepExpiries()
 for _, member in ipairs(Redis.upTo(Keys.lapses, Clock.now, LIMIT)) do
   if takenBack + recalled >= LIMIT or erasing then
     break
@@ -102,4 +101,4 @@ Commit.last()
 local expiry = Redis.firstScore(Keys.expiries)
 local wait = Clock.microsUntil(
   more and Clock.now, expiry and expiry + 1, Redis.firstScore(Keys.deadlines), Redis.firstScore(Keys.lapses))
-return {wait, leases, takenBack, expired}
+return {wait, leases, takenBack}

@@ -34,7 +34,7 @@ func (sh *Shard) AwaitDue(ctx context.Context, next time.Duration) error {
 
 // Swept is what one Sweep did.
 type Swept struct {
-	Leases, Tickets, Expired int
+	Leases, Tickets int
 	// Next is how long it is until something else runs out.
 	Next time.Duration
 }
@@ -46,7 +46,6 @@ func (sh *Shard) Sweep(ctx context.Context) (Swept, error) {
 		Next:    answer.at(0).wait(),
 		Leases:  int(answer.at(1).int()),
 		Tickets: int(answer.at(2).int()),
-		Expired: int(answer.at(3).int()),
 	}, err
 }
 

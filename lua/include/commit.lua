@@ -1,4 +1,4 @@
--- The only writer. Redis has no rollback, so a script makes its checks first and then commits.
+-- Writes every change to a job. Redis has no rollback, so a script makes its checks first and then commits.
 local Calendar = require('calendar')
 local Clock = require('clock')
 local Grants = require('grants')
