@@ -73,6 +73,8 @@ func New(cfg Config) http.Handler {
 	e.GET("/v1/queues/:name", s.getQueue)
 	e.PATCH("/v1/queues/:name", s.changeQueue)
 
+	s.transferRoutes(e)
+
 	e.GET("/v1/workers", s.listWorkers)
 	e.GET("/v1/stats", s.stats)
 	probes := []string{http.MethodGet, http.MethodHead}

@@ -11,6 +11,7 @@ package lua
 import (
 	"embed"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"strings"
 )
@@ -20,12 +21,20 @@ var files embed.FS
 
 var require = regexp.MustCompile(`require\('([a-z]+)'\)`)
 
-// Source returns the named script with the modules that it requires put in front,
+// Sources returns each script by name, with the modules that it requires put in front,
 // since Redis has no require of its own. The scripts are not a stable interface.
-func Source(name string) (string, error) {
-	l := linker{linked: map[string]bool{}}
-	body, err := l.link(name + ".lua")
-	return l.modules.String() + body, err
+func Sources() (map[string]string, error) {
+	paths, _ := fs.Glob(files, "*.lua") // the pattern is well formed
+	sources := map[string]string{}
+	for _, path := range paths {
+		l := linker{linked: map[string]bool{}}
+		body, err := l.link(path)
+		if err != nil {
+			return nil, err
+		}
+		sources[strings.TrimSuffix(path, ".lua")] = l.modules.String() + body
+	}
+	return sources, nil
 }
 
 type linker struct {

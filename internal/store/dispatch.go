@@ -19,7 +19,7 @@ type Tickets struct {
 // Dispatch issues tickets for the due jobs that workers have slots for, and says how long
 // it is until there is more to do.
 func (sh *Shard) Dispatch(ctx context.Context) (issued []Tickets, next time.Duration, err error) {
-	answer, err := sh.run(ctx, sh.store.scripts.dispatch)
+	answer, err := sh.run(ctx, "dispatch")
 	if err == nil && answer.at(2).len() > 0 {
 		return decodeTickets(answer.at(1)), 0, sh.borrow(ctx, answer.at(2))
 	}
@@ -41,7 +41,7 @@ type Swept struct {
 
 // Sweep ends a bounded number of the leases, tickets and jobs whose time has run out.
 func (sh *Shard) Sweep(ctx context.Context) (Swept, error) {
-	answer, err := sh.run(ctx, sh.store.scripts.sweep, millis(sh.store.retention))
+	answer, err := sh.run(ctx, "sweep", millis(sh.store.retention))
 	return Swept{
 		Next:    answer.at(0).wait(),
 		Leases:  int(answer.at(1).int()),

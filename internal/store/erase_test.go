@@ -29,7 +29,7 @@ func TestADeletedTenantLeavesNothingAndTakesNothingElse(t *testing.T) {
 	f.setTenant(doomed, job.TenantChange{Weight: job.Set(2)})
 
 	// The node dies after the first part.
-	done, err := f.shards[0].run(f.ctx, f.scripts.erase, newToken(), doomed)
+	done, err := f.shards[0].run(f.ctx, "erase", newToken(), doomed)
 	f.ok(err)
 	same(t, "done in one script", done.int(), 0)
 	for _, lease := range f.lease(50) {
@@ -58,7 +58,7 @@ func TestAJobSubmittedWhileItsTenantIsBeingErasedIsKept(t *testing.T) {
 	t.Parallel()
 	eachRedis(t, func(t *testing.T, f *fixture) {
 		f.submit(600)
-		_, err := f.shards[0].run(f.ctx, f.scripts.erase, newToken(), job.Default)
+		_, err := f.shards[0].run(f.ctx, "erase", newToken(), job.Default)
 		f.ok(err)
 		id := f.submit(1)[0]
 		f.sweep()

@@ -155,7 +155,7 @@ func (f *fixture) addBystanders(tenants int) {
 		if i%3 == 0 {
 			s.Run.After = time.Hour
 		} else {
-			_, err := sh.run(f.ctx, f.scripts.setTenant, name, 1, []string{"", "paused", "maxRunning"}[i%3], 1)
+			_, err := sh.run(f.ctx, "settenant", name, 1, []string{"", "paused", "maxRunning"}[i%3], 1)
 			f.ok(err)
 		}
 		submissions = append(submissions, s, s)

@@ -13,7 +13,6 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/testbed"
-	"github.com/ninesharp/ninesharp/lua"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -33,9 +32,8 @@ type fixture struct {
 }
 
 var clockedScripts = sync.OnceValues(func() (scripts, error) {
-	return compile(func(name string) (string, error) {
-		source, err := lua.Source(name)
-		return strings.Replace(source, "redis.call('TIME')", "redis.call('HMGET', KEYS[1], 'seconds', 'micros')", 1), err
+	return compile(func(source string) string {
+		return strings.Replace(source, "redis.call('TIME')", "redis.call('HMGET', KEYS[1], 'seconds', 'micros')", 1)
 	})
 })
 

@@ -9,7 +9,7 @@ import (
 
 // Get returns a job.
 func (s *Store) Get(ctx context.Context, id int64) (job.Job, error) {
-	answer, err := s.shardOf(id).run(ctx, s.scripts.get, spell(id))
+	answer, err := s.shardOf(id).read(ctx, "get", spell(id))
 	if err != nil {
 		return job.Job{}, err
 	}
@@ -36,7 +36,7 @@ func (s *Store) Await(ctx context.Context, id int64, wait time.Duration) (job.Jo
 
 // Find returns the id of the job that a tenant's idempotency key made.
 func (s *Store) Find(ctx context.Context, tenant, key string) (int64, error) {
-	id, err := s.shardOfTenant(tenant).run(ctx, s.scripts.find, keyName(tenant, key))
+	id, err := s.shardOfTenant(tenant).read(ctx, "find", keyName(tenant, key))
 	if err == nil && id.text() == "" {
 		err = job.ErrNotFound.Problem("", "tenant %q has no job with the key %q", tenant, key)
 	}
@@ -46,7 +46,7 @@ func (s *Store) Find(ctx context.Context, tenant, key string) (int64, error) {
 // Edit changes a waiting or dead job, and returns it.
 func (s *Store) Edit(ctx context.Context, id int64, edit Edit) (job.Job, error) {
 	priority := edit.Priority[:min(1, len(edit.Priority))]
-	answer, err := s.shardOf(id).run(ctx, s.scripts.edit,
+	answer, err := s.shardOf(id).run(ctx, "edit",
 		spell(id), edit.Run.spell(), edit.Queue, string(priority), edit.Payload, setting(int64(edit.MaxAttempts), 0))
 	if err != nil {
 		return job.Job{}, err
@@ -59,7 +59,7 @@ func (s *Store) Edit(ctx context.Context, id int64, edit Edit) (job.Job, error) 
 
 // Replay makes a dead, cancelled or expired job wait again, and returns it.
 func (s *Store) Replay(ctx context.Context, id int64) (job.Job, error) {
-	answer, err := s.shardOf(id).run(ctx, s.scripts.replay, newToken(), spell(id))
+	answer, err := s.shardOf(id).run(ctx, "replay", newToken(), spell(id))
 	if err != nil {
 		return job.Job{}, err
 	}
@@ -68,7 +68,7 @@ func (s *Store) Replay(ctx context.Context, id int64) (job.Job, error) {
 
 // Cancel cancels a waiting or dead job, or with force a running one, whose lease is then void.
 func (s *Store) Cancel(ctx context.Context, id int64, force bool) error {
-	answer, err := s.shardOf(id).run(ctx, s.scripts.cancel, spell(id), force)
+	answer, err := s.shardOf(id).run(ctx, "cancel", spell(id), force)
 	switch state := job.State(answer.text()); {
 	case err != nil || state == job.Cancelled:
 		return err

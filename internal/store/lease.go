@@ -89,7 +89,7 @@ func (s *Store) leaseOnce(ctx context.Context, call *leaseCall) (grants []Grant,
 
 // lease grants up to count leases, or returns those that the call's token has already.
 func (sh *Shard) lease(ctx context.Context, call *leaseCall, count, bytes int) ([]Grant, time.Duration, error) {
-	answer, err := sh.run(ctx, sh.store.scripts.lease, call.token, call.Worker, strings.Join(shuffled(call.Queues), " "),
+	answer, err := sh.run(ctx, "lease", call.token, call.Worker, strings.Join(shuffled(call.Queues), " "),
 		min(count, job.MaxBatch), millis(call.Length), bytes, call.Wait > 0)
 	grants := decodeGrants(answer.at(0).int(), answer.at(2))
 	if err == nil && answer.at(3).len() > 0 {
@@ -124,7 +124,7 @@ func shuffled[T any](items []T) []T {
 
 // GetLease returns a lease while it is valid.
 func (s *Store) GetLease(ctx context.Context, lease int64) (job.Lease, error) {
-	answer, err := s.shardOf(lease).run(ctx, s.scripts.getLease, spell(lease))
+	answer, err := s.shardOf(lease).read(ctx, "getlease", spell(lease))
 	if err != nil {
 		return job.Lease{}, err
 	}
@@ -137,7 +137,7 @@ func (s *Store) GetLease(ctx context.Context, lease int64) (job.Lease, error) {
 
 // Release gives a leased job back, with its attempt refunded.
 func (s *Store) Release(ctx context.Context, lease int64) error {
-	answer, err := s.shardOf(lease).run(ctx, s.scripts.release, newToken(), spell(lease))
+	answer, err := s.shardOf(lease).run(ctx, "release", newToken(), spell(lease))
 	if err == nil && answer.text() != "ok" {
 		return leaseLost(lease)
 	}

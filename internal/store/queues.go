@@ -10,7 +10,7 @@ import (
 
 // Stats counts the jobs of every queue.
 func (s *Store) Stats(ctx context.Context) (job.Stats, error) {
-	rows, err := s.readAll(ctx, s.scripts.queues, 0)
+	rows, err := s.readAll(ctx, "queues", 0)
 	var stats job.Stats
 	for _, row := range rows {
 		addStats(&stats, row)
@@ -25,13 +25,13 @@ func addStats(stats *job.Stats, queue reply) {
 
 // Queues returns, by name, every queue that has a job, a setting or a worker with a free slot.
 func (s *Store) Queues(ctx context.Context) ([]job.QueueStatus, error) {
-	rows, err := s.readAll(ctx, s.scripts.queues, 0)
+	rows, err := s.readAll(ctx, "queues", 0)
 	return mergeQueues(rows), err
 }
 
 // Queue returns a queue. One that has never been used has no jobs and no limits.
 func (s *Store) Queue(ctx context.Context, name string) (job.QueueStatus, error) {
-	rows, err := s.readAll(ctx, s.scripts.queues, 1, name)
+	rows, err := s.readAll(ctx, "queues", 1, name)
 	if err != nil {
 		return job.QueueStatus{}, err
 	}
@@ -40,7 +40,7 @@ func (s *Store) Queue(ctx context.Context, name string) (job.QueueStatus, error)
 
 // ChangeQueue changes a queue's settings on every node, and returns the queue.
 func (s *Store) ChangeQueue(ctx context.Context, name string, c job.QueueChange) (job.QueueStatus, error) {
-	err := configure(ctx, s.shards, s.scripts.setQueue, name, change("rate", c.Rate), change("burst", c.Burst), change("paused", c.Paused))
+	err := configure(ctx, s.shards, "setqueue", name, change("rate", c.Rate), change("burst", c.Burst), change("paused", c.Paused))
 	if err != nil {
 		return job.QueueStatus{}, err
 	}

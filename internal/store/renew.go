@@ -43,7 +43,7 @@ func (sh *Shard) renew(ctx context.Context, renewals []Renewal) ([]time.Duration
 	for _, r := range renewals {
 		args = append(args, spell(r.Lease), setting(millis(r.Length), 0))
 	}
-	answer, err := sh.run(ctx, sh.store.scripts.renew, args...)
+	answer, err := sh.run(ctx, "renew", args...)
 	left := make([]time.Duration, answer.len())
 	for i := range left {
 		left[i] = time.Duration(answer.at(i).int()) * time.Millisecond

@@ -35,7 +35,7 @@ func weighReport(r job.Report) int {
 }
 
 func (sh *Shard) finish(ctx context.Context, reports []job.Report) ([]error, error) {
-	refused, err := sh.run(ctx, sh.store.scripts.finish, encodeReports(reports)...)
+	refused, err := sh.run(ctx, "finish", encodeReports(reports)...)
 	answers := make([]error, len(reports))
 	for i := range refused.len() {
 		place := refused.at(i).at(0).int() - 1

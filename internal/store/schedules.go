@@ -67,7 +67,7 @@ func (sh *Shard) readSchedules(ctx context.Context, names []ScheduleName) ([]Sch
 		for _, name := range names[len(schedules):] {
 			args = append(args, name.row())
 		}
-		answer, err := sh.run(ctx, sh.store.scripts.getSchedules, args...)
+		answer, err := sh.read(ctx, "getschedules", args...)
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +105,7 @@ func (sh *Shard) putSchedules(ctx context.Context, puts []SchedulePut) ([]PutRes
 	for _, p := range puts {
 		args = append(args, p.row(), p.Version, p.Plan, p.Owner, p.Queue, p.Paused, spellTime(p.CreatedAt), spellTime(p.Next))
 	}
-	letters, err := sh.run(ctx, sh.store.scripts.putSchedules, args...)
+	letters, err := sh.run(ctx, "putschedules", args...)
 	results := make([]PutResult, len(puts))
 	for i, letter := range letters.text() {
 		if results[i].Stale = letter == 's'; letter == 'q' {
@@ -117,7 +117,7 @@ func (sh *Shard) putSchedules(ctx context.Context, puts []SchedulePut) ([]PutRes
 
 // DeleteSchedule deletes a schedule, and leaves the jobs that it has made.
 func (s *Store) DeleteSchedule(ctx context.Context, name ScheduleName) error {
-	answer, err := s.shardOfTenant(name.Tenant).run(ctx, s.scripts.deleteSchedule, newToken(), name.row())
+	answer, err := s.shardOfTenant(name.Tenant).run(ctx, "deleteschedule", newToken(), name.row())
 	if answer.text() == "missing" {
 		return name.NotFound()
 	}
@@ -144,7 +144,7 @@ func (s *Store) ListSchedules(ctx context.Context, filter ScheduleFilter) (page 
 		shards, from, to = []*Shard{s.shardOfTenant(filter.Tenant)}, "("+max(filter.After, filter.Tenant+joint), "("+filter.Tenant+" "
 	}
 	for _, sh := range shards {
-		answer, err := sh.run(ctx, s.scripts.listSchedules, from, to, filter.Owner, filter.Limit)
+		answer, err := sh.read(ctx, "listschedules", from, to, filter.Owner, filter.Limit)
 		if err != nil {
 			return nil, "", err
 		}

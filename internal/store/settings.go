@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
@@ -28,7 +26,7 @@ func change[T int | float64 | bool](column string, setting job.Setting[T]) chang
 
 // configure applies changes to the row of one name in each of the shards. A pause holds when it
 // returns, even for a job that was granted ahead of its start.
-func configure(ctx context.Context, shards []*Shard, script *redis.Script, name string, list ...changes) error {
+func configure(ctx context.Context, shards []*Shard, script string, name string, list ...changes) error {
 	args := []any{name, 0}
 	for _, pair := range list {
 		args = append(args, pair...)
@@ -71,11 +69,11 @@ func addCounts(counts *job.Counts, row reply) {
 	}
 }
 
-// readAll runs a script in every shard, and returns the rows of all the replies.
-func (s *Store) readAll(ctx context.Context, script *redis.Script, args ...any) ([]reply, error) {
+// readAll runs a script that changes nothing in every shard, and returns the rows of all the replies.
+func (s *Store) readAll(ctx context.Context, script string, args ...any) ([]reply, error) {
 	var rows []reply
 	for _, sh := range s.shards {
-		answer, err := sh.run(ctx, script, args...)
+		answer, err := sh.read(ctx, script, args...)
 		if err != nil {
 			return nil, err
 		}

@@ -49,15 +49,20 @@ func (s *Store) newShard(namespace string, number, count int) *Shard {
 	return sh
 }
 
+// read runs a script that changes nothing.
+func (sh *Shard) read(ctx context.Context, script string, args ...any) (reply, error) {
+	return sh.run(ctx, script, args...)
+}
+
 // run runs a script, and repeats it while Redis is out of reach and there is time.
-func (sh *Shard) run(ctx context.Context, script *redis.Script, args ...any) (reply, error) {
+func (sh *Shard) run(ctx context.Context, script string, args ...any) (reply, error) {
 	keys := []string{sh.prefix + "shard"}
 	args = slices.Concat([]any{sh.number, sh.count}, args)
 	limited, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
 		try, cancel := context.WithTimeout(limited, tryTimeout)
-		value, err := script.Run(try, sh.store.client, keys, args...).Result()
+		value, err := sh.store.scripts[script].Run(try, sh.store.client, keys, args...).Result()
 		cancel()
 		switch {
 		case err == nil:

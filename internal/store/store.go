@@ -87,7 +87,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 
 // open returns the number of shards that is recorded, which at first start is the shard's own.
 func (sh *Shard) open(ctx context.Context) (int, error) {
-	recorded, err := sh.run(ctx, sh.store.scripts.open, format)
+	recorded, err := sh.run(ctx, "open", format)
 	if errors.Is(err, job.ErrUnavailable) {
 		return 0, fmt.Errorf("cannot reach Redis: %w", cmp.Or(sh.store.client.Ping(ctx).Err(), err))
 	} else if err != nil {

@@ -63,7 +63,7 @@ func appendSubmissions(args []any, items []*Submission) []any {
 }
 
 func (sh *Shard) submit(ctx context.Context, items []*Submission) ([]Submitted, error) {
-	lines, err := sh.run(ctx, sh.store.scripts.submit, appendSubmissions([]any{newToken()}, items)...)
+	lines, err := sh.run(ctx, "submit", appendSubmissions([]any{newToken()}, items)...)
 	if err != nil {
 		return nil, err
 	}

@@ -99,7 +99,7 @@ func (sh *Shard) sync(ctx context.Context, syncs []*shardSync) ([]shardSynced, e
 			sync.Slots, sync.Running, sync.Free, millis(sync.Length), sync.Bytes)
 		args = appendTickets(appendTickets(args, sync.Claims), sync.Returns)
 	}
-	answer, err := sh.run(ctx, sh.store.scripts.sync, args...)
+	answer, err := sh.run(ctx, "sync", args...)
 	if err != nil {
 		return nil, err
 	}

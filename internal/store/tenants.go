@@ -14,13 +14,13 @@ const defaultsName = ""
 
 // Tenant returns a tenant. One that has never been used has no jobs, and the defaults.
 func (s *Store) Tenant(ctx context.Context, name string) (job.TenantStatus, error) {
-	rows, err := s.shardOfTenant(name).run(ctx, s.scripts.tenants, "one", name)
+	rows, err := s.shardOfTenant(name).read(ctx, "tenants", "one", name)
 	return decodeTenant(rows.at(1), rows.at(0)), err
 }
 
 // Tenants returns up to limit tenants that have a job or a setting, by name, from after the one named.
 func (s *Store) Tenants(ctx context.Context, after string, limit int) ([]job.TenantStatus, error) {
-	rows, err := s.readAll(ctx, s.scripts.tenants, "after", after, limit)
+	rows, err := s.readAll(ctx, "tenants", "after", after, limit)
 	tenants := []job.TenantStatus{}
 	for _, row := range rows {
 		if row.at(0).text() != defaultsName {
@@ -43,7 +43,7 @@ func (s *Store) ChangeTenant(ctx context.Context, name string, c job.TenantChang
 func (s *Store) DeleteTenant(ctx context.Context, name string) error {
 	token := newToken()
 	for until := time.Now().Add(time.Second); time.Now().Before(until); {
-		done, err := s.shardOfTenant(name).run(ctx, s.scripts.erase, token, name)
+		done, err := s.shardOfTenant(name).run(ctx, "erase", token, name)
 		if err != nil || done.int() == 1 {
 			return err
 		}
@@ -74,7 +74,7 @@ func (s *Store) ChangeTenantDefaults(ctx context.Context, c job.TenantChange) (j
 }
 
 func (s *Store) changeTenant(ctx context.Context, shards []*Shard, name string, c job.TenantChange) error {
-	return configure(ctx, shards, s.scripts.setTenant, name,
+	return configure(ctx, shards, "settenant", name,
 		change("maxRunning", c.MaxRunning), change("rate", c.Rate), change("burst", c.Burst),
 		change("weight", c.Weight), change("maxWaiting", c.MaxWaiting), change("paused", c.Paused))
 }

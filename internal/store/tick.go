@@ -8,7 +8,7 @@ import (
 // TakeDue returns up to limit schedules that are due, which no other ticker gets for the next
 // second. If there are none, next is how long it is until one is.
 func (sh *Shard) TakeDue(ctx context.Context, limit int) (due []Schedule, next time.Duration, err error) {
-	answer, err := sh.run(ctx, sh.store.scripts.take, limit)
+	answer, err := sh.run(ctx, "take", limit)
 	return decodeSchedules(answer.at(1), answer.at(0).time()), answer.at(2).wait(), err
 }
 
@@ -48,6 +48,6 @@ func (sh *Shard) Fire(ctx context.Context, firings []Firing) (int, error) {
 		}
 		args = append(args, f.row(), f.Version, spellTime(f.Next), f.Behind, f.Skipped, f.Alone, len(f.Jobs), spellTime(last))
 	}
-	made, err := sh.run(ctx, sh.store.scripts.fire, args...)
+	made, err := sh.run(ctx, "fire", args...)
 	return int(made.int()), err
 }

@@ -11,7 +11,7 @@ import (
 
 // Workers returns the workers seen in the last minute, by name.
 func (s *Store) Workers(ctx context.Context) ([]job.WorkerStatus, error) {
-	rows, err := s.readAll(ctx, s.scripts.workers)
+	rows, err := s.readAll(ctx, "workers")
 	// Each shard has its own row for a worker, and the latest counts.
 	slices.SortFunc(rows, func(a, b reply) int {
 		return cmp.Or(
