@@ -8,8 +8,10 @@ package store
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
 	"regexp"
 	"strconv"
 	"sync"
@@ -39,6 +41,13 @@ type Config struct {
 	Shards int
 	// Retention is how long finished jobs are kept, unless they are dead. Zero means DefaultRetention.
 	Retention time.Duration
+	// Replicas is how many replicas must confirm a change. Nil means enough for a majority of the
+	// most servers that the shard has had.
+	Replicas *int
+	// TLS holds the authorities and the client certificate for a URL that starts with rediss. It may be nil.
+	TLS *tls.Config
+	// Logger hears of warnings and of waits for Redis. It may be nil.
+	Logger *slog.Logger
 }
 
 // Store is one node's view of a deployment's data. It is safe for concurrent use.
