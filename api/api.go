@@ -8,7 +8,9 @@ import (
 	"net/http"
 
 	"github.com/labstack/echo/v4"
+	"golang.org/x/sync/semaphore"
 
+	"github.com/ninesharp/ninesharp/internal/keyring"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/timetable"
 )
@@ -20,6 +22,12 @@ type Config struct {
 	Logger *slog.Logger
 	// Stopping is closed when the node begins to shut down. That ends long polls and fails /readyz.
 	Stopping <-chan struct{}
+	// Keyring makes requests need a token. Without one, every caller is an admin and web pages are kept away.
+	Keyring *keyring.Keyring
+	// Metrics, if set, answers GET /metrics for viewers.
+	Metrics http.Handler
+	// Dashboard, if set, answers GET / and everything under /ui/. No token is asked for: it must sign its users in itself.
+	Dashboard http.Handler
 }
 
 type server struct {
@@ -27,59 +35,23 @@ type server struct {
 	timetable *timetable.Timetable
 	log       *slog.Logger
 	stopping  <-chan struct{}
+	keyring   *keyring.Keyring
+	audiences map[[2]string]audience // by method and route
+	origins   http.CrossOriginProtection
+	bodies    *semaphore.Weighted
 }
 
 // New returns the handler of every route.
 func New(cfg Config) http.Handler {
-	s := &server{store: cfg.Store, timetable: timetable.New(cfg.Store), log: cmp.Or(cfg.Logger, slog.Default()), stopping: cfg.Stopping}
-
+	s := &server{
+		store: cfg.Store, timetable: timetable.New(cfg.Store), log: cmp.Or(cfg.Logger, slog.Default()), stopping: cfg.Stopping,
+		keyring: cfg.Keyring, audiences: map[[2]string]audience{}, bodies: semaphore.NewWeighted(bodyBudget),
+	}
 	e := echo.New()
 	e.HTTPErrorHandler = s.refuse
-	e.Pre(recoverPanic, localOnly(), trimSlash)
-
-	e.POST("/v1/jobs", s.submit)
-	e.POST("/v1/jobs/batch", s.submitBatch)
-	e.GET("/v1/jobs/:id", s.getJob)
-	e.PATCH("/v1/jobs/:id", s.editJob)
-	e.DELETE("/v1/jobs/:id", s.cancelJob)
-	e.DELETE("/v1/jobs", s.cancelByKey)
-	e.POST("/v1/jobs/:id/replay", s.replayJob)
-
-	e.POST("/v1/leases", s.lease)
-	e.POST("/v1/leases/batch", s.leaseBatch)
-	e.GET("/v1/leases/:lease", s.getLease)
-	e.PATCH("/v1/leases/:lease", s.renewLease)
-	e.DELETE("/v1/leases/:lease", s.releaseLease)
-	e.PUT("/v1/jobs/:id/results/:lease", s.report)
-	e.POST("/v1/results/batch", s.reportBatch)
-
-	e.GET("/v1/schedules", s.listSchedules)
-	e.POST("/v1/schedules/batch", s.putScheduleBatch)
-	e.PUT("/v1/schedules/:name", s.putSchedule)
-	e.GET("/v1/schedules/:name", s.getSchedule)
-	e.PATCH("/v1/schedules/:name", s.pauseSchedule)
-	e.DELETE("/v1/schedules/:name", s.deleteSchedule)
-	e.POST("/v1/schedules/:name/trigger", s.triggerSchedule)
-	e.POST("/v1/schedules/:name/backfill", s.backfillSchedule)
-	e.POST("/v1/cron/preview", previewCron)
-
-	e.GET("/v1/tenants", s.listTenants)
-	e.GET("/v1/tenants/:name", s.getTenant)
-	e.PATCH("/v1/tenants/:name", s.changeTenant)
-	e.DELETE("/v1/tenants/:name", s.deleteTenant)
-	e.GET("/v1/tenant-defaults", s.getTenantDefaults)
-	e.PATCH("/v1/tenant-defaults", s.changeTenantDefaults)
-	e.GET("/v1/queues", s.listQueues)
-	e.GET("/v1/queues/:name", s.getQueue)
-	e.PATCH("/v1/queues/:name", s.changeQueue)
-
-	s.transferRoutes(e)
-
-	e.GET("/v1/workers", s.listWorkers)
-	e.GET("/v1/stats", s.stats)
-	probes := []string{http.MethodGet, http.MethodHead}
-	e.Match(probes, "/healthz", s.healthy)
-	e.Match(probes, "/readyz", s.ready)
+	e.Pre(recoverPanic, trimSlash)
+	e.Use(s.admit)
+	s.mount(e, cfg)
 	return e
 }
 
@@ -92,12 +64,14 @@ func (s *server) isStopping() bool {
 	}
 }
 
-// untilStopping returns the context of a long poll, which would otherwise hold up a shutdown.
+// untilStopping returns the context of a long poll, which would otherwise hold up a shutdown or outlive its token.
 func (s *server) untilStopping(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		select {
 		case <-s.stopping:
+			cancel()
+		case <-bearerOf(ctx).Revoked():
 			cancel()
 		case <-ctx.Done():
 		}

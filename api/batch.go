@@ -73,7 +73,7 @@ func readBatch(c echo.Context) (batch jobBatch, err error) {
 	if limit := job.MaxKeyBytes - len("/999"); len(key) > limit {
 		return batch, job.ErrInvalid.Problem(keyHeader, "expected at most %d bytes for a batch, got %d", limit, len(key))
 	}
-	trace := traceparent(c.Request())
+	trace, bound := traceparent(c.Request()), boundTenant(c)
 	err = read(c, nothing, func(o input.Object) {
 		jobs := o.Need("jobs")
 		count := jobs.Len(job.MaxBatch)
@@ -86,10 +86,10 @@ func readBatch(c echo.Context) (batch jobBatch, err error) {
 			recurring := o.Has("cron")
 			batch.recurring = append(batch.recurring, recurring)
 			if recurring {
-				batch.add(readRecurring(o, itemKey), o.Get("key"))
+				batch.add(readRecurring(o, itemKey, bound), o.Get("key"))
 				return
 			}
-			sub := readSubmission(o, itemKey)
+			sub := readSubmission(o, itemKey, bound)
 			sub.Traceparent = trace
 			batch.subs = append(batch.subs, sub)
 		})

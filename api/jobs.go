@@ -32,6 +32,11 @@ func (s *server) await(ctx context.Context, id int64, wait time.Duration) (job.J
 		if j, err := s.store.Await(poll, id, wait); !errors.Is(err, context.Canceled) {
 			return j, err
 		}
+		select {
+		case <-bearerOf(ctx).Revoked():
+			return job.Job{}, job.ErrUnauthorized.Problem("", "the token has been revoked")
+		default:
+		}
 	}
 	return s.store.Get(ctx, id)
 }
@@ -59,7 +64,7 @@ func (s *server) cancelByKey(c echo.Context) error {
 	var tenant, key string
 	var force bool
 	err := read(c, func(o input.Object) {
-		key, tenant, force = o.Get("key").Key(), o.Get("tenant").Tenant(), o.Get("force").Bool()
+		key, tenant, force = o.Get("key").Key(), readTenant(c, o), o.Get("force").Bool()
 	}, nothing)
 	if err != nil {
 		return err

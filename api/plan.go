@@ -14,9 +14,9 @@ import (
 
 const defaultGrace = 15 * time.Minute
 
-// readSchedule reads a schedule, less its name. Its tenant is empty if none is given.
-func readSchedule(o input.Object) timetable.Put {
-	put := readPlan(o)
+// readSchedule reads a schedule, less its name. Its tenant is bound, which may be empty, if none is given.
+func readSchedule(o input.Object, bound string) timetable.Put {
+	put := readPlan(o, bound)
 	if v := o.Need("job"); v.Given() {
 		v.Object(func(o input.Object) {
 			put.Plan.Job = readScheduledJob(o)
@@ -42,7 +42,7 @@ func readScheduledJob(o input.Object) job.Template {
 }
 
 // readPlan reads all of a schedule but its name and its job, and fills in the defaults.
-func readPlan(o input.Object) timetable.Put {
+func readPlan(o input.Object, bound string) timetable.Put {
 	var plan job.Plan
 	rule, zone := readRule(o)
 	if rule != nil {
@@ -57,7 +57,7 @@ func readPlan(o input.Object) timetable.Put {
 	plan.StartsAt.Time, plan.EndsAt.Time = readRange(o.Get("starts_at"), o.Get("ends_at"), zone)
 	plan.Owner = o.Get("owner").Name()
 
-	put := timetable.Put{Tenant: o.Get("tenant").Tenant(), Plan: plan}
+	put := timetable.Put{Tenant: o.Get("tenant").TenantWithin(bound), Plan: plan}
 	if paused := o.Get("paused"); paused.Given() {
 		put.Paused = new(paused.Bool())
 	}

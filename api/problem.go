@@ -22,6 +22,9 @@ func (s *server) refuse(err error, c echo.Context) {
 	if p.Status == http.StatusTooManyRequests || p.Status == http.StatusServiceUnavailable {
 		c.Response().Header().Set("Retry-After", "1")
 	}
+	if p.Status == http.StatusUnauthorized {
+		c.Response().Header().Set("WWW-Authenticate", `Bearer realm="ninesharp"`)
+	}
 	body, _ := appendJSON(nil, p) // a problem is all text and numbers
 	send(c, p.Status, "application/problem+json", body)
 }

@@ -20,8 +20,8 @@ import (
 func (s *server) putSchedule(c echo.Context) error {
 	var put timetable.Put
 	var tenant string
-	name, err := readNamed(c, job.CheckName, func(o input.Object) { tenant = o.Get("tenant").Tenant() }, func(o input.Object) {
-		put = readSchedule(o)
+	name, err := readNamed(c, job.CheckName, func(o input.Object) { tenant = readTenant(c, o) }, func(o input.Object) {
+		put = readSchedule(o, boundTenant(c))
 		put.Name = o.Get("name").Name()
 	})
 	switch {
@@ -64,7 +64,7 @@ func (s *server) putScheduleBatch(c echo.Context) error {
 	err := read(c, nothing, func(o input.Object) {
 		o.Need("schedules").Batch(func(o input.Object) {
 			name := o.Need("name")
-			put := readSchedule(o)
+			put := readSchedule(o, boundTenant(c))
 			put.Name, put.Tenant = name.Name(), cmp.Or(put.Tenant, job.Default)
 			batch.add(put, name)
 		})

@@ -1,8 +1,6 @@
 package api
 
 import (
-	"bytes"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -16,19 +14,18 @@ import (
 )
 
 const (
-	maxID      = 1<<53 - 1
-	maxWait    = time.Minute
-	maxDiscard = 4 * job.MaxRequestBytes
+	maxID   = 1<<53 - 1
+	maxWait = time.Minute
 
 	keyHeader = "Idempotency-Key"
 )
 
 // read hands a request's query and its body to their readers.
 // Routes call it even if they take neither, so that nothing a caller sends is ignored.
-// The query's reader does not run if there is no query.
+// The query's reader does not run if there is no query, unless it has a bound tenant to fill in.
 func read(c echo.Context, query, body func(input.Object)) error {
 	r := c.Request()
-	if r.URL.RawQuery != "" {
+	if r.URL.RawQuery != "" || boundTenant(c) != "" {
 		if err := input.ReadQuery(r.URL.RawQuery, query); err != nil {
 			return err
 		}
@@ -42,24 +39,6 @@ func read(c echo.Context, query, body func(input.Object)) error {
 
 // nothing is the reader of a query or a body that takes no fields.
 func nothing(input.Object) {}
-
-func readBody(r *http.Request) ([]byte, error) {
-	if r.ContentLength <= job.MaxRequestBytes {
-		// Content-Length is only a claim, so it reserves no more than a usual batch needs.
-		body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 1<<20)+bytes.MinRead))
-		if _, err := body.ReadFrom(io.LimitReader(r.Body, job.MaxRequestBytes+1)); err != nil {
-			return nil, job.ErrInvalid.Problem("", "the body broke off after %d bytes", body.Len())
-		}
-		if body.Len() <= job.MaxRequestBytes {
-			return body.Bytes(), nil
-		}
-	}
-	// Many clients read no reply until they have sent everything, and would see only a reset connection.
-	if r.ContentLength < 0 || r.ContentLength <= maxDiscard && r.Header.Get("Expect") == "" {
-		_, _ = io.CopyN(io.Discard, r.Body, maxDiscard)
-	}
-	return nil, job.ErrTooLarge.Problem("", "expected a request of at most %d MiB", job.MaxRequestBytes>>20)
-}
 
 // pathNumber returns the job id or the lease number in the path.
 func pathNumber(c echo.Context, param string) (int64, error) {
@@ -140,7 +119,7 @@ func traceparent(r *http.Request) string {
 
 func trimSlash(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		if u := c.Request().URL; len(u.Path) > 1 && strings.HasSuffix(u.EscapedPath(), "/") {
+		if u := c.Request().URL; len(u.Path) > 1 && strings.HasSuffix(u.EscapedPath(), "/") && !strings.HasPrefix(u.Path, pagesPath) {
 			u.Path, u.RawPath = strings.TrimSuffix(u.Path, "/"), strings.TrimSuffix(u.RawPath, "/")
 		}
 		return next(c)

@@ -14,7 +14,7 @@ import (
 
 // readScheduleAt is read for a route under one schedule.
 func readScheduleAt(c echo.Context, body func(input.Object)) (tenant, name string, err error) {
-	name, err = readNamed(c, job.CheckName, func(o input.Object) { tenant = o.Get("tenant").Tenant() }, body)
+	name, err = readNamed(c, job.CheckName, func(o input.Object) { tenant = readTenant(c, o) }, body)
 	return cmp.Or(tenant, job.Default), name, err
 }
 
@@ -23,7 +23,7 @@ func (s *server) listSchedules(c echo.Context) error {
 	var filter store.ScheduleFilter
 	err := read(c, func(o input.Object) {
 		p.read(o)
-		filter.Tenant, filter.Owner = o.Get("tenant").Tenant(), o.Get("owner").Name()
+		filter.Tenant, filter.Owner = readTenant(c, o), o.Get("owner").Name()
 	}, nothing)
 	if err != nil {
 		return err

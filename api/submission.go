@@ -36,12 +36,12 @@ func readTemplate(o input.Object) job.Template {
 }
 
 // readSubmission reads a job to store and fills in its defaults. Its key is fallbackKey unless it has its own.
-func readSubmission(o input.Object, fallbackKey string) store.Submission {
+func readSubmission(o input.Object, fallbackKey, bound string) store.Submission {
 	t := readTemplate(o)
 	sub := store.Submission{
 		Kind: t.Kind, Payload: t.Payload, Queue: t.Queue, Priority: t.Priority, Labels: t.Labels,
 		Jitter: time.Duration(t.Jitter), MaxAttempts: t.MaxAttempts, Backoff: t.Backoff, Timeout: time.Duration(t.Timeout),
-		Tenant: cmp.Or(o.Get("tenant").Tenant(), job.Default),
+		Tenant: cmp.Or(o.Get("tenant").TenantWithin(bound), job.Default),
 		Key:    cmp.Or(o.Get("key").Key(), fallbackKey),
 	}
 	zone := o.Get("zone").Zone()
@@ -57,8 +57,8 @@ func readSubmission(o input.Object, fallbackKey string) store.Submission {
 }
 
 // readRecurring reads a job with cron as a schedule, which is named by its key, by fallbackKey or at random.
-func readRecurring(o input.Object, fallbackKey string) timetable.Put {
-	put := readPlan(o)
+func readRecurring(o input.Object, fallbackKey, bound string) timetable.Put {
+	put := readPlan(o, bound)
 	put.Plan.Job = readScheduledJob(o)
 	put.Tenant = cmp.Or(put.Tenant, job.Default)
 	key := o.Get("key")

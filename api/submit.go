@@ -27,9 +27,9 @@ func (s *server) submit(c echo.Context) error {
 	var put *timetable.Put
 	err = read(c, nothing, func(o input.Object) {
 		if o.Has("cron") {
-			put = new(readRecurring(o, key))
+			put = new(readRecurring(o, key, boundTenant(c)))
 		} else {
-			sub = readSubmission(o, key)
+			sub = readSubmission(o, key, boundTenant(c))
 		}
 	})
 	switch {

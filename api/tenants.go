@@ -42,6 +42,10 @@ func (s *server) deleteTenant(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	// The tokens go first, so that their bearers do not fill the tenant again.
+	if _, err := s.revoke(c.Request().Context(), func(t job.Token) bool { return t.Tenant == name }); err != nil {
+		return err
+	}
 	if err := s.store.DeleteTenant(c.Request().Context(), name); err != nil {
 		return err
 	}

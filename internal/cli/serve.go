@@ -18,12 +18,16 @@ type serveCommand struct {
 	Demo       bool     `help:"Add a worker and a trickle of made-up jobs, in the queue \"demo\"."`
 	Data       string   `default:"ninesharp-data" placeholder:"DIR" help:"Where the node's own Redis keeps the jobs. Default: ${default}"`
 	Fsync      string   `default:"always" placeholder:"always|everysec" help:"How often the node's own Redis syncs to disk. Default: ${default}"`
-	Redis      string   `placeholder:"URL" help:"Use this Redis instead of running one: redis://, rediss:// or unix://."`
+	Redis      string   `placeholder:"URL" help:"Use this Redis instead of running one: redis://, unix://, redis+sentinel://HOST:PORT,HOST:PORT/MASTER or redis+cluster://HOST:PORT,HOST:PORT. Write rediss for TLS."`
+	RedisCA    string   `name:"redis-ca" placeholder:"FILE" help:"The authorities that Redis's certificate is checked against. Default: the system's"`
+	RedisCert  string   `placeholder:"FILE" help:"A client certificate to show Redis."`
+	RedisKey   string   `placeholder:"FILE" help:"That certificate's key."`
+	Replicas   *int     `placeholder:"N" help:"How many Redis replicas must confirm a change. Default: enough for a majority"`
 	NATS       string   `name:"nats" placeholder:"URL" help:"Use this NATS server, with JetStream, instead of running one."`
 	NATSListen string   `name:"nats-listen" default:"127.0.0.1:4222" placeholder:"HOST:PORT" help:"Loopback address of the node's own NATS server. Default: ${default}"`
 	NATSCreds  string   `name:"nats-creds" placeholder:"FILE" help:"Credentials for the server given by --nats."`
 	Namespace  string   `default:"ninesharp" placeholder:"NAME" help:"Prefix of Redis keys and NATS subjects. Default: ${default}"`
-	Shards     int      `placeholder:"N" help:"Number of shards, up to 32, fixed at the first start. Default: 1"`
+	Shards     int      `placeholder:"N" help:"Number of shards, up to 32, fixed at the first start. Default: 1, or 16 on Redis Cluster"`
 	Retention  duration `default:"7d" placeholder:"DURATION" help:"How long finished jobs, but not dead ones, are kept with their keys. Default: ${default}"`
 }
 
@@ -76,6 +80,8 @@ func (c *serveCommand) config() node.Config {
 	return node.Config{
 		Listen:     c.Listen,
 		Redis:      strings.TrimSpace(c.Redis),
+		RedisTLS:   tlsFiles(c.RedisCA, c.RedisCert, c.RedisKey),
+		Replicas:   c.Replicas,
 		Data:       expandHome(c.Data),
 		Fsync:      strings.ToLower(strings.TrimSpace(c.Fsync)),
 		NATS:       strings.TrimSpace(c.NATS),
@@ -85,6 +91,10 @@ func (c *serveCommand) config() node.Config {
 		Retention:  time.Duration(c.Retention),
 		Shards:     c.Shards,
 	}
+}
+
+func tlsFiles(ca, cert, key string) node.TLSFiles {
+	return node.TLSFiles{CA: expandHome(ca), Cert: expandHome(cert), Key: expandHome(key)}
 }
 
 // expandHome does what the shell leaves undone in --data=~/jobs and in a quoted variable.

@@ -22,9 +22,11 @@ const maxShards = 32
 type Config struct {
 	Listen string // a loopback host:port; port 0 picks a free one
 
-	Redis string // a URL; if empty, the node runs its own with Data and Fsync
-	Data  string
-	Fsync string
+	Redis    string // a URL; if empty, the node runs its own with Data and Fsync
+	Data     string
+	Fsync    string
+	RedisTLS TLSFiles
+	Replicas *int // how many must confirm a change; nil makes a majority
 
 	NATS       string // a URL; if empty, the node runs its own on NATSListen
 	NATSCreds  string
@@ -53,8 +55,8 @@ func (c Config) Validate() error {
 	if c.Fsync != "" && c.Fsync != embedded.FsyncAlways && c.Fsync != embedded.FsyncEverySec {
 		return fmt.Errorf("--fsync: expected %s or %s, got %q", embedded.FsyncAlways, embedded.FsyncEverySec, c.Fsync)
 	}
-	if c.Redis != "" && !wellFormed(c.Redis) {
-		return malformedURL("--redis", "redis://HOST:6379")
+	if err := c.checkRedis(); err != nil {
+		return err
 	}
 	if c.NATS != "" {
 		return checkNATSURLs(c.NATS)
@@ -64,6 +66,20 @@ func (c Config) Validate() error {
 	}
 	_, err := loopback("--nats-listen", c.NATSListen)
 	return err
+}
+
+func (c Config) checkRedis() error {
+	switch {
+	case c.Replicas != nil && *c.Replicas < 0:
+		return fmt.Errorf("--replicas: expected 0 or more, got %d", *c.Replicas)
+	case c.Redis == "" && c.Replicas != nil && *c.Replicas > 0:
+		return errors.New("--replicas is for the servers given by --redis; the built-in one has no replicas")
+	case c.Redis != "" && !wellFormed(c.Redis):
+		return malformedURL("--redis", "redis://HOST:6379")
+	case c.RedisTLS != TLSFiles{} && !strings.HasPrefix(strings.ToLower(c.Redis), "rediss"):
+		return errors.New("--redis-ca, --redis-cert and --redis-key need a --redis URL that starts with rediss, which turns TLS on")
+	}
+	return c.RedisTLS.checkPair("--redis")
 }
 
 // loopback returns the address to bind. It resolves no names, so that no hosts file can expose the node.
@@ -97,9 +113,17 @@ func checkNATSURLs(list string) error {
 	return nil
 }
 
+// wellFormed takes a list of hosts, as in the URL of sentinels or a cluster.
 func wellFormed(address string) bool {
-	_, err := url.Parse(address)
-	return err == nil && strings.Contains(address, "://")
+	_, rest, found := strings.Cut(address, "://")
+	end := strings.IndexAny(rest+"/", "/?#")
+	start := strings.LastIndex(rest[:end], "@") + 1
+	for host := range strings.SplitSeq(rest[start:end], ",") {
+		if _, err := url.Parse("any://" + rest[:start] + strings.TrimSpace(host) + rest[end:]); err != nil {
+			return false
+		}
+	}
+	return found
 }
 
 // malformedURL leaves out the parser's own words, which quote parts of the URL and so of its password.

@@ -89,7 +89,14 @@ func (n *Node) openStore(ctx context.Context) (*store.Store, error) {
 		})
 		n.Redis, url = redis, redis.URL
 	}
-	jobs, err := store.Open(ctx, store.Config{URL: url, Namespace: n.cfg.Namespace, Shards: n.cfg.Shards, Retention: n.cfg.Retention})
+	secured, err := n.cfg.RedisTLS.client("--redis", n.cfg.Logger)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := store.Open(ctx, store.Config{
+		URL: url, TLS: secured, Namespace: n.cfg.Namespace, Shards: n.cfg.Shards,
+		Replicas: n.cfg.Replicas, Retention: n.cfg.Retention, Logger: n.cfg.Logger,
+	})
 	if err != nil && n.Redis == nil {
 		return nil, fmt.Errorf("--redis %s: %w", n.RedisAddress(), err)
 	}
