@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -24,6 +25,15 @@ type Shard struct {
 	store         *Store
 	number, count int
 	prefix        string
+	keys          []string // that every script declares
+
+	link   atomic.Pointer[link]
+	status atomic.Pointer[status]
+	// cutOff is set while changes are not being confirmed, and allPrompt while every replica keeps up.
+	cutOff, allPrompt atomic.Bool
+	// away is set if the primary did not answer the last look at it.
+	away atomic.Bool
+
 	// due wakes the dispatcher, and tick the ticker.
 	due, tick alarm
 
@@ -36,57 +46,90 @@ type Shard struct {
 	schedulePuts  gatherer[SchedulePut, PutResult]
 }
 
-func (s *Store) newShard(namespace string, number, count int) *Shard {
-	sh := &Shard{store: s, number: number, count: count, prefix: namespace + ":{" + hashTags[number] + "}:"}
+func (s *Store) newShard(number, count int) *Shard {
+	sh := &Shard{store: s, number: number, count: count, prefix: s.namespace + ":{" + hashTags[number] + "}:"}
+	sh.keys = []string{sh.prefix + "shard"}
+	if s.locator.topology == cluster {
+		// While a slot is being moved, Redis would abort a script halfway, at the first key that has gone.
+		// If a declared key is missing, as this one always is, it refuses the whole script instead.
+		sh.keys = append(sh.keys, sh.prefix+"absent")
+	}
+	sh.link.Store(sh.newLink())
 	sh.due.init()
 	sh.tick.init()
-	sh.submits.init(&s.running, sh.submit, weighSubmission)
+	sh.submits.init(&s.running, sh.submitIfRoom, weighSubmission)
 	sh.reports.init(&s.running, sh.finish, weighReport)
 	sh.syncs.init(&s.running, sh.sync, weighSync)
 	sh.renews.init(&s.running, sh.renew, func(Renewal) int { return itemWeight })
 	sh.scheduleReads.init(&s.running, sh.readSchedules, func(ScheduleName) int { return itemWeight })
-	sh.schedulePuts.init(&s.running, sh.putSchedules, func(p SchedulePut) int { return 2*itemWeight + len(p.Plan) })
+	sh.schedulePuts.init(&s.running, sh.putSchedulesIfRoom, func(p SchedulePut) int { return 2*itemWeight + len(p.Plan) })
 	return sh
 }
 
-// read runs a script that changes nothing.
+// read runs a script that changes nothing. It may see a change that is not yet confirmed.
 func (sh *Shard) read(ctx context.Context, script string, args ...any) (reply, error) {
-	return sh.run(ctx, script, args...)
+	// A put that finds its schedule already stored is acknowledged on the strength of this read.
+	return sh.call(ctx, script, script == "getschedules", args)
 }
 
-// run runs a script, and repeats it while Redis is out of reach and there is time.
+// run runs a script, and returns once enough replicas have its changes.
 func (sh *Shard) run(ctx context.Context, script string, args ...any) (reply, error) {
-	keys := []string{sh.prefix + "shard"}
+	// These three promise nobody anything: what a failover loses of their work is done again.
+	return sh.call(ctx, script, script != "dispatch" && script != "sweep" && script != "take", args)
+}
+
+// call repeats a script while Redis is out of reach and there is time.
+func (sh *Shard) call(ctx context.Context, script string, confirmed bool, args []any) (reply, error) {
+	if err := sh.status.Load().foreign; err != nil {
+		return reply{}, job.ErrUnavailable.Problem("", "%v", err)
+	}
 	args = slices.Concat([]any{sh.number, sh.count}, args)
-	limited, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
-		try, cancel := context.WithTimeout(limited, tryTimeout)
-		value, err := sh.store.scripts[script].Run(try, sh.store.client, keys, args...).Result()
-		cancel()
-		switch {
-		case err == nil:
+	var cause error
+	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		value, err := sh.try(ctx, sh.store.scripts[script], confirmed, args)
+		if err == nil {
 			return reply{value}, nil
-		case errors.Is(err, redis.ErrClosed):
-			return reply{}, unavailable(err)
-		case !mayPass(err):
+		}
+		if !mayPass(err) {
 			return reply{}, refusal(err)
 		}
-		select {
-		case <-time.After(pause):
-		case <-limited.Done():
-			return reply{}, unavailable(err)
+		if _, telling := errors.AsType[unconfirmedError](cause); !telling { // the last try is only cut short
+			cause = err
+		}
+		if sh.store.closed.Err() != nil || !outlast(ctx, pause) {
+			return reply{}, unavailable(cause)
 		}
 	}
 }
 
-// mayPass reports whether a failure is one of the connection, or of a server that is not ready.
+func (sh *Shard) try(ctx context.Context, script *redis.Script, confirmed bool, args []any) (any, error) {
+	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
+	defer cancel()
+	l := sh.link.Load()
+	if confirmed && sh.replicas() > 0 {
+		return sh.tryConfirmed(ctx, l, script, args)
+	}
+	return script.Run(ctx, l.client, sh.keys, args...).Result()
+}
+
+// answered reports whether an error is the server's own reply.
+func answered(err error) bool {
+	_, is := errors.AsType[redis.Error](err)
+	return is
+}
+
+// mayPass reports whether a failure is one of the connection, or of a server that is not ready or no longer the primary.
 func mayPass(err error) bool {
-	if _, answered := errors.AsType[redis.Error](err); !answered {
+	answer, is := errors.AsType[redis.Error](err)
+	if !is {
 		return true
 	}
-	code, _, _ := strings.Cut(err.Error(), " ")
-	return slices.Contains([]string{"LOADING", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "MISCONF"}, code)
+	code, rest, _ := strings.Cut(answer.Error(), " ")
+	return strings.HasPrefix(rest, "max number of clients") || slices.Contains([]string{
+		"LOADING", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "MISCONF", "UNBLOCKED", "MOVED", "ASK", "TRYAGAIN", "CLUSTERDOWN",
+	}, code)
 }
 
 func refusal(err error) error {

@@ -9,17 +9,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
 	"regexp"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
-
-	"github.com/ninesharp/ninesharp/api/job"
 )
 
 // format is the version of the layout in Redis.
@@ -37,7 +33,7 @@ var namespacePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 type Config struct {
 	URL       string
 	Namespace string
-	// Shards must match the number recorded at first start. Zero takes that number, or 1.
+	// Shards must match the number recorded at first start. Zero takes that number, or 1, or 16 on a cluster.
 	Shards int
 	// Retention is how long finished jobs are kept, unless they are dead. Zero means DefaultRetention.
 	Retention time.Duration
@@ -52,16 +48,29 @@ type Config struct {
 
 // Store is one node's view of a deployment's data. It is safe for concurrent use.
 type Store struct {
-	client    *redis.Client
-	scripts   scripts
+	namespace string
 	retention time.Duration
-	shards    []*Shard
-	pollers   pollers
-	wakeups   *redis.PubSub
-	running   sync.WaitGroup
+	replicas  *int
+	log       *slog.Logger
+
+	scripts    scripts
+	open, mark *redis.Script
+	locator    *locator
+	shards     []*Shard
+	client     *redis.Client // the first shard's as the store opened, which tests look into Redis with
+	pollers    pollers
+
+	warning sync.Mutex
+	warned  []string
+
+	linking sync.Mutex // held to replace or close links
+	closed  context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
 }
 
-// Open connects to Redis and checks that the data there is of a format and shape that it can use.
+// Open connects to Redis, and checks that the servers and the data there are fit to use. It waits
+// for a Redis that is away or loading until ctx ends, and fails at once if it is refused.
 func Open(ctx context.Context, config Config) (*Store, error) {
 	namespace := cmp.Or(config.Namespace, DefaultNamespace)
 	if !namespacePattern.MatchString(namespace) {
@@ -70,42 +79,36 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	if config.Shards < 0 || config.Shards > slots {
 		return nil, fmt.Errorf("%d shards: expected 1 to %d", config.Shards, slots)
 	}
+	if config.Replicas != nil && *config.Replicas < 0 {
+		return nil, fmt.Errorf("%d replicas: expected 0 or more", *config.Replicas)
+	}
 	scripts, err := loadScripts()
 	if err != nil {
 		return nil, err
 	}
-	client, err := connect(config.URL)
+	target, err := parseTarget(config.URL, config.TLS)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{client: client, scripts: scripts, retention: cmp.Or(config.Retention, DefaultRetention)}
-	count, err := s.newShard(namespace, 0, cmp.Or(config.Shards, 1)).open(ctx)
-	if err == nil && config.Shards != 0 && count != config.Shards {
-		err = fmt.Errorf("namespace %q has %d shards, not %d: the number is fixed at first start, so leave --shards out",
-			namespace, count, config.Shards)
+	s := &Store{
+		namespace: namespace, retention: cmp.Or(config.Retention, DefaultRetention), replicas: config.Replicas,
+		log:     cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
+		scripts: scripts, open: scripts["open"], mark: scripts["mark"], locator: newLocator(target),
 	}
-	if err != nil {
-		return nil, errors.Join(err, client.Close())
+	if err := s.await(ctx, config.Shards); err != nil {
+		s.locator.close()
+		return nil, err
 	}
-	for i := range count {
-		s.shards = append(s.shards, s.newShard(namespace, i, count))
+	s.logWarnings()
+	s.client = s.shards[0].link.Load().client
+	s.closed, s.cancel = context.WithCancel(context.Background())
+	for _, sh := range s.shards {
+		sh.attend(sh.link.Load())
 	}
-	s.listen(ctx)
+	if target.topology != single {
+		s.running.Go(func() { s.locator.follow(s.closed, s.relink) })
+	}
 	return s, nil
-}
-
-// open returns the number of shards that is recorded, which at first start is the shard's own.
-func (sh *Shard) open(ctx context.Context) (int, error) {
-	recorded, err := sh.run(ctx, "open", format)
-	if errors.Is(err, job.ErrUnavailable) {
-		return 0, fmt.Errorf("cannot reach Redis: %w", cmp.Or(sh.store.client.Ping(ctx).Err(), err))
-	} else if err != nil {
-		return 0, err
-	}
-	if found := recorded.at(0).text(); found != strconv.Itoa(format) {
-		return 0, fmt.Errorf("the data in Redis is in format %s and this release reads format %d: upgrade ninesharp", found, format)
-	}
-	return int(recorded.at(1).int()), nil
 }
 
 // Shards returns the parts of the store. Each has its own jobs to dispatch and sweep.
@@ -114,20 +117,40 @@ func (s *Store) Shards() []*Shard { return s.shards }
 // Retention returns how long finished jobs are kept.
 func (s *Store) Retention() time.Duration { return s.retention }
 
-// Ping reports whether Redis answers.
+// Ping reports whether Redis answers. One primary of a cluster is enough, since its tenants can be served.
 func (s *Store) Ping(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
-	if err := s.client.Ping(ctx).Err(); err != nil {
-		return unavailable(err)
+	answers, asked := make(chan error, len(s.shards)), map[string]bool{}
+	for _, sh := range s.shards {
+		if l := sh.link.Load(); !asked[l.address] {
+			asked[l.address] = true
+			go func() { answers <- l.client.Ping(ctx).Err() }()
+		}
 	}
-	return nil
+	var err error
+	for range asked {
+		select {
+		case err = <-answers:
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+		if err == nil {
+			return nil
+		}
+	}
+	return unavailable(err)
 }
 
 // Close ends the connections. Calls in progress fail.
 func (s *Store) Close() error {
-	_ = s.wakeups.Close() // fails only if its connection is already broken
-	err := s.client.Close()
+	s.linking.Lock()
+	s.cancel()
+	for _, sh := range s.shards {
+		sh.link.Load().close()
+	}
+	s.linking.Unlock()
+	s.locator.close() // ends the questions in progress
 	s.running.Wait()
-	return err
+	return nil
 }

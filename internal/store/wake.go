@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -12,27 +11,22 @@ import (
 )
 
 // listen passes on the wake-ups that the scripts publish: a wait, and perhaps queues in which a job may start.
-func (s *Store) listen(ctx context.Context) {
-	alarms := map[string]*alarm{}
-	for _, sh := range s.shards {
-		alarms[sh.prefix+"wake"], alarms[sh.prefix+"tick"] = &sh.due, &sh.tick
-	}
-	s.wakeups = s.client.Subscribe(ctx, slices.Collect(maps.Keys(alarms))...)
-	events := s.wakeups.ChannelWithSubscriptions(redis.WithChannelSize(1000))
-	s.running.Go(func() {
-		for event := range events {
-			switch event := event.(type) {
-			case *redis.Subscription: // whatever came before it was missed
-				if a := alarms[event.Channel]; a != nil {
-					a.set(0)
-				}
-			case *redis.Message:
-				wait, queues, _ := strings.Cut(event.Payload, " ")
-				alarms[event.Channel].set(reply{wait}.wait())
-				s.pollers.wake(strings.Fields(queues))
+func (sh *Shard) listen(l *link) {
+	alarms := map[string]*alarm{sh.prefix + "wake": &sh.due, sh.prefix + "tick": &sh.tick}
+	wakeups := l.client.Subscribe(l.closed, sh.prefix+"wake", sh.prefix+"tick")
+	context.AfterFunc(l.closed, func() { _ = wakeups.Close() }) // fails only if its connection is already broken
+	for event := range wakeups.ChannelWithSubscriptions(redis.WithChannelSize(1000)) {
+		switch event := event.(type) {
+		case *redis.Subscription: // whatever came before it was missed
+			if a := alarms[event.Channel]; a != nil {
+				a.set(0)
 			}
+		case *redis.Message:
+			wait, queues, _ := strings.Cut(event.Payload, " ")
+			alarms[event.Channel].set(reply{wait}.wait())
+			sh.store.pollers.wake(strings.Fields(queues))
 		}
-	})
+	}
 }
 
 // An alarm rings at the earliest time that it has been set to since it last rang.

@@ -2,13 +2,9 @@
 package testbed
 
 import (
-	"fmt"
 	"net"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/alicebob/miniredis/v2"
@@ -32,7 +28,7 @@ func EachRedis(t *testing.T, test func(t *testing.T, url string)) {
 // AnyRedis returns the URL of a fresh real Redis if one is installed, and otherwise of a miniredis.
 func AnyRedis(t testing.TB) string {
 	t.Helper()
-	if embedded.FindRedis() == "" && !redisRequired() {
+	if findRedis() == "" && !redisRequired() {
 		return Miniredis(t)
 	}
 	return Redis(t)
@@ -48,7 +44,7 @@ func Miniredis(t testing.TB) string {
 // or fails it if NINESHARP_TEST_REDIS is "required".
 func NeedRedis(t testing.TB) string {
 	t.Helper()
-	path := embedded.FindRedis()
+	path := findRedis()
 	if path == "" && redisRequired() {
 		t.Fatal("NINESHARP_TEST_REDIS=required, but PATH has neither redis-server nor valkey-server")
 	}
@@ -60,44 +56,18 @@ func NeedRedis(t testing.TB) string {
 
 func redisRequired() bool { return os.Getenv("NINESHARP_TEST_REDIS") == "required" }
 
+// findRedis prefers the program that NINESHARP_TEST_REDIS_SERVER names to the one on PATH.
+func findRedis() string {
+	if path := os.Getenv("NINESHARP_TEST_REDIS_SERVER"); path != "" {
+		return path
+	}
+	return embedded.FindRedis()
+}
+
 // Redis returns the URL of a fresh real Redis that saves nothing. Without one it does as NeedRedis does.
 func Redis(t testing.TB) string {
 	t.Helper()
-	path := NeedRedis(t)
-	// Redis cannot pick its own port, and another test may take the one picked for it.
-	var err error
-	for range 10 {
-		port := freePort(t)
-		if err = startRedis(t, path, port); err == nil {
-			return "redis://127.0.0.1:" + port
-		}
-	}
-	t.Fatal(err)
-	return ""
-}
-
-func startRedis(t testing.TB, path, port string) error {
-	t.Helper()
-	dir := t.TempDir()
-	logFile := filepath.Join(dir, "redis.log")
-	process, err := embedded.StartProcess(exec.Command(path,
-		"--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", dir, "--logfile", logFile))
-	if err != nil {
-		return err
-	}
-	t.Cleanup(process.Kill)
-	Eventually(t, "Redis to start", func() bool {
-		select {
-		case <-process.Exited():
-			log, _ := os.ReadFile(logFile)
-			err = fmt.Errorf("%s did not start:\n%s", path, log)
-			return true
-		default:
-			log, _ := os.ReadFile(logFile)
-			return strings.Contains(string(log), "Ready to accept connections")
-		}
-	})
-	return err
+	return StartRedis(t).URL
 }
 
 func freePort(t testing.TB) string {

@@ -1,0 +1,7 @@
+package testbed
+
+// Freeze skips the test, since Windows has no signal that stops a process.
+func (r *RedisServer) Freeze() { r.t.Skip("cannot freeze a process on Windows") }
+
+// Thaw does as Freeze does.
+func (r *RedisServer) Thaw() { r.Freeze() }
