@@ -88,7 +88,9 @@ func (t *target) parse(scheme, rest string) error {
 		u.RawQuery = query.Encode()
 	}
 	options, err := redis.ParseURL(u.String())
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "unexpected option") { // it may be the rest of a password
+		return errors.New("its query has an unknown option; only Sentinel takes sentinel_username and sentinel_password; percent-encode any password")
+	} else if err != nil {
 		return err
 	}
 	if t.topology == cluster && options.DB != 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -106,6 +107,17 @@ func (p *producer) awaitMore(t *testing.T) {
 	t.Helper()
 	goal := p.acked.Load() + 20
 	testbed.Eventually(t, "more jobs to be acknowledged", func() bool { return p.acked.Load() >= goal })
+}
+
+// awaitFailover waits for one of the replicas to be promoted and for jobs to flow again, and logs the time between.
+func (p *producer) awaitFailover(t *testing.T, replicas ...*testbed.RedisServer) {
+	t.Helper()
+	testbed.Eventually(t, "a promotion", func() bool {
+		return slices.ContainsFunc(replicas, func(r *testbed.RedisServer) bool { return r.Info("role") == "master" })
+	})
+	promoted := time.Now()
+	p.awaitMore(t)
+	t.Logf("20 more jobs were acknowledged within %v of the promotion", time.Since(promoted).Round(time.Millisecond))
 }
 
 func (f *fixture) kept(ids []int64) {

@@ -8,27 +8,22 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-// promoted waits until the store has left the first primary.
-func (d deployed) promoted(t *testing.T, g *testbed.RedisGroup) {
-	t.Helper()
-	testbed.Eventually(t, "a new primary", func() bool { return d.shards[0].link.Load().address != g.Servers[0].Address })
-}
-
 func TestASentinelFailoverLosesNoAcknowledgedJob(t *testing.T) {
 	t.Parallel()
-	for name, fault := range map[string]func(t *testing.T, g *testbed.RedisGroup, d deployed){
-		"the primary's machine dies": func(_ *testing.T, g *testbed.RedisGroup, _ deployed) {
+	for name, fault := range map[string]func(t *testing.T, g *testbed.RedisGroup, p *producer){
+		"the primary's machine dies": func(t *testing.T, g *testbed.RedisGroup, p *producer) {
 			g.Servers[0].Kill()
 			g.Sentinels[0].Kill()
+			p.awaitFailover(t, g.Servers[1:]...)
 		},
-		"the primary's machine is frozen and thawed": func(t *testing.T, g *testbed.RedisGroup, d deployed) {
+		"the primary's machine is frozen and thawed": func(t *testing.T, g *testbed.RedisGroup, p *producer) {
 			g.Servers[0].Freeze()
 			g.Sentinels[0].Freeze()
-			d.promoted(t, g)
+			p.awaitFailover(t, g.Servers[1:]...)
 			g.Servers[0].Thaw()
 			g.Sentinels[0].Thaw()
 		},
-		"an operator replaces a healthy primary": func(t *testing.T, g *testbed.RedisGroup, _ deployed) {
+		"an operator replaces a healthy primary": func(t *testing.T, g *testbed.RedisGroup, _ *producer) {
 			testbed.Eventually(t, "the failover to begin", func() bool {
 				return g.Sentinels[2].Try("sentinel", "failover", testbed.SentinelMaster).Err() == nil
 			})
@@ -41,8 +36,8 @@ func TestASentinelFailoverLosesNoAcknowledgedJob(t *testing.T) {
 			same(t, "topology and replicas", [2]any{d.Health().Topology, d.Health().Replicas}, [2]any{"sentinel", 1})
 			p := d.produce(t, job.Default)
 			p.awaitMore(t)
-			fault(t, g, d)
-			d.promoted(t, g)
+			fault(t, g, p)
+			testbed.Eventually(t, "a new primary", func() bool { return d.shards[0].link.Load().address != g.Servers[0].Address })
 			p.awaitMore(t)
 			d.kept(p.stop())
 			d.hearsWakeups(t, job.Default)

@@ -1,0 +1,45 @@
+package store
+
+import (
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+	"weak"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/testbed"
+)
+
+func TestNothingPilesUpWhileRedisIsFrozen(t *testing.T) {
+	t.Parallel()
+	server := testbed.StartRedis(t)
+	d := deploy(t, Config{URL: server.URL})
+	d.insist(t)
+	server.Freeze()
+
+	payloads := make([]weak.Pointer[byte], 300) // many batches' worth
+	var callers sync.WaitGroup
+	for i := range payloads {
+		callers.Go(func() {
+			payload := make([]byte, 64<<10)
+			payloads[i] = weak.Make(&payload[0])
+			if _, err := d.offer(func(s *Submission) { s.Payload = payload }); !errors.Is(err, job.ErrUnavailable) {
+				t.Errorf("got %v, want unavailable", err)
+			}
+		})
+		time.Sleep(time.Millisecond)
+	}
+	callers.Wait()
+	testbed.Eventually(t, "the refused payloads to be let go", func() bool {
+		runtime.GC()
+		return !slices.ContainsFunc(payloads, func(p weak.Pointer[byte]) bool { return p.Value() != nil })
+	})
+	same(t, "few connections", d.client.PoolStats().TotalConns < 10, true)
+	testbed.Eventually(t, "Redis to be missed", func() bool { return !d.Health().Reachable })
+
+	server.Thaw()
+	d.insist(t)
+}
