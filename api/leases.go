@@ -117,15 +117,17 @@ func (s *server) getLease(c echo.Context) error {
 }
 
 func (s *server) renewLease(c echo.Context) error {
-	var length time.Duration
-	number, err := readAt(c, "lease", nothing, func(o input.Object) {
-		o.Unsupported("progress", "checkpoint")
-		length = readSeconds(o)
-	})
+	var save store.Save
+	number, err := readAt(c, "lease", nothing, func(o input.Object) { save = readSave(o) })
 	if err != nil {
 		return err
 	}
-	left, err := s.store.Renew(c.Request().Context(), number, length)
+	var left time.Duration
+	if save.Lease = number; save.Progress != nil || save.Checkpoint != nil || save.Step != "" {
+		left, err = s.store.Save(c.Request().Context(), save)
+	} else {
+		left, err = s.store.Renew(c.Request().Context(), number, save.Length)
+	}
 	if err != nil {
 		return err
 	}
@@ -133,6 +135,23 @@ func (s *server) renewLease(c echo.Context) error {
 		Lease     int64   `json:"lease"`
 		ExpiresIn float64 `json:"expires_in"`
 	}{number, float64(left.Milliseconds()) / 1000})
+}
+
+func readSave(o input.Object) store.Save {
+	save := store.Save{Checkpoint: o.Get("checkpoint").JSON(job.MaxCheckpointBytes)}
+	save.Length = readSeconds(o)
+	if progress := o.Get("progress"); progress.Given() {
+		save.Progress = new(progress.Number(0, 1))
+	}
+	if step := o.Get("step"); step.Given() {
+		step.Object(func(o input.Object) {
+			save.Step, save.Result = o.Need("name").Name(), o.Get("result").JSON(job.MaxResultBytes)
+			if sleep := o.Get("sleep"); sleep.Given() {
+				save.Sleep = new(job.Duration(sleep.Duration()))
+			}
+		})
+	}
+	return save
 }
 
 func (s *server) releaseLease(c echo.Context) error {

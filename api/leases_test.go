@@ -125,12 +125,12 @@ func TestBadLeaseRequestsAndReportsChangeNothing(t *testing.T) {
 			{`{"outcome":"succeeded","retry_in":"1s"}`, "retry_in", "failed or snoozed"},
 			{`{"outcome":"failed","result":1}`, "result", "goes with the outcome succeeded"},
 			{`{"outcome":"failed","permanent":"maybe"}`, "permanent", "true or false"},
-			{`{"outcome":"failed","checkpoint":{}}`, "checkpoint", "not supported"},
+			{`{"outcome":"succeeded","checkpoint":{}}`, "checkpoint", "failed or snoozed"},
 		} {
 			n.report(lease, c[0]).refused(400, job.ErrInvalid, c[1], c[2])
 		}
 		n.report(lease, `{"outcome":"succeeded","result":`+textOf(job.MaxResultBytes+1)+`}`).refused(413, job.ErrTooLarge, "result", "64 KiB")
-		n.do("PATCH /v1/leases/"+lease.raw("lease"), `{"progress":0.5}`).refused(400, job.ErrInvalid, "progress", "not supported")
+		n.do("PATCH /v1/leases/"+lease.raw("lease"), `{"progress":50}`).refused(400, job.ErrInvalid, "progress", "0 to 1")
 		n.do("GET "+path, "").is(200, `state="running"`)
 		n.report(lease, `{"outcome":"succeeded","error":"","permanent":false,"result":`+textOf(job.MaxResultBytes)+`}`).is(204)
 	})

@@ -38,6 +38,7 @@ func readScheduledJob(o input.Object) job.Template {
 	}
 	o.Forbid("has no meaning with cron, which gives the run times; use starts_at to begin later, or jitter to spread them", "run_at", "delay")
 	o.Forbid("has no meaning with cron; use ends_at to end the schedule, or expires_after for each job", "expires_at")
+	o.Forbid(`has no meaning with cron; use "overlap":"skip" or "wait" to keep a schedule's jobs apart`, "unique", "serial")
 	return template
 }
 
@@ -113,10 +114,7 @@ func readLateness(v input.Value) job.Duration {
 }
 
 func readOverlap(v input.Value, missed job.Missed) job.Overlap {
-	if strings.EqualFold(strings.TrimSpace(v.Text()), "wait") {
-		v.Refuse(`"wait" is not supported by this version of ninesharp; expected allow or skip`)
-	}
-	overlap := cmp.Or(input.Enum(v, job.OverlapAllow, job.OverlapSkip), job.OverlapAllow)
+	overlap := cmp.Or(input.Enum(v, job.OverlapAllow, job.OverlapSkip, job.OverlapWait), job.OverlapAllow)
 	if overlap == job.OverlapSkip && missed == job.MissedAll {
 		v.Refuse(`"skip" would pass over occasions that "missed":"all" promises to run; change one of them`)
 	}

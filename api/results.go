@@ -68,10 +68,11 @@ func (s *server) reportBatch(c echo.Context) error {
 
 // readReport refuses a field that the outcome has no use for, unless it is empty.
 func readReport(o input.Object) job.Report {
-	o.Unsupported("checkpoint")
 	report := job.Report{Outcome: input.Enum(o.Need("outcome"), job.OutcomeSucceeded, job.OutcomeFailed, job.OutcomeSnoozed)}
 	result, text, permanent, retryIn := o.Get("result"), o.Get("error"), o.Get("permanent"), o.Get("retry_in")
 	report.Result, report.Error, report.Permanent = result.JSON(job.MaxResultBytes), text.Text(), permanent.Bool()
+	checkpoint := o.Get("checkpoint")
+	report.Checkpoint = checkpoint.JSON(job.MaxCheckpointBytes)
 	if retryIn.Given() {
 		report.RetryIn = new(job.Duration(retryIn.Duration()))
 	}
@@ -86,6 +87,8 @@ func readReport(o input.Object) job.Report {
 		permanent.Refuse(misplaced, job.OutcomeFailed, outcome)
 	case retryIn.Given() && outcome == job.OutcomeSucceeded:
 		retryIn.Refuse(misplaced, "failed or snoozed", outcome)
+	case checkpoint.Given() && outcome == job.OutcomeSucceeded:
+		checkpoint.Refuse(misplaced, "failed or snoozed", outcome)
 	case !retryIn.Given() && outcome == job.OutcomeSnoozed:
 		retryIn.Refuse(`a snooze needs its length, such as "10m"`)
 	}

@@ -101,7 +101,7 @@ func TestAScheduleThatMakesNoSenseIsRefused(t *testing.T) {
 			{`{"cron":"@daily","missed":"all"}`, "job", "required"},
 			{`{"cron":"@daily","missed":"all","job":{}}`, "job.kind", "required"},
 			{`{"cron":"@daily","missed":"all","overlap":"skip","job":{"kind":"k"}}`, "overlap", `"missed":"all"`},
-			{yearly(`"overlap":"Wait",`), "overlap", "not supported"},
+			{yearly(`"overlap":"queue",`), "overlap", "allow, skip or wait"},
 			{yearly(`"zone":"Mars/Olympus",`), "zone", "IANA"},
 			{yearly(`"dst_gap":"first",`), "dst_gap", "shift or skip"},
 			{yearly(`"grace":0,`), "grace", "at least 1s"},
@@ -116,7 +116,7 @@ func TestAScheduleThatMakesNoSenseIsRefused(t *testing.T) {
 			{inJob(`"expires_after":0`), "job.expires_after", "no expiry"},
 			{inJob(`"tenant":"acme"`), "job.tenant", "move it"},
 			{inJob(`"key":"k"`), "job.key", "no meaning"},
-			{inJob(`"serial":"s"`), "job.serial", "not supported"},
+			{inJob(`"serial":"s"`), "job.serial", "overlap"},
 		} {
 			n.do("PUT /v1/schedules/s?tenant=acme", c.body).refused(400, job.ErrInvalid, c.field, c.cause)
 		}

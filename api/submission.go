@@ -17,7 +17,6 @@ const zeroExpiry = "0 would expire the job as it falls due; leave the field out 
 
 // readTemplate reads what a single job and a schedule's job have in common, and fills in the defaults.
 func readTemplate(o input.Object) job.Template {
-	o.Unsupported("unique", "serial")
 	template := job.Template{
 		Kind:        o.Need("kind").Name(),
 		Payload:     o.Get("payload").JSON(job.MaxPayloadBytes),
@@ -43,6 +42,8 @@ func readSubmission(o input.Object, fallbackKey, bound string) store.Submission 
 		Jitter: time.Duration(t.Jitter), MaxAttempts: t.MaxAttempts, Backoff: t.Backoff, Timeout: time.Duration(t.Timeout),
 		Tenant: cmp.Or(o.Get("tenant").TenantWithin(bound), job.Default),
 		Key:    cmp.Or(o.Get("key").Key(), fallbackKey),
+		Unique: readUnique(o.Get("unique")),
+		Serial: o.Get("serial").Key(),
 	}
 	zone := o.Get("zone").Zone()
 	sub.Run, _ = readWhen(o, "run_at", "delay", zone)
@@ -54,6 +55,15 @@ func readSubmission(o input.Object, fallbackKey, bound string) store.Submission 
 	}
 	forbidPlan(o)
 	return sub
+}
+
+func readUnique(v input.Value) (unique job.Uniqueness) {
+	if v.Given() {
+		v.Object(func(o input.Object) {
+			unique = job.Uniqueness{Key: o.Need("key").Key(), OnConflict: input.Enum(o.Get("on_conflict"), job.Keep, job.Replace)}
+		})
+	}
+	return unique
 }
 
 // readRecurring reads a job with cron as a schedule, which is named by its key, by fallbackKey or at random.

@@ -137,8 +137,10 @@ func TestBadInputNamesFieldAndCauseAndStoresNothing(t *testing.T) {
 			{`"labels":{"1":1,"2":2,"3":3,"4":4,"5":5,"6":6,"7":7,"8":8,"9":9}`, "labels", "at most 8"},
 			{`"payload":` + nested(257), "payload", "256 levels"},
 			{`"missed":"all"`, "missed", `give "cron" too`},
-			{`"unique":{"key":"a"}`, "unique", "not supported"},
-			{`"serial":"a"`, "serial", "not supported"},
+			{`"unique":"a"`, "unique", "an object"},
+			{`"unique":{"on_conflict":"replace"}`, "unique.key", "required"},
+			{`"unique":{"key":"a","on_conflict":"update"}`, "unique.on_conflict", "keep or replace"},
+			{`"serial":true`, "serial", "expected"},
 		} {
 			body := `{"kind":"k",` + c[0] + `}`
 			n.do("POST /v1/jobs", body).refused(400, job.ErrInvalid, c[1], c[2])

@@ -30,7 +30,7 @@ if not Queues.admit(to.queue) then
 end
 local changes = {lane = to.name}
 if payload ~= '' then
-  changes.kilobytes = Clock.text(math.floor((#payload + #job.tail) / 1024))
+  changes.kilobytes = Record.kilobytes(job, payload)
   Redis.write('HSET', Keys.payloads, id, payload)
 end
 if maxAttempts ~= '' then

@@ -2,8 +2,8 @@
 -- the retention, reports and receipts. It also goes on with work that is done a part at a time.
 --
 -- Arguments: the retention.
--- Reply: the microseconds until there is more to do, or -1; the leases that expired; and the
---   tickets taken back.
+-- Reply: the microseconds until there is more to do, or -1; the leases that expired; the
+--   tickets taken back; and the attempts that ended.
 local Args = require('args')
 local Attempts = require('attempts')
 local Calendar = require('calendar')
@@ -23,6 +23,7 @@ local Retention = require('retention')
 local Shard = require('shard')
 local Tenants = require('tenants')
 local Tickets = require('tickets')
+local Uniques = require('uniques')
 local Workers = require('workers')
 
 local LIMIT = 200 -- of each kind
@@ -62,6 +63,7 @@ local LAPSE = {
   [Lapses.TICKET] = function(generation) takenBack = takenBack + Tickets.lapse(generation) end,
   [Lapses.WORKER] = Workers.lapse,
   [Lapses.RECEIPT] = Receipts.drop,
+  [Lapses.KEYS] = Uniques.forgetKeys,
   [Lapses.TENANT] = function(name) Tenants.touch(Tenants.get(name)) end,
   [Lapses.ERASURE] = function(name) erasing = name end,
   -- The receipt of an HTTP lease is kept while the lease is valid.
@@ -101,4 +103,4 @@ Commit.last()
 local expiry = Redis.firstScore(Keys.expiries)
 local wait = Clock.microsUntil(
   more and Clock.now, expiry and expiry + 1, Redis.firstScore(Keys.deadlines), Redis.firstScore(Keys.lapses))
-return {wait, leases, takenBack}
+return {wait, leases, takenBack, Attempts.ended}

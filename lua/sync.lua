@@ -5,7 +5,8 @@
 --   name, queues, slots (0 when it has stopped), running, free, lease length, bytes for the reply,
 --   a list of claims and a list of tickets handed back. Those are a generation and joined job ids.
 -- Reply: the time; the reports refused; for each worker its leases (see leases.lua) and whether
---   its queues have more jobs that may start; and the messages to publish (see dispatch.lua).
+--   its queues have more jobs that may start; the messages to publish (see dispatch.lua); and the
+--   attempts that ended.
 local Args = require('args')
 local Attempts = require('attempts')
 local Clock = require('clock')
@@ -84,4 +85,4 @@ for i, sync in ipairs(syncs) do
   end
   replies[i] = {Leases.describe(sync.claim.runs), backlog}
 end
-return {Clock.now, refused, replies, messages}
+return {Clock.now, refused, replies, messages, Attempts.ended}

@@ -67,6 +67,20 @@ func (c *Client) Renew(ctx context.Context, lease int64, length time.Duration) (
 	if length != 0 {
 		request.body = fmt.Appendf(nil, `{"seconds":%g}`, length.Seconds())
 	}
+	return c.renew(ctx, request)
+}
+
+// Save keeps a job's progress, its checkpoint or a step for later attempts.
+// It renews the lease for as long as before, and returns the time left.
+func (c *Client) Save(ctx context.Context, lease int64, save job.Save) (time.Duration, error) {
+	body, err := encode(save)
+	if err != nil {
+		return 0, err
+	}
+	return c.renew(ctx, call{method: http.MethodPatch, path: leasePath(lease), body: body})
+}
+
+func (c *Client) renew(ctx context.Context, request call) (time.Duration, error) {
 	renewed, err := fetch[job.Lease](ctx, c, request)
 	return time.Duration(renewed.ExpiresIn * float64(time.Second)).Round(time.Millisecond), err
 }

@@ -8,8 +8,8 @@ import (
 )
 
 // Submit stores a job. Of a new job the answer holds ID, State and RunAt; Get has the rest.
-// If the spec's key had made a job before, the answer is that whole job with Duplicate set.
-// A spec with no key gets a random one.
+// If the spec's key had made a job before, or a job holds its unique key, the answer is that
+// whole job with Duplicate set. A spec with no key gets a random one.
 func (c *Client) Submit(ctx context.Context, spec job.Spec) (job.Job, error) {
 	body, err := spec.MarshalJSON()
 	if err != nil {
@@ -20,9 +20,12 @@ func (c *Client) Submit(ctx context.Context, spec job.Spec) (job.Job, error) {
 		request.key = newKey()
 	}
 	j, err := fetch[job.Job](ctx, c, request)
-	j.Duplicate = j.Duplicate && spec.Key != "" // a repeat of ours is no news to the caller
+	j.Duplicate = j.Duplicate && mayMerge(&spec)
 	return j, err
 }
+
+// mayMerge reports whether a duplicate is news to the caller, and not just a repeat of ours.
+func mayMerge(spec *job.Spec) bool { return spec.Key != "" || spec.Unique != nil }
 
 // Result is what became of one spec: a job as Submit answers it, or an error.
 type Result struct {
@@ -39,7 +42,7 @@ func (c *Client) SubmitMany(ctx context.Context, specs []job.Spec) ([]Result, er
 		client: c, list: "jobs", keyed: true,
 		encode: func(i int) ([]byte, error) { return specs[i].MarshalJSON() },
 		accept: func(i int, a *jobAnswer) {
-			a.Duplicate = a.Duplicate && specs[i].Key != ""
+			a.Duplicate = a.Duplicate && mayMerge(&specs[i])
 			results[i].Job = a.Job
 		},
 		refuse: func(i int, err error) { results[i].Err = err },

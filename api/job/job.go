@@ -9,12 +9,14 @@ const Default = "default"
 
 // Limits on what one request may carry.
 const (
-	MaxPayloadBytes = 256 << 10
-	MaxResultBytes  = 64 << 10
-	MaxErrorBytes   = 4 << 10 // longer error text is cut, not refused
-	MaxRequestBytes = 16 << 20
-	MaxBatch        = 1000
-	MaxDepth        = 256 // levels of JSON nesting
+	MaxPayloadBytes    = 256 << 10
+	MaxResultBytes     = 64 << 10
+	MaxCheckpointBytes = 64 << 10
+	MaxStepsBytes      = 256 << 10 // of all a job's steps; one's result is bounded by MaxResultBytes
+	MaxErrorBytes      = 4 << 10   // longer error text is cut, not refused
+	MaxRequestBytes    = 16 << 20
+	MaxBatch           = 1000
+	MaxDepth           = 256 // levels of JSON nesting
 )
 
 // State is where a job stands in its life.
@@ -48,7 +50,11 @@ type Job struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	Traceparent string            `json:"traceparent,omitempty"`
 	// Schedule names the schedule of the same tenant that made the job, if one did.
-	Schedule string `json:"schedule,omitempty"`
+	Schedule string      `json:"schedule,omitempty"`
+	Unique   *Uniqueness `json:"unique,omitempty"`
+	Serial   string      `json:"serial,omitempty"`
+	// WaitsFor is the job just before this one in its line, while that has not finished.
+	WaitsFor int64 `json:"waits_for,omitempty"`
 
 	// Attempts counts the attempts spent, a running one included.
 	Attempts    int           `json:"attempts"`
@@ -70,8 +76,17 @@ type Job struct {
 	Result json.RawMessage `json:"result"`
 	// Errors holds the last ten failures, oldest first.
 	Errors []Failure `json:"errors"`
+	// Cause is the same for dead jobs of one kind whose last errors are alike.
+	Cause string `json:"cause,omitempty"`
 
-	// Duplicate is set on the answer to a submit whose key had made this job before.
+	// Progress, from 0 to 1, and Checkpoint are the last that any attempt saved.
+	Progress   *float64        `json:"progress"`
+	Checkpoint json.RawMessage `json:"checkpoint,omitempty"`
+	// Steps holds those recorded so far, oldest first.
+	Steps []Step `json:"steps,omitempty"`
+
+	// Duplicate is set on the answer to a submit that made no job: its key had made this one
+	// before, or this one holds its unique key.
 	Duplicate bool `json:"duplicate,omitempty"`
 }
 
@@ -80,6 +95,15 @@ type Failure struct {
 	Attempt int    `json:"attempt"`
 	At      Time   `json:"at"`
 	Error   string `json:"error"`
+}
+
+// Step is a part of a job that is done, and that later attempts do not repeat.
+type Step struct {
+	Name string `json:"name"`
+	At   Time   `json:"at"`
+	// Until is set for a sleep, and is when it ends.
+	Until  Time            `json:"until,omitzero"`
+	Result json.RawMessage `json:"result,omitempty"`
 }
 
 // BackoffPolicy spaces retries: after failure n a job waits min(Max, Base × 2^(n−1)),

@@ -33,4 +33,22 @@ type Report struct {
 	Permanent bool   `json:"permanent,omitempty"`
 	// RetryIn is the length of a snooze. On a failure it replaces the backoff.
 	RetryIn *Duration `json:"retry_in,omitempty"`
+	// Checkpoint may go with a failure or a snooze. The next attempt gets it.
+	Checkpoint json.RawMessage `json:"checkpoint,omitempty"`
+}
+
+// Save is what a running attempt keeps for later ones. Fields that are not set stay as they are.
+type Save struct {
+	// Progress is from 0 to 1.
+	Progress   *float64        `json:"progress,omitempty"`
+	Checkpoint json.RawMessage `json:"checkpoint,omitempty"`
+	Step       *StepSpec       `json:"step,omitempty"`
+}
+
+// StepSpec is a step to record. If the job has one of that name already, that one stays.
+type StepSpec struct {
+	Name   string          `json:"name"`
+	Result json.RawMessage `json:"result,omitempty"`
+	// Sleep makes the step a sleep, which ends that long after it is recorded.
+	Sleep *Duration `json:"sleep,omitempty"`
 }

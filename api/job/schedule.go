@@ -18,7 +18,8 @@ type Overlap string
 // The policies.
 const (
 	OverlapAllow Overlap = "allow"
-	OverlapSkip  Overlap = "skip"
+	OverlapSkip  Overlap = "skip" // pass over the occasion
+	OverlapWait  Overlap = "wait" // line its job up behind the others
 )
 
 // DSTGap says what a rule does about a time of day that the clocks jump over.

@@ -18,6 +18,8 @@ type Spec struct {
 	Priority Priority          `json:"priority,omitempty"`
 	Key      string            `json:"key,omitempty"`
 	Labels   map[string]string `json:"labels,omitempty"`
+	Unique   *Uniqueness       `json:"unique,omitempty"`
+	Serial   string            `json:"serial,omitempty"`
 
 	// Give at most one of RunAt and Delay, and one of ExpiresAt and ExpiresAfter.
 	RunAt        *time.Time `json:"run_at,omitempty"`
@@ -55,7 +57,11 @@ func (s Spec) problem() *Problem {
 		return s.err
 	}
 	// The encoder would replace the bad bytes, and so make two keys or tenants into one.
-	for _, text := range [...][2]string{{"kind", s.Kind}, {"tenant", s.Tenant}, {"key", s.Key}} {
+	var unique string
+	if s.Unique != nil {
+		unique = s.Unique.Key
+	}
+	for _, text := range [...][2]string{{"kind", s.Kind}, {"tenant", s.Tenant}, {"key", s.Key}, {"unique.key", unique}, {"serial", s.Serial}} {
 		if !utf8.ValidString(text[1]) {
 			return ErrInvalid.Problem(text[0], "expected valid UTF-8")
 		}

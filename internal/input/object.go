@@ -173,11 +173,6 @@ func (o Object) Need(name string) Value {
 	return v
 }
 
-// Unsupported refuses fields of the contract that this version does not implement.
-func (o Object) Unsupported(names ...string) {
-	o.Forbid("is not supported by this version of ninesharp", names...)
-}
-
 // Forbid refuses fields that have a meaning elsewhere; the reason follows the field's name in the message.
 // It costs next to nothing once every member has been asked for.
 func (o Object) Forbid(reason string, names ...string) {

@@ -62,7 +62,9 @@ func indexesOf(records map[string]string, ticketed map[int64]bool) sets {
 			if !j.ExpiresAt.IsZero() {
 				want.add("expiries", id, j.ExpiresAt.UnixMilli())
 			}
-			if !ticketed[parseNumber(id)] {
+			if links := strings.Split(head, "\t")[16]; strings.Contains(links, "p") {
+				want.add("parked:"+lane, id, j.RunAt.UnixMilli())
+			} else if !ticketed[parseNumber(id)] {
 				want.add("lane:"+lane, id, j.RunAt.UnixMilli())
 				want.add("heads:"+j.Queue, lane, 0)
 				want["heads:"+j.Queue][lane] = slices.Min(slices.Collect(maps.Values(want["lane:"+lane])))
@@ -70,7 +72,12 @@ func indexesOf(records map[string]string, ticketed map[int64]bool) sets {
 		case job.Running:
 			state = "open"
 		}
-		for _, index := range []string{"index:all", "index:" + state, "index:tenant:" + j.Tenant} {
+		indexes := []string{"index:all", "index:" + state, "index:tenant:" + j.Tenant}
+		if j.State == job.Dead {
+			indexes = append(indexes, "index:cause:"+j.Cause)
+			want.add("causes", j.Cause, 1)
+		}
+		for _, index := range indexes {
 			if number, _ := strconv.ParseInt(page, 10, 64); want[index][page] == 0 {
 				want.add(index, page, number*256)
 			}
@@ -85,7 +92,7 @@ func (f *fixture) readIndexes(sh *Shard) sets {
 	// The braces of the hash tag are not special in a pattern on Redis, and are on miniredis.
 	for _, key := range f.client.Keys(f.ctx, strings.NewReplacer("{", "?", "}", "?").Replace(sh.prefix)+"*").Val() {
 		name := strings.TrimPrefix(key, sh.prefix)
-		if family, _, _ := strings.Cut(name, ":"); slices.Contains([]string{"lane", "heads", "index", "expiries"}, family) {
+		if family, _, _ := strings.Cut(name, ":"); slices.Contains([]string{"lane", "parked", "heads", "index", "expiries", "causes"}, family) {
 			for _, member := range f.client.ZRangeWithScores(f.ctx, key, 0, -1).Val() {
 				got.add(name, reply{member.Member}.text(), int64(member.Score))
 			}
@@ -117,8 +124,9 @@ func (f *fixture) readJobs() map[int64]job.Job {
 	jobs := map[int64]job.Job{}
 	for _, sh := range f.shards {
 		payloads, errors := f.client.HGetAll(f.ctx, sh.prefix+"payloads").Val(), f.client.HGetAll(f.ctx, sh.prefix+"errors").Val()
+		checkpoints := f.client.HGetAll(f.ctx, sh.prefix+"checkpoints").Val()
 		for id, record := range f.client.HGetAll(f.ctx, sh.prefix+"jobs").Val() {
-			jobs[parseNumber(id)] = decodeView(parseNumber(id), reply{[]any{record, payloads[id], errors[id]}})
+			jobs[parseNumber(id)] = decodeView(parseNumber(id), reply{[]any{record, payloads[id], errors[id], "", []any{"", checkpoints[id]}}})
 		}
 	}
 	return jobs

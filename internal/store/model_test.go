@@ -12,6 +12,8 @@ import (
 type model struct {
 	jobs   []*modelJob
 	leases []job.Lease // every one ever granted
+	keys   []modelKey
+	places int
 	// limits holds those of tenants, of the defaults under "", and of queues under "queue " and their name.
 	limits map[string]*modelLimits
 }
@@ -21,13 +23,45 @@ type modelJob struct {
 	state                 job.State
 	tenant, queue, key    string
 	priority              job.Priority
-	payload, firstPayload string
+	payload               string
 	attempts, maxAttempts int
 	errors                int
 	runAt, expiresAt      time.Time
 	lease                 int64
 	deadline              time.Time
 	reported              job.Outcome // under lease
+	checkpoint            string
+	unique, serial        string
+	begun                 bool // it has stopped waiting at some time, and so holds no unique key
+	place                 int  // in its line
+}
+
+// modelKey is what an idempotency key was first used for.
+type modelKey struct {
+	tenant, key, payload string
+	id                   int64
+}
+
+// holder returns the job that a submission would be merged into, if any.
+func (m *model) holder(s Submission) *modelJob {
+	for _, j := range m.jobs {
+		if s.Unique.Key != "" && j.unique == s.Unique.Key && j.tenant == s.Tenant && j.state == job.Waiting && !j.begun {
+			return j
+		}
+	}
+	return nil
+}
+
+// ahead counts the jobs that one must wait for.
+func (m *model) ahead(j *modelJob) int64 {
+	return m.count(func(o *modelJob) bool {
+		return j.serial != "" && o.serial == j.serial && o.tenant == j.tenant && !o.state.Finished() && o.place < j.place
+	})
+}
+
+func (m *model) lineUp(j *modelJob) {
+	m.places++
+	j.place = m.places
 }
 
 func (m *model) job(id int64) *modelJob {
@@ -82,7 +116,7 @@ func (j *modelJob) report(r job.Report, now time.Time) bool {
 	if !j.holds(r.Lease, now) {
 		return j.state != job.Running && j.lease == r.Lease && j.reported == outcome
 	}
-	j.reported = outcome
+	j.reported, j.checkpoint = outcome, cmp.Or(string(r.Checkpoint), j.checkpoint)
 	switch r.Outcome {
 	case job.OutcomeSucceeded:
 		j.state = job.Succeeded
@@ -141,7 +175,7 @@ func (m *model) has(tenant string, state job.State) int {
 // allows reports whether the limits let a job start at an instant.
 func (m *model) allows(j *modelJob, start time.Time) bool {
 	tenant := m.tenantLimits(j.tenant)
-	return tenant.allow(start) && m.own("queue "+j.queue).allow(start) &&
+	return m.ahead(j) == 0 && tenant.allow(start) && m.own("queue "+j.queue).allow(start) &&
 		(tenant.maxRunning == nil || m.has(j.tenant, job.Running) < *tenant.maxRunning)
 }
 

@@ -47,7 +47,10 @@ func (a actions) Limit(t *rapid.T) {
 
 // crowd submits jobs of one tenant that are due now in the default queue.
 func (m *machine) crowd(t *rapid.T, tenant string) {
-	m.submitSome(t, func(s *Submission) { s.Tenant, s.Queue, s.Key, s.Run.At = tenant, job.Default, "", m.now })
+	m.submitSome(t, func(s *Submission) {
+		s.Tenant, s.Queue, s.Key, s.Run.At = tenant, job.Default, "", m.now
+		s.Serial, s.Unique = "", job.Uniqueness{}
+	})
 }
 
 // Rush asks for more jobs than a slow rate allows.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -68,29 +69,64 @@ func (m *machine) submitSome(t *rapid.T, change func(*Submission)) {
 		s := submission(tenant(pick(t, someTenants)), queue(pick(t, someQueues)), priority(pick(t, []job.Priority{job.High, job.Normal, job.Low})),
 			at(m.now.Add(pick(t, []time.Duration{0, 0, -time.Hour, time.Second, 15 * time.Second}))))
 		s.Payload, s.Key, s.MaxAttempts = []byte(pick(t, []string{"1", "2"})), pick(t, []string{"", "", "", "k", "\"\\"}), pick(t, []int{1, 2, 20})
+		s.Serial = pick(t, []string{"", "", "", "account", "@"})
+		s.Unique = pick(t, []job.Uniqueness{{}, {}, {}, {Key: "u", OnConflict: job.Keep}, {Key: "u", OnConflict: job.Replace}})
 		change(&s)
 		j := &modelJob{
+			unique: s.Unique.Key, serial: s.Serial,
 			state: job.Waiting, tenant: s.Tenant, queue: s.Queue, key: s.Key, priority: s.Priority,
-			payload: string(s.Payload), firstPayload: string(s.Payload), maxAttempts: s.MaxAttempts, runAt: s.Run.At,
+			payload: string(s.Payload), maxAttempts: s.MaxAttempts, runAt: s.Run.At,
 		}
 		if rapid.IntRange(0, 4).Draw(t, "expires") == 4 {
 			s.Expiry, j.expiresAt = &When{After: 5 * time.Second}, j.runAt.Add(5*time.Second)
 		}
 		answers, err := m.Submit(m.ctx, []Submission{s})
 		m.ok(err)
-		first := slices.IndexFunc(m.jobs, func(o *modelJob) bool { return s.Key != "" && o.key == s.Key && o.tenant == s.Tenant })
-		switch answer, full := answers[0], m.tenantLimits(s.Tenant).maxWaiting; {
-		case first >= 0 && m.jobs[first].firstPayload == j.payload:
-			same(t, "duplicate", answer, Submitted{ID: m.jobs[first].id, Duplicate: true})
-		case first >= 0:
-			m.refused(answer.Err, true, job.ErrKeyConflict)
-		case full != nil && m.has(s.Tenant, job.Waiting) >= *full:
-			m.refused(answer.Err, true, job.ErrTenantFull)
-		default:
-			m.ok(answer.Err)
-			j.id = answer.ID
-			m.jobs = append(m.jobs, j)
+		m.submitted(s, j, answers[0])
+	}
+}
+
+func (m *machine) submitted(s Submission, j *modelJob, answer Submitted) {
+	first := slices.IndexFunc(m.keys, func(k modelKey) bool { return s.Key != "" && k.key == s.Key && k.tenant == s.Tenant })
+	holder := m.holder(s)
+	if holder != nil && holder.overdue(m.now) {
+		holder.state, holder = job.Expired, nil
+	}
+	switch full := m.tenantLimits(s.Tenant).maxWaiting; {
+	case first >= 0 && m.keys[first].payload == j.payload:
+		same(m.t, "duplicate", answer, Submitted{ID: m.keys[first].id, Duplicate: true})
+	case first >= 0:
+		m.refused(answer.Err, true, job.ErrKeyConflict)
+	case holder != nil:
+		same(m.t, "merged", answer, Submitted{ID: holder.id, Duplicate: true})
+		if s.Unique.OnConflict == job.Replace {
+			holder.payload, holder.runAt, holder.expiresAt = j.payload, j.runAt, cmp.Or(j.expiresAt, holder.expiresAt)
 		}
+	case full != nil && m.has(s.Tenant, job.Waiting) >= *full:
+		m.refused(answer.Err, true, job.ErrTenantFull)
+	default:
+		m.ok(answer.Err)
+		same(m.t, "duplicate", answer.Duplicate, false)
+		j.id = answer.ID
+		m.lineUp(j)
+		m.jobs = append(m.jobs, j)
+	}
+	if answer.Err == nil {
+		m.keys = append(m.keys, modelKey{s.Tenant, s.Key, j.payload, answer.ID})
+	}
+}
+
+// LineUp submits jobs that are all in one line.
+func (a actions) LineUp(t *rapid.T) {
+	a.m.submitSome(t, func(s *Submission) { s.Tenant, s.Queue, s.Serial = someTenants[0], job.Default, "account" })
+}
+
+func (a actions) Save(t *rapid.T) {
+	lease, checkpoint := pickRecent(t, a.m.leases), pick(t, []string{"1", `{"row":2}`})
+	j := a.m.job(lease.Job.ID)
+	_, err := a.m.Save(a.m.ctx, Save{Renewal: Renewal{Lease: lease.Number}, Checkpoint: []byte(checkpoint)})
+	if !a.m.refused(err, !j.holds(lease.Number, a.m.now), job.ErrLeaseLost) {
+		j.deadline, j.checkpoint = a.m.now.Add(testLease), checkpoint
 	}
 }
 
@@ -174,6 +210,8 @@ func (m *machine) granted(leases ...job.Lease) {
 		}
 		j.state, j.lease, j.deadline, j.reported = job.Running, lease.Number, lease.Job.StartedAt.Add(testLease), ""
 		j.attempts++
+		j.begun = true
+		same(m.t, "checkpoint", string(lease.Job.Checkpoint), j.checkpoint)
 		same(m.t, "payload", string(lease.Job.Payload), j.payload)
 		m.leases = append(m.leases, lease)
 	}
@@ -183,6 +221,9 @@ func (m *machine) someReport(t *rapid.T) job.Report {
 	report := reportOf(pickRecent(t, m.leases), pick(t, []job.Outcome{job.OutcomeFailed, job.OutcomeSucceeded, job.OutcomeSnoozed, OutcomeReleased}))
 	report.RetryIn = new(job.Duration(0))
 	report.Permanent = report.Outcome == job.OutcomeFailed && rapid.Bool().Draw(t, "permanent")
+	if report.Outcome == job.OutcomeSnoozed {
+		report.Checkpoint = []byte(`"snoozed"`)
+	}
 	return report
 }
 
@@ -227,6 +268,8 @@ func (a actions) Replay(t *rapid.T) {
 	_, err := a.m.Replay(a.m.ctx, j.id)
 	if !a.m.refused(err, !j.state.Finished() || j.state == job.Succeeded, job.ErrWrongState) {
 		j.state, j.attempts, j.runAt, j.expiresAt = job.Waiting, 0, a.m.now, time.Time{}
+		j.begun = true
+		a.m.lineUp(j)
 	}
 }
 
@@ -238,6 +281,7 @@ func (a actions) DeleteTenant(t *rapid.T) {
 	m.ok(m.DeleteTenant(m.ctx, name))
 	m.jobs = slices.DeleteFunc(m.jobs, func(j *modelJob) bool { return j.tenant == name })
 	m.leases = slices.DeleteFunc(m.leases, func(l job.Lease) bool { return l.Job.Tenant == name })
+	m.keys = slices.DeleteFunc(m.keys, func(k modelKey) bool { return k.tenant == name })
 	delete(m.limits, name)
 }
 
@@ -251,8 +295,8 @@ func (a actions) Check(t *rapid.T) {
 			j.state = job.Expired
 		}
 		same(t, "job",
-			fmt.Sprint(got.State, got.Attempts, got.RunAt.UnixMilli(), len(got.Errors), got.Tenant, got.Queue, got.Priority, got.Key, string(got.Payload)),
-			fmt.Sprint(j.state, j.attempts, j.runAt.UnixMilli(), j.errors, j.tenant, j.queue, j.priority, j.key, j.payload))
+			fmt.Sprint(got.State, got.Attempts, got.RunAt.UnixMilli(), len(got.Errors), got.Tenant, got.Queue, got.Priority, got.Key, string(got.Payload), string(got.Checkpoint)),
+			fmt.Sprint(j.state, j.attempts, j.runAt.UnixMilli(), j.errors, j.tenant, j.queue, j.priority, j.key, j.payload, j.checkpoint))
 	}
 	same(t, "counts", m.fixture.counts(), m.model.counts(m.now, func(*modelJob) bool { return true }))
 	status, err := m.Tenant(m.ctx, someTenants[1])
@@ -280,10 +324,11 @@ func (m *machine) drain() {
 	m.advance(2 * time.Minute)
 	m.fixture.sweep()
 	for _, sh := range m.shards {
-		for _, key := range []string{"lanes", "lane-names", "grants", "grant-names", "tickets", "timers", "agenda", "held", "lapses", "receipts", "workers", "calendar"} {
+		for _, key := range []string{"lanes", "lane-names", "grants", "grant-names", "tickets", "timers", "agenda", "held", "lapses", "receipts", "workers", "calendar", "uniques"} {
 			same(m.t, "keys called "+key, m.client.Exists(m.ctx, sh.prefix+key).Val(), 0)
 		}
 	}
+	same(m.t, "lines", len(m.client.Keys(m.ctx, "*:line:*").Val()), 0)
 }
 
 // refused checks that a call was refused with code if it should be, and otherwise succeeded.

@@ -38,19 +38,28 @@ func spellTime(t time.Time) string {
 
 // encodeTerms returns what lua/include/intake.lua makes the head of a new job from.
 func encodeTerms(s *Submission, bytes int) string {
-	links := ""
+	links, replaces := "", ""
 	if s.Schedule != "" {
-		links = "s"
+		links += "s"
+	}
+	if s.Unique.Key != "" {
+		links += "u"
+	}
+	if s.Serial != "" || s.InLine {
+		links += "l"
+	}
+	if s.Unique.OnConflict == job.Replace {
+		replaces = "r"
 	}
 	return laneName(s.Tenant, s.Queue, s.Priority) + "\t" + strconv.Itoa(slotOf(s.Tenant)) + "\t" + s.Expiry.spell() + "\t" +
-		setting(millis(s.Timeout), DefaultTimeout.Milliseconds()) + "\t" + setting(int64(bytes>>10), 0) + "\t" + links
+		setting(millis(s.Timeout), DefaultTimeout.Milliseconds()) + "\t" + setting(int64(bytes>>10), 0) + "\t" + links + "\t" + replaces
 }
 
 // encodeSpec returns a record's tail, from its first run time on.
 func encodeSpec(s *Submission) string {
-	key, labels := "", []byte(nil)
-	if s.Key != "" {
-		key = quote(s.Key)
+	serial, labels := quoteIfSet(s.Serial), []byte(nil)
+	if s.InLine {
+		serial = scheduleLine
 	}
 	if len(s.Labels) > 0 {
 		labels, _ = json.Marshal(s.Labels) // text always marshals
@@ -58,7 +67,18 @@ func encodeSpec(s *Submission) string {
 	return spellTime(s.Occasion) + "\t" + setting(int64(s.MaxAttempts), DefaultMaxAttempts) + "\t" +
 		setting(millis(time.Duration(s.Backoff.Base)), DefaultBackoffBase.Milliseconds()) + "\t" +
 		setting(millis(time.Duration(s.Backoff.Max)), DefaultBackoffMax.Milliseconds()) + "\t" +
-		key + "\t" + s.Schedule + "\t" + s.Kind + "\t" + strings.ReplaceAll(s.Traceparent, "\t", " ") + "\t" + string(labels)
+		quoteIfSet(s.Key) + "\t" + s.Schedule + "\t" + s.Kind + "\t" + quoteIfSet(s.Unique.Key) + "\t" + serial + "\t" +
+		strings.ReplaceAll(s.Traceparent, "\t", " ") + "\t" + string(labels)
+}
+
+// scheduleLine stands in a record for the serial name of a job that waits for its schedule's others.
+const scheduleLine = "@"
+
+func quoteIfSet(text string) string {
+	if text == "" {
+		return ""
+	}
+	return quote(text)
 }
 
 // fields reads tab-separated text from left to right.
@@ -120,7 +140,8 @@ func decodeHead(j *job.Job, head string) (deadline time.Time) {
 	}
 	f.skip(1) // void
 	j.ExpiresAt = f.time()
-	f.skip(2) // kilobytes, errorBytes
+	f.skip(3) // kilobytes, errorBytes, savedBytes
+	j.Cause = f.text()
 	j.Timeout = f.duration(DefaultTimeout)
 	f.skip(1) // links
 	j.Tenant, j.Queue, j.Priority = parseLane(f.text())
@@ -142,6 +163,10 @@ func decodeTail(j *job.Job, tail string) {
 	j.Key = unquote(f.text())
 	j.Schedule = f.text()
 	j.Kind = f.text()
+	if unique := f.text(); unique != "" {
+		j.Unique = &job.Uniqueness{Key: unquote(unique)}
+	}
+	j.Serial = unquote(f.text())
 	j.Traceparent = f.text()
 	if labels := f.text(); labels != "" {
 		_ = json.Unmarshal([]byte(labels), &j.Labels) // encodeSpec wrote it
@@ -163,9 +188,9 @@ func decodeView(id int64, view reply) job.Job {
 	head, tail, _ := strings.Cut(view.at(0).text(), "\n")
 	decodeHead(&j, head)
 	decodeTail(&j, tail)
-	if result := view.at(3).text(); result != "" {
-		j.Result = []byte(result)
-	}
+	j.Result = optionalJSON(view.at(3).text())
+	decodeSaved(&j, view.at(4))
+	j.WaitsFor = parseNumber(view.at(5).text())
 	return j
 }
 
@@ -187,13 +212,16 @@ func decodeGrants(now int64, runs reply) []Grant {
 		run := runs.at(i)
 		shared := Grant{StartIn: run.at(1).wait()}
 		shared.ExpiresIn = float64(decodeHead(&shared.Job, run.at(0).text()).UnixMilli()-now) / 1000
-		ids, leases, tails, payloads, errors := run.at(2).text(), run.at(3).text(), run.at(4), run.at(5), run.at(6)
+		ids, leases, tails, payloads, errors, saved := run.at(2).text(), run.at(3).text(), run.at(4), run.at(5), run.at(6), run.at(7)
 		for k := range tails.len() {
 			grants = append(grants, shared)
 			g := &grants[len(grants)-1]
 			g.Job.ID, g.Number = numberAt(ids, k), numberAt(leases, k)
 			decodeTail(&g.Job, tails.at(k).text())
 			g.Job.Payload, g.Job.Errors = []byte(payloads.at(k).text()), decodeErrors(errors.at(k).text())
+			if saved.len() > 0 {
+				decodeSaved(&g.Job, saved.at(k))
+			}
 		}
 	}
 	return grants

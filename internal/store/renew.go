@@ -44,9 +44,13 @@ func (sh *Shard) renew(ctx context.Context, renewals []Renewal) ([]time.Duration
 		args = append(args, spell(r.Lease), setting(millis(r.Length), 0))
 	}
 	answer, err := sh.run(ctx, "renew", args...)
+	return decodeLeft(answer), err
+}
+
+func decodeLeft(answer reply) []time.Duration {
 	left := make([]time.Duration, answer.len())
 	for i := range left {
 		left[i] = time.Duration(answer.at(i).int()) * time.Millisecond
 	}
-	return left, err
+	return left
 }

@@ -31,12 +31,12 @@ func (s *Store) Finish(ctx context.Context, reports []job.Report) ([]error, erro
 
 // A failure weighs as much as the errors that the script reads and writes back may.
 func weighReport(r job.Report) int {
-	return itemWeight + len(r.Result) + 10*min(len(r.Error), job.MaxErrorBytes)
+	return itemWeight + len(r.Result) + len(r.Checkpoint) + 10*min(len(r.Error), job.MaxErrorBytes)
 }
 
 func (sh *Shard) finish(ctx context.Context, reports []job.Report) ([]error, error) {
-	refused, err := sh.run(ctx, "finish", encodeReports(reports)...)
-	answers := make([]error, len(reports))
+	answer, err := sh.run(ctx, "finish", encodeReports(reports)...)
+	refused, answers := answer.at(0), make([]error, len(reports))
 	for i := range refused.len() {
 		place := refused.at(i).at(0).int() - 1
 		if answers[place] = leaseLost(reports[place].Lease); refused.at(i).at(1).text() == "missing" {
@@ -55,7 +55,7 @@ func encodeReports(reports []job.Report) []any {
 		ids, leases = appendNumber(ids, r.Job), appendNumber(leases, r.Lease)
 		if r.Outcome != job.OutcomeSucceeded || len(r.Result) > 0 {
 			outcome, text := spellOutcome(r)
-			args = append(args, i+1, outcome, text, spellWait(r.RetryIn), rand.IntN(1000))
+			args = append(args, i+1, outcome, text, spellWait(r.RetryIn), rand.IntN(1000), gistOf(r.Error), []byte(r.Checkpoint))
 			unusual++
 		}
 	}

@@ -34,16 +34,20 @@ type Submission struct {
 	Timeout             time.Duration
 	Labels              map[string]string
 	Traceparent         string
+	Unique              job.Uniqueness
+	Serial              string
 	// Schedule names the schedule that makes the job. Occasion, if set, is what it makes it for, once.
 	Schedule string
 	Occasion time.Time
+	// InLine makes the job wait until the schedule's earlier ones have finished.
+	InLine bool
 }
 
 // Submitted is what became of one Submission.
 type Submitted struct {
 	ID    int64
 	RunAt time.Time
-	// Duplicate means that the key had made job ID before. RunAt is not set.
+	// Duplicate means that the key had made job ID before, or that the job holds the unique key. RunAt is not set.
 	Duplicate bool
 	Err       error
 }

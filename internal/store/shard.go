@@ -41,6 +41,7 @@ type Shard struct {
 	reports gatherer[job.Report, error]
 	syncs   gatherer[*shardSync, shardSynced]
 	renews  gatherer[Renewal, time.Duration]
+	saves   gatherer[Save, time.Duration]
 
 	scheduleReads gatherer[ScheduleName, Schedule]
 	schedulePuts  gatherer[SchedulePut, PutResult]
@@ -61,6 +62,7 @@ func (s *Store) newShard(number, count int) *Shard {
 	sh.reports.init(&s.running, sh.finish, weighReport)
 	sh.syncs.init(&s.running, sh.sync, weighSync)
 	sh.renews.init(&s.running, sh.renew, func(Renewal) int { return itemWeight })
+	sh.saves.init(&s.running, sh.save, weighSave)
 	sh.scheduleReads.init(&s.running, sh.readSchedules, func(ScheduleName) int { return itemWeight })
 	sh.schedulePuts.init(&s.running, sh.putSchedulesIfRoom, func(p SchedulePut) int { return 2*itemWeight + len(p.Plan) })
 	return sh

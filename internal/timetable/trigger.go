@@ -18,7 +18,7 @@ func (t *Timetable) occasions(ctx context.Context, tenant, name string) (o occas
 	return o, stored.ReadAt, err
 }
 
-// Trigger makes one of a schedule's jobs, due now, whatever its pause, bounds and overlap.
+// Trigger makes one of a schedule's jobs, due now, whatever its pause and bounds, and never skipped.
 // With a key, a repeat gets the same job.
 func (t *Timetable) Trigger(ctx context.Context, tenant, name, key string) (job.Job, error) {
 	o, _, err := t.occasions(ctx, tenant, name)

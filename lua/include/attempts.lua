@@ -1,5 +1,6 @@
 -- The ways in which an attempt ends.
 local Args = require('args')
+local Causes = require('causes')
 local Clock = require('clock')
 local Jobs = require('jobs')
 local Keys = require('keys')
@@ -9,9 +10,13 @@ local Move = require('move')
 local Queues = require('queues')
 local Record = require('record')
 local Redis = require('redis')
+local Saved = require('saved')
 local Shard = require('shard')
 
-local Attempts = {}
+-- ended lists the attempts that this script has ended, for metrics. Each entry is a lane; an outcome, or
+-- 'x' for a lease that expired; the milliseconds taken; how many jobs; and for a failure, the kind
+-- and 1 if the job is dead.
+local Attempts = {ended = {}}
 
 local ERRORS_KEPT = 10
 local QUICK = 50 -- milliseconds; a job this short counts towards its queue's pace
@@ -33,20 +38,39 @@ local function recordError(job, quoted)
   return Clock.text(#errors)
 end
 
--- Each takes the outcome to remember, by which a repeat of the report is known. With '' there is none.
-
-local function fail(job, outcome, quoted, runAt)
-  local dead = outcome == 'p' or tonumber(job.head.attempts) >= Record.maxAttempts(job)
-  local changes = {holder = outcome, errorBytes = recordError(job, quoted)}
-  Move.to({job}, dead and 'dead' or 'waiting', changes, not dead and runAt)
+local function note(head, outcome, count, kind, dead)
+  local took = Clock.now - tonumber(head.startedAt)
+  Attempts.ended[#Attempts.ended + 1] = {head.lane, outcome, took, count, kind, dead and 1 or nil}
 end
 
-local function refund(job, outcome, runAt)
-  Move.to({job}, 'waiting', {holder = outcome, attempts = Clock.text(tonumber(job.head.attempts) - 1)}, runAt)
+-- A job remembers the outcome of its last report, by which a repeat is known.
+local REMEMBERED = {f = 'f', p = 'p', z = 'z', r = '', x = ''}
+
+-- stop moves a job whose attempt did not succeed.
+local function stop(job, report, state, changes, runAt)
+  changes.holder = REMEMBERED[report.outcome]
+  if report.checkpoint and report.checkpoint ~= '' then
+    changes.savedBytes = Saved.write(job, {progress = '', checkpoint = report.checkpoint, step = ''})
+  end
+  Move.to({job}, state, changes, runAt)
+end
+
+local function fail(job, report, runAt)
+  local kind = Record.details(job).kind
+  local dead = report.outcome == 'p' or tonumber(job.head.attempts) >= Record.maxAttempts(job)
+  local changes = {errorBytes = recordError(job, report.text), cause = dead and Causes.of(kind, report.gist) or nil}
+  note(job.head, report.outcome, 1, kind, dead)
+  stop(job, report, dead and 'dead' or 'waiting', changes, not dead and runAt)
+end
+
+local function refund(job, report, runAt)
+  note(job.head, report.outcome, 1)
+  stop(job, report, 'waiting', {attempts = Clock.text(tonumber(job.head.attempts) - 1)}, runAt)
 end
 
 local function succeed(run)
   local head = run[1].head
+  note(head, 's', #run)
   if Clock.now - tonumber(head.startedAt) < QUICK then
     Queues.pace(Lanes.get(head.lane).queue, #run)
   end
@@ -55,15 +79,16 @@ end
 
 -- release gives a job back with its attempt refunded. It regains its place in its lane.
 function Attempts.release(job)
-  refund(job, '')
+  refund(job, {outcome = 'r'})
 end
 
 -- expire ends an attempt whose lease has run out. The job keeps its run time, so it does not go behind a backlog.
 function Attempts.expire(job)
   local timeout = Record.timeout(job.head)
   local timedOut = timeout > 0 and tonumber(job.head.deadline) >= tonumber(job.head.startedAt) + timeout
-  fail(job, '', timedOut and '"timed out: the attempt reached the job\'s timeout, and its lease expired"'
-    or '"lease expired: the worker neither renewed it nor reported"')
+  local text = timedOut and "timed out: the attempt reached the job's timeout, and its lease expired"
+    or 'lease expired: the worker neither renewed it nor reported'
+  fail(job, {outcome = 'x', text = '"' .. text .. '"', gist = text})
 end
 
 local function backoff(job, chance)
@@ -73,11 +98,11 @@ end
 
 local function apply(job, report)
   if report.outcome == 'r' then
-    Attempts.release(job)
+    refund(job, report)
   elseif report.outcome == 'z' then
-    refund(job, 'z', Clock.after(report.wait or 0))
+    refund(job, report, Clock.after(report.wait or 0))
   else
-    fail(job, report.outcome, report.text, Clock.after(report.wait or backoff(job, report.chance)))
+    fail(job, report, Clock.after(report.wait or backoff(job, report.chance)))
   end
 end
 
@@ -85,13 +110,16 @@ local PLAIN = {outcome = 's', text = ''}
 
 -- Reports are their job ids, joined; their leases, joined; and a list of those that are not a plain
 -- success. Each of these is its place among the reports; an outcome; the result, or the error as a JSON
--- string; the wait, or '' for the backoff; and a random number below 1,000. The outcomes are
--- s (succeeded), f (failed), p (failed for good), z (snoozed) and r (released).
+-- string; the wait, or '' for the backoff; a random number below 1,000; the error's gist; and a checkpoint
+-- or ''. The outcomes are s (succeeded), f (failed), p (failed for good), z (snoozed) and r (released).
 local function readReports()
   local ids, leases, reports = Shard.split(Args.text()), Shard.split(Args.text()), {}
   Args.list(function()
-    local place, outcome, text, wait, chance = Args.take(5)
-    reports[tonumber(place)] = {outcome = outcome, text = text, wait = tonumber(wait), chance = tonumber(chance)}
+    local place, outcome, text, wait, chance, gist, checkpoint = Args.take(7)
+    reports[tonumber(place)] = {
+      outcome = outcome, text = text, wait = tonumber(wait), chance = tonumber(chance), gist = gist,
+      checkpoint = checkpoint,
+    }
   end)
   return ids, leases, reports
 end

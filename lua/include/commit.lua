@@ -1,9 +1,11 @@
 -- Writes every change to a job. Redis has no rollback, so a script makes its checks first and then commits.
 local Calendar = require('calendar')
+local Causes = require('causes')
 local Clock = require('clock')
 local Grants = require('grants')
 local Keys = require('keys')
 local Lanes = require('lanes')
+local Lines = require('lines')
 local Move = require('move')
 local Pages = require('pages')
 local Placement = require('placement')
@@ -20,9 +22,16 @@ local Commit = {}
 function Commit.step()
   Move.commit()
   Pages.commit()
+  Causes.commit()
   Unfinished.commit()
   Calendar.commit()
-  Redis.flush() -- placement reads the lanes as they then are
+  Redis.flush() -- the lines and the lanes are read as they then are
+  local first = Lines.advance()
+  if first then
+    Move.unpark(first)
+    Calendar.commit()
+    Redis.flush()
+  end
   Placement.commit()
   Redis.flush()
 end

@@ -3,6 +3,7 @@ local Args = require('args')
 local Clock = require('clock')
 local Keys = require('keys')
 local Lanes = require('lanes')
+local Merges = require('merges')
 local Move = require('move')
 local Pages = require('pages')
 local Queues = require('queues')
@@ -13,7 +14,7 @@ local Tenants = require('tenants')
 
 local Intake = {}
 
-local TERMS = '^([^\t]*)\t(%d+)\t([^\t]*)\t(%d*)\t(%d*)\t(%a?)$'
+local TERMS = '^([^\t]*)\t(%d+)\t([^\t]*)\t(%d*)\t(%d*)\t(%a*)\t(%a?)$'
 
 local owners = {} -- of keys
 local runTimes = {} -- most jobs of a batch share theirs
@@ -22,16 +23,18 @@ local runs, payloads = {}, nil
 -- read takes a list of jobs from the arguments. Each is its terms, run time (see Clock.read), the
 -- rest of its tail, payload, and key or ''. A key is followed by a digest, which tells a duplicate
 -- from a conflict. The terms, with tabs between, are the lane, the tenant's slot, and the head's
--- expiry, timeout, kilobytes and links.
+-- expiry, timeout, kilobytes and links, and then 'r' if the job replaces one that has its unique key.
 function Intake.read()
-  local termsOf, laneNames, keys = {}, {}, {}
+  local termsOf, laneNames, keys, anyUnique = {}, {}, {}, false
   local function readTerms(text)
-    local lane, slot, expiry, timeout, kilobytes, links = string.match(text, TERMS)
+    local lane, slot, expiry, timeout, kilobytes, links, replaces = string.match(text, TERMS)
     laneNames[#laneNames + 1] = lane
     termsOf[text] = {
       lane = lane, slot = tonumber(slot), expiry = expiry, timeout = timeout, kilobytes = kilobytes, links = links,
-      runs = {},
+      runs = {}, replaces = replaces == 'r', scheduled = Record.has(links, Record.SCHEDULED),
+      unique = Record.has(links, Record.UNIQUE),
     }
+    anyUnique = anyUnique or termsOf[text].unique
     return termsOf[text]
   end
   local items = Args.list(function()
@@ -45,6 +48,9 @@ function Intake.read()
   Lanes.load(laneNames)
   for i, owner in ipairs(Redis.many('HMGET', Keys.keys, keys)) do
     owners[keys[i]] = owner
+  end
+  if anyUnique then
+    Merges.load(items)
   end
   return items
 end
@@ -68,18 +74,33 @@ local function add(item, runAt)
   return id
 end
 
+local function own(item, id)
+  if item.digest then
+    owners[item.key] = id .. item.digest
+    Redis.write('HSET', Keys.keys, item.key, owners[item.key])
+  end
+end
+
 -- submit makes an item's job if it may. It returns a letter and what goes with it:
---   c id runAt   created          k id   the key belongs to a different job
---   d id         a duplicate      f      the tenant is full        q   too many queues
+--   c id runAt   created
+--   k id         the key belongs to a different job
+--   d id         a duplicate, or merged into that job
+--   f            the tenant is full
+--   q            too many queues
 -- A schedule's job is never refused for want of room.
 function Intake.submit(item)
   local owner = owners[item.key]
   if owner then
     return (string.sub(owner, Shard.WIDTH + 1) == item.digest and 'd' or 'k') .. string.sub(owner, 1, Shard.WIDTH)
   end
+  local holder = item.unique and Merges.merge(item)
+  if holder then
+    own(item, holder)
+    return 'd' .. holder
+  end
   local lane = Lanes.get(item.terms.lane)
   local tenant = lane.tenant
-  if item.terms.links == '' then
+  if not item.terms.scheduled then
     local maxWaiting = Tenants.limits(tenant).maxWaiting
     if maxWaiting and tenant.waiting + (tenant.arriving or 0) >= maxWaiting then
       return 'f'
@@ -91,9 +112,9 @@ function Intake.submit(item)
   local runAt = runTimes[item.when] or Clock.text(Clock.read(item.when))
   runTimes[item.when] = runAt
   local id = add(item, runAt)
-  if item.digest then
-    owners[item.key] = id .. item.digest
-    Redis.write('HSET', Keys.keys, item.key, owners[item.key])
+  own(item, id)
+  if item.unique then
+    Merges.hold(item, id)
   end
   return 'c' .. id .. runAt
 end
@@ -103,6 +124,7 @@ function Intake.finish()
   for _, run in ipairs(runs) do
     Move.create(run, run.head)
   end
+  Merges.finish()
 end
 
 return Intake

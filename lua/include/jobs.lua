@@ -7,6 +7,8 @@ local Keys = require('keys')
 local Lanes = require('lanes')
 local Record = require('record')
 local Redis = require('redis')
+local Saved = require('saved')
+local Uniques = require('uniques')
 
 local Jobs = {}
 
@@ -85,9 +87,15 @@ function Jobs.erase(run, tenant)
   for _, key in ipairs({Keys.jobs, Keys.payloads, Keys.results, Keys.errors}) do
     Redis.writeAll('HDEL', key, ids)
   end
+  for _, key in ipairs(run[1].head.savedBytes ~= '' and Saved.KEYS or {}) do
+    Redis.writeAll('HDEL', key, ids)
+  end
   for _, job in ipairs(run) do
     cache[job.id] = nil
     local details = Record.details(job)
+    if details.unique ~= '' then
+      Uniques.forgetKeys(job.id)
+    end
     if details.key ~= '' then
       Redis.write('HDEL', Keys.keys, start .. details.key)
     elseif details.schedule ~= '' then -- a triggered job has no occasion's key, and may share its time

@@ -16,6 +16,9 @@ return {
   payloads = prefix .. 'payloads',
   results = prefix .. 'results',
   errors = prefix .. 'errors',
+  progress = prefix .. 'progress', -- these three: see saved.lua
+  checkpoints = prefix .. 'checkpoints',
+  steps = prefix .. 'steps',
 
   -- Hashes of rows, by name.
   lanes = prefix .. 'lanes',
@@ -27,6 +30,7 @@ return {
 
   -- Other hashes.
   keys = prefix .. 'keys', -- tenant and idempotency key, or schedule and occasion: job id, digest
+  uniques = prefix .. 'uniques', -- tenant, kind and unique key: the job that has not yet started
   tickets = prefix .. 'tickets', -- generation: its jobs that are still out
   plans = prefix .. 'plans', -- schedule: what it was told
   unfinished = prefix .. 'unfinished', -- schedule: see unfinished.lua
@@ -34,6 +38,7 @@ return {
 
   -- Sorted sets scored by time.
   lane = family('lane'), -- waiting jobs with no ticket out, by run time
+  parked = family('parked'), -- a lane's waiting jobs that are behind others in a line, by run time
   heads = family('heads'), -- a queue's lanes, by their earliest run time
   deadlines = prefix .. 'deadlines', -- grants, by when the first of their leases may end
   expiries = prefix .. 'expiries', -- waiting jobs, by their expiry
@@ -52,6 +57,9 @@ return {
   scheduleNames = prefix .. 'schedule-names',
   tenantNames = prefix .. 'tenant-names',
 
+  line = family('line'), -- see lines.lua
+  merged = family('merged'), -- see uniques.lua
+  causes = prefix .. 'causes', -- see causes.lua
   calendar = prefix .. 'calendar', -- see calendar.lua
   span = family('span'),
   page = family('page'), -- see pages.lua

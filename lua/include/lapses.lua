@@ -2,7 +2,7 @@
 local Keys = require('keys')
 local Redis = require('redis')
 
-local Lapses = {TICKET = 'T', WORKER = 'W', RECEIPT = 'R', LEASES = 'L', TENANT = 'N', ERASURE = 'E'}
+local Lapses = {TICKET = 'T', WORKER = 'W', RECEIPT = 'R', LEASES = 'L', TENANT = 'N', ERASURE = 'E', KEYS = 'K'}
 
 function Lapses.set(kind, name, at)
   Redis.write('ZADD', Keys.lapses, at, kind .. name)

@@ -8,6 +8,7 @@ local Queues = require('queues')
 local Rate = require('rate')
 local Record = require('record')
 local Redis = require('redis')
+local Saved = require('saved')
 local Selection = require('selection')
 local Shard = require('shard')
 local Tenants = require('tenants')
@@ -51,9 +52,24 @@ function Leases.deadline(head, startedAt, from, length)
   return timeout > 0 and math.min(from + length, startedAt + timeout) or from + length
 end
 
+local renewed = {}
+
+-- renew makes a job's valid lease last for a length from now, or as long as before. It returns the time left.
+function Leases.renew(job, length)
+  local head, grant = job.head, Grants.get(job.head.grant)
+  length = length or tonumber(head.length)
+  local deadline = Leases.deadline(head, tonumber(head.startedAt), Clock.now, length)
+  local name = head.text .. length
+  renewed[name] = renewed[name] or Record.with(head, {deadline = Clock.text(deadline), length = Clock.text(length)})
+  Jobs.save({job}, renewed[name])
+  Grants.setDeadline(grant, math.min(grant.deadline, deadline))
+  return deadline - Clock.now
+end
+
 -- weight returns the most that one job adds to a reply.
 local function weight(head)
-  return ((tonumber(head.kilobytes) or 0) + 1) * 1024 + (tonumber(head.errorBytes) or 0) + #head.lane + 200
+  local history = (tonumber(head.errorBytes) or 0) + (tonumber(head.savedBytes) or 0)
+  return ((tonumber(head.kilobytes) or 0) + 1) * 1024 + history + #head.lane + 200
 end
 
 local function add(claim, run)
@@ -165,18 +181,23 @@ function Leases.settle(claim, runs, picked, lane, rivals)
 end
 
 -- describe returns, for each run: its head; the microseconds until it may start; its ids and its
--- leases, joined; and lists of its tails, its payloads and, if it has any, its errors.
+-- leases, joined; and lists of its tails, its payloads and, if it has any, its errors and what it saved.
 function Leases.describe(runs)
   local reply = {}
   for k, run in ipairs(runs) do
-    local head, ids, leases, tails = run[1].head, Jobs.ids(run), {}, {}
+    local head, ids, leases, tails, saved = run[1].head, Jobs.ids(run), {}, {}, nil
     for i = 1, #run do
       leases[i] = run[i].lease
       tails[i] = run[i].tail
     end
+    for i = 1, head.savedBytes ~= '' and #run or 0 do
+      saved = saved or {}
+      saved[i] = Saved.read(run[i])
+    end
     reply[k] = {
       head.text, run.delay or 0, table.concat(ids), table.concat(leases), tails,
       Redis.many('HMGET', Keys.payloads, ids), head.errorBytes ~= '' and Redis.many('HMGET', Keys.errors, ids) or {},
+      saved,
     }
   end
   return reply

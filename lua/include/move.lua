@@ -1,16 +1,17 @@
 -- The one way in which jobs change state. It takes a run (see jobs.lua), works out which indexes
 -- and counters change, and buffers the writes. A job moves at most once between two flushes.
 local Calendar = require('calendar')
+local Causes = require('causes')
 local Clock = require('clock')
 local Grants = require('grants')
 local Jobs = require('jobs')
 local Keys = require('keys')
 local Lanes = require('lanes')
+local Links = require('links')
 local Pages = require('pages')
 local Record = require('record')
 local Redis = require('redis')
 local Shard = require('shard')
-local Unfinished = require('unfinished')
 local Workers = require('workers')
 
 local Move = {}
@@ -37,9 +38,15 @@ local function eachRunTime(run, action)
   end
 end
 
--- enqueue puts waiting jobs in their places in their lane. With counted, the calendar learns of them.
+-- setOf returns the sorted set that holds the waiting jobs of a head.
+local function setOf(head, lane)
+  return Record.has(head.links, Record.PARKED) and Keys.parked(lane.name) or lane.key
+end
+
+-- enqueue puts waiting jobs in their places. With counted, the calendar learns of them.
 function Move.enqueue(run, lane, counted)
-  local values = Redis.values('ZADD', lane.key)
+  local key = setOf(run[1].head, lane)
+  local values = Redis.values('ZADD', key)
   eachRunTime(run, function(text, first, last)
     local n, runAt = #values, tonumber(text)
     for i = first, last do
@@ -47,7 +54,9 @@ function Move.enqueue(run, lane, counted)
       values[n + 2] = run[i].id
       n = n + 2
     end
-    lane.head = math.min(lane.head or runAt, runAt)
+    if key == lane.key then
+      lane.head = math.min(lane.head or runAt, runAt)
+    end
     if counted then
       Calendar.count(lane.queue, runAt, last - first + 1)
     end
@@ -73,12 +82,14 @@ local function leave(run, head, lane)
     Calendar.horizon()
     if not run.picked then -- or they are out of the lane already, and their time has come
       lane.headUnknown = true
-      Redis.writeAll('ZREM', lane.key, Jobs.ids(run))
+      Redis.writeAll('ZREM', setOf(head, lane), Jobs.ids(run))
       eachRunTime(run, function(text, first, last) Calendar.count(lane.queue, tonumber(text), first - last - 1) end)
     end
     if head.expiresAt ~= '' then
       Redis.writeAll('ZREM', Keys.expiries, Jobs.ids(run))
     end
+  elseif head.state == 'dead' then
+    Causes.count(run, head.cause, -1)
   end
 end
 
@@ -93,7 +104,9 @@ local function enter(run, head, lane)
   elseif head.state == 'running' then
     Grants.open(head.grant, Jobs.ids(run), tonumber(head.deadline))
     Workers.countLeases(head, #run)
-  elseif head.state ~= 'dead' then
+  elseif head.state == 'dead' then
+    Causes.count(run, head.cause, 1)
+  else
     finished[#finished + 1] = table.concat(Jobs.ids(run))
   end
 end
@@ -104,16 +117,14 @@ local function exist(run, head, lane, sign)
   Pages.count(Pages.ALL, pages, sign)
   Pages.count(Pages.ofTenant(lane.tenant), pages, sign)
   Pages.count(INDEX[head.state], pages, sign)
-  if INDEX[head.state] == OPEN then
-    Unfinished.count(run, head, lane, sign)
-  end
 end
 
 -- create stores new jobs, whose tails have their pages.
 function Move.create(run, head)
   local lane = Lanes.change(Lanes.get(head.lane))
   exist(run, head, lane, 1)
-  enter(run, head, lane)
+  local links = head.links ~= '' and Links.follow(run, head.links, lane.tenant, false, head.state) or ''
+  enter(run, links == head.links and head or Record.with(head, {links = links}), lane)
 end
 
 -- erase removes a run in any state, with its keys.
@@ -122,6 +133,7 @@ function Move.erase(run)
   local lane = Lanes.change(Lanes.get(head.lane))
   leave(run, head, lane)
   exist(run, head, lane, -1)
+  Links.follow(run, head.links, lane.tenant, head.state, false)
   Jobs.erase(run, lane.tenant)
 end
 
@@ -145,20 +157,29 @@ function Move.to(run, state, changes, runAt)
     changes.grant = ''
     changes.deadline = ''
     changes.length = ''
+  elseif from.state == 'dead' and state ~= 'dead' then
+    changes.cause = ''
+  end
+  if from.links ~= '' then
+    changes.links = Links.follow(run, changes.links or from.links, lane.tenant, from.state, state)
   end
   if INDEX[state] ~= INDEX[from.state] then
     local pages = Pages.tally(run)
     Pages.count(INDEX[from.state], pages, -1)
     Pages.count(INDEX[state], pages, 1)
-    if INDEX[state] == OPEN or INDEX[from.state] == OPEN then
-      Unfinished.count(run, from, lane, INDEX[state] == OPEN and 1 or -1)
-    end
   end
   for i = 1, runAt and #run or 0 do
     reschedule(run[i], runAt)
   end
   local head = Record.with(from, changes)
   enter(run, head, Lanes.change(Lanes.get(head.lane)))
+end
+
+-- unpark lets jobs whose turn has come into their lanes.
+function Move.unpark(ids)
+  for _, run in ipairs(Jobs.runs(Jobs.load(ids))) do
+    Move.to(run, 'waiting', {links = Record.without(run[1].head.links, Record.PARKED)})
+  end
 end
 
 function Move.commit()

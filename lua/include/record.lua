@@ -12,16 +12,27 @@ local LETTERS = {waiting = 'w', running = 'r', succeeded = 's', dead = 'd', canc
 local STATES = {w = 'waiting', r = 'running', s = 'succeeded', d = 'dead', c = 'cancelled', x = 'expired'}
 
 local FIELD = '([^\t]*)\t'
-local HEAD = '^' .. string.rep(FIELD, 15) .. '(.*)'
-local TAIL = '^\t' .. string.rep(FIELD, 9) .. '()'
+local HEAD = '^' .. string.rep(FIELD, 17) .. '(.*)'
+local TAIL = '^\t' .. string.rep(FIELD, 12) .. '()'
 local SCHEDULE = '^\t' .. string.rep('[^\t]*\t', 8) .. '([^\t]*)'
 
 -- A head's links say what else must know when its jobs move.
 Record.SCHEDULED = 's'
+Record.UNIQUE = 'u' -- it holds its unique key
+Record.SERIAL = 'l' -- it is in a line while it is unfinished
+Record.PARKED = 'p' -- and is behind another there
+
+function Record.has(links, link)
+  return links ~= '' and find(links, link, 1, true) ~= nil
+end
+
+function Record.without(links, link)
+  return (string.gsub(links, link, ''))
+end
 
 local function decodeHead(text)
   local state, attempts, grant, deadline, length, holder, worker, startedAt, changedAt, void, expiresAt,
-    kilobytes, errorBytes, timeout, links, lane = match(text, HEAD)
+    kilobytes, errorBytes, savedBytes, cause, timeout, links, lane = match(text, HEAD)
   return {
     text = text,
     state = STATES[state],
@@ -37,6 +48,8 @@ local function decodeHead(text)
     expiresAt = expiresAt,
     kilobytes = kilobytes, -- whole ones, in the payload and tail
     errorBytes = errorBytes,
+    savedBytes = savedBytes, -- see saved.lua
+    cause = cause, -- while dead; see causes.lua
     timeout = timeout,
     links = links,
     lane = lane,
@@ -49,20 +62,21 @@ function Record.with(head, changes)
     text = '', state = head.state, attempts = head.attempts, grant = head.grant, deadline = head.deadline,
     length = head.length, holder = head.holder, worker = head.worker, startedAt = head.startedAt,
     changedAt = head.changedAt, void = head.void, expiresAt = head.expiresAt, kilobytes = head.kilobytes,
-    errorBytes = head.errorBytes, timeout = head.timeout, links = head.links, lane = head.lane,
+    errorBytes = head.errorBytes, savedBytes = head.savedBytes, cause = head.cause, timeout = head.timeout,
+    links = head.links, lane = head.lane,
   }
   for field, value in pairs(changes) do
     h[field] = value
   end
   h.text = table.concat({
     LETTERS[h.state], h.attempts, h.grant, h.deadline, h.length, h.holder, h.worker, h.startedAt, h.changedAt, h.void,
-    h.expiresAt, h.kilobytes, h.errorBytes, h.timeout, h.links, h.lane,
+    h.expiresAt, h.kilobytes, h.errorBytes, h.savedBytes, h.cause, h.timeout, h.links, h.lane,
   }, '\t')
   return h
 end
 
 function Record.newHead(lane, expiresAt, kilobytes, timeout, links)
-  return Record.with(decodeHead('w\t0' .. string.rep('\t', 14)), {
+  return Record.with(decodeHead('w\t0' .. string.rep('\t', 16)), {
     lane = lane, expiresAt = expiresAt, kilobytes = kilobytes, timeout = timeout, links = links,
   })
 end
@@ -109,8 +123,8 @@ function Record.schedule(job)
 end
 
 function Record.details(job)
-  local page, runAt, createdAt, firstRun, maxAttempts, backoffBase, backoffMax, key, schedule, rest =
-    match(job.tail, TAIL)
+  local page, runAt, createdAt, firstRun, maxAttempts, backoffBase, backoffMax, key, schedule, kind, unique, serial,
+    rest = match(job.tail, TAIL)
   return {
     page = page,
     runAt = runAt,
@@ -121,14 +135,22 @@ function Record.details(job)
     backoffMax = backoffMax,
     key = key,
     schedule = schedule,
+    kind = kind,
+    unique = unique,
+    serial = serial,
     rest = sub(job.tail, rest), -- read only by Go
   }
 end
 
 function Record.setDetails(job, d)
   job.tail = table.concat({
-    '', d.page, d.runAt, d.createdAt, d.firstRun, d.maxAttempts, d.backoffBase, d.backoffMax, d.key, d.schedule, d.rest,
+    '', d.page, d.runAt, d.createdAt, d.firstRun, d.maxAttempts, d.backoffBase, d.backoffMax, d.key, d.schedule,
+    d.kind, d.unique, d.serial, d.rest,
   }, '\t')
+end
+
+function Record.kilobytes(job, payload)
+  return string.format('%d', math.floor((#payload + #job.tail) / 1024))
 end
 
 -- A setting at its default is left out.

@@ -36,7 +36,7 @@ function Redis.firstScore(key)
 end
 
 -- Removals go first, so a member that is removed and added in one flush is kept.
-local ORDER = {'ZREMRANGEBYRANK', 'DEL', 'HDEL', 'ZREM', 'HSET', 'ZADD', 'RPUSH'}
+local ORDER = {'ZREMRANGEBYRANK', 'LTRIM', 'DEL', 'HDEL', 'ZREM', 'HSET', 'ZADD', 'RPUSH'}
 
 local buffer = {}
 local opened = false

@@ -3,6 +3,7 @@
 local Clock = require('clock')
 local Keys = require('keys')
 local Lanes = require('lanes')
+local Lines = require('lines')
 local Record = require('record')
 local Redis = require('redis')
 
@@ -11,9 +12,9 @@ local Unfinished = {}
 local names, deltas = {}, {}
 
 -- count adds delta for each job of a run that a schedule made.
-function Unfinished.count(run, head, lane, delta)
-  for i = 1, head.links == Record.SCHEDULED and #run or 0 do
-    local name = lane.tenant.name .. Lanes.JOINT .. Record.schedule(run[i])
+function Unfinished.count(run, tenant, delta)
+  for i = 1, #run do
+    local name = tenant.name .. Lanes.JOINT .. Record.schedule(run[i])
     names[#names + 1] = not deltas[name] and name or nil
     deltas[name] = (deltas[name] or 0) + delta
   end
@@ -29,6 +30,9 @@ function Unfinished.commit()
     local count = (tonumber(before) or 0) + deltas[names[i]]
     if count > 0 then
       Redis.write('HSET', Keys.unfinished, names[i], count == 1 and '1' or Clock.text(count))
+      if before and count < tonumber(before) then
+        Lines.recheck(names[i])
+      end
     else
       Redis.write('HDEL', Keys.unfinished, names[i])
     end
