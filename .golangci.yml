@@ -97,6 +97,7 @@ linters:
             - github.com/ninesharp/ninesharp/api/job$
             - github.com/ninesharp/ninesharp/internal/cron$
             - github.com/ninesharp/ninesharp/internal/input$
+            - github.com/ninesharp/ninesharp/internal/keyring$
             - github.com/ninesharp/ninesharp/internal/metrics$
             - github.com/ninesharp/ninesharp/internal/store$
             - github.com/ninesharp/ninesharp/internal/timetable$
@@ -167,10 +168,21 @@ linters:
             - github.com/ninesharp/ninesharp/dispatcher$
             - github.com/ninesharp/ninesharp/internal/dashboard$
             - github.com/ninesharp/ninesharp/internal/embedded$
+            - github.com/ninesharp/ninesharp/internal/keyring$
             - github.com/ninesharp/ninesharp/internal/metrics$
             - github.com/ninesharp/ninesharp/internal/store$
+            - github.com/ninesharp/ninesharp/internal/trouble$
             - github.com/ninesharp/ninesharp/internal/wire$
             - github.com/ninesharp/ninesharp/schedules$
+        keyring:
+          list-mode: lax
+          files: ["${base-path}/internal/keyring/*.go", "!$test"]
+          deny: *project
+          allow:
+            - github.com/ninesharp/ninesharp/api/job$
+            - github.com/ninesharp/ninesharp/internal/store$
+            - github.com/ninesharp/ninesharp/internal/trouble$
+            - github.com/ninesharp/ninesharp/internal/wire$
         store:
           list-mode: lax
           files: ["${base-path}/internal/store/*.go", "!$test"]

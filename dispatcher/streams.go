@@ -4,16 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/trouble"
 	"github.com/ninesharp/ninesharp/internal/wire"
+)
+
+const (
+	replicas       = 3
+	requestTimeout = 3 * time.Second
+	// ensureWait is less than a worker waits for its sync, whose outcomes must not be held up by an election.
+	ensureWait = 700 * time.Millisecond
 )
 
 // streams is the conveyor. Nothing in it matters: a ticket that goes missing is issued again.
@@ -23,6 +32,8 @@ type streams struct {
 	namespace wire.Namespace
 	trouble   *trouble.Log
 	creating  singleflight.Group
+	existed   atomic.Bool
+	stalls    stalls
 }
 
 // publish waits for no acknowledgement, since a ticket's deadline covers every way of losing it.
@@ -34,29 +45,50 @@ func (s *streams) publish(issued []store.Tickets) {
 	}
 }
 
-// ensure creates what a worker of these queues pulls from. Workers ask for it when they
-// start and whenever a pull finds nothing there, which is how vanished streams come back.
+// ensure creates what a worker of these queues pulls from, and reports whether tickets are worth issuing.
+// Workers ask for it when they start and whenever a pull finds nothing there, which is how vanished
+// streams come back.
 func (s *streams) ensure(ctx context.Context, queues []string) bool {
+	impatient := time.After(ensureWait)
 	for _, queue := range queues {
-		_, err, _ := s.creating.Do(queue, func() (any, error) {
-			ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
-			defer cancel()
-			var err error
-			for _, priority := range wire.Priorities() {
-				err = errors.Join(err, s.ensureConsumer(ctx, priority, queue))
+		select {
+		case done := <-s.creating.DoChan(queue, func() (any, error) { return nil, s.ensureQueue(ctx, queue) }):
+			if done.Err != nil {
+				return false
 			}
-			return nil, err
-		})
-		if s.trouble.Note(ctx, err) {
-			return false
+		case <-impatient:
+			return s.existed.Load() // one stream's election need not stop the others
 		}
 	}
 	return true
 }
 
+func (s *streams) ensureQueue(ctx context.Context, queue string) error {
+	var group errgroup.Group
+	for _, priority := range wire.Priorities() {
+		group.Go(func() error {
+			err := s.ensureConsumer(ctx, priority, queue)
+			if s.stalls.tooLong(priority, unanswered(err), time.Now()) && s.clustered() {
+				s.discard(ctx, priority)
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	if !s.trouble.Note(ctx, err) {
+		s.existed.Store(true)
+	}
+	return err
+}
+
 func (s *streams) ensureConsumer(ctx context.Context, priority job.Priority, queue string) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	stream := s.namespace.Stream(priority)
-	config := jetstream.ConsumerConfig{
+	if err := s.ensureStream(ctx, priority); err != nil {
+		return fmt.Errorf("create stream %s: %w", stream, err)
+	}
+	_, err := s.js.CreateConsumer(ctx, stream, jetstream.ConsumerConfig{
 		Durable:           wire.Consumer(queue),
 		FilterSubject:     s.namespace.QueueSubjects(priority, queue),
 		AckPolicy:         jetstream.AckExplicitPolicy,
@@ -65,20 +97,15 @@ func (s *streams) ensureConsumer(ctx context.Context, priority job.Priority, que
 		MaxAckPending:     -1,
 		MaxWaiting:        100_000,
 		InactiveThreshold: 10 * time.Minute,
-	}
-	_, err := s.js.CreateConsumer(ctx, stream, config)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		if err = s.createStream(ctx, priority); err == nil {
-			_, err = s.js.CreateConsumer(ctx, stream, config)
-		}
-	}
+	})
 	if err != nil && !errors.Is(err, jetstream.ErrConsumerExists) {
 		return fmt.Errorf("create the consumer of queue %s in stream %s: %w", queue, stream, err)
 	}
 	return nil
 }
 
-func (s *streams) createStream(ctx context.Context, priority job.Priority) error {
+// ensureStream makes do with one copy in a cluster that cannot place three, and adds the others once it can.
+func (s *streams) ensureStream(ctx context.Context, priority job.Priority) error {
 	config := jetstream.StreamConfig{
 		Name:         s.namespace.Stream(priority),
 		Subjects:     []string{s.namespace.StreamSubjects(priority)},
@@ -86,14 +113,33 @@ func (s *streams) createStream(ctx context.Context, priority job.Priority) error
 		Storage:      jetstream.MemoryStorage,
 		MaxAge:       wire.TicketLifetime,
 		MaxConsumers: 10_000,
-		Replicas:     min(3, max(1, len(s.nc.Servers()))),
+		Replicas:     1,
 	}
-	if s.nc.ConnectedClusterName() == "" {
+	if s.clustered() {
+		config.Replicas = replicas
+	}
+	stream, err := s.js.Stream(ctx, config.Name)
+	if err == nil && stream.CachedInfo().Config.Replicas < config.Replicas {
+		_, _ = s.js.UpdateStream(ctx, config) // it works as it is, and the next worker to start tries again
+	}
+	if !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return err
+	}
+	if _, err = s.js.CreateStream(ctx, config); hasCode(err, codeNoPeers, codeNoResources, codeNotClustered) && config.Replicas > 1 {
 		config.Replicas = 1
+		_, err = s.js.CreateStream(ctx, config)
 	}
-	_, err := s.js.CreateStream(ctx, config)
 	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 		return nil
 	}
 	return err
+}
+
+func (s *streams) clustered() bool { return s.nc.ConnectedClusterName() != "" }
+
+// discard deletes a stream that has lost too many of its servers, so that it is made again on the others.
+func (s *streams) discard(ctx context.Context, priority job.Priority) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	_ = s.js.DeleteStream(ctx, s.namespace.Stream(priority)) // its dead servers may leave this unanswered
 }

@@ -83,7 +83,7 @@ func (s *session) run(ctx context.Context) error {
 			if reply.err != nil { // the connection is closed for good
 				s.puller.close()
 				s.slots.cancel()
-				return fmt.Errorf("NATS: %w", reply.err)
+				return fmt.Errorf("NATS: %w", wire.WhyClosed(s.nc))
 			}
 			if s.inFlight.Slots == 0 {
 				return nil

@@ -39,10 +39,11 @@ type Worker struct {
 }
 
 // Connect opens a NATS connection that suits a worker: it keeps trying for ever, and notices
-// a dead link within seconds. Any other connection works too.
+// a dead link within seconds. It fails if the server refuses its credentials. Any other connection works too.
 func Connect(url string, opts ...nats.Option) (*nats.Conn, error) { return wire.Connect(url, opts...) }
 
-// New returns a worker that uses nc, which it never closes.
+// New returns a worker that uses nc, which it never closes. If nc bears a node's token, New sets
+// its inbox prefix to the one that the token may subscribe to.
 func New(nc *nats.Conn, opts ...Option) (*Worker, error) {
 	if nc == nil {
 		return nil, errors.New("worker: expected a NATS connection, got nil")
@@ -54,6 +55,7 @@ func New(nc *nats.Conn, opts ...Option) (*Worker, error) {
 	if err := w.check(); err != nil {
 		return nil, fmt.Errorf("worker: %w", err)
 	}
+	wire.AdoptInbox(&nc.Opts)
 	return w, nil
 }
 

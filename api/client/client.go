@@ -7,13 +7,19 @@
 package client
 
 import (
+	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/ninesharp/ninesharp/api/job"
 )
@@ -22,6 +28,7 @@ import (
 type Client struct {
 	base     string
 	token    string
+	caFile   string
 	http     *http.Client
 	retryFor time.Duration
 }
@@ -32,6 +39,12 @@ type Option func(*Client)
 // Token sends a bearer token with every request. An empty one sends none.
 func Token(token string) Option {
 	return func(c *Client) { c.token = strings.TrimSpace(token) }
+}
+
+// CAFile checks the node's certificate against the authorities in a PEM file instead of the system's.
+// An empty path changes nothing. It does not go with HTTPClient, whose transport has its own.
+func CAFile(path string) Option {
+	return func(c *Client) { c.caFile = path }
 }
 
 // HTTPClient replaces the HTTP client, for example with one that adds tracing headers.
@@ -61,18 +74,46 @@ func New(address string, opts ...Option) (*Client, error) {
 	for _, opt := range opts {
 		opt(c)
 	}
-	if c.http == nil {
-		c.http = pooled()
+	if strings.ContainsFunc(c.token, unicode.IsControl) {
+		return nil, errors.New("the token has a line break or another control character in it")
+	}
+	secured, err := trusting(c.caFile)
+	switch {
+	case err != nil:
+		return nil, err
+	case secured != nil && c.http != nil:
+		return nil, errors.New("give CAFile or HTTPClient, not both")
+	case secured != nil && u.Scheme != "https":
+		return nil, errors.New("a file of authorities needs an address that starts with https://, or nothing is encrypted")
+	case c.http == nil:
+		c.http = pooled(secured)
 	}
 	return c, nil
 }
 
+// trusting returns nil if there is no file.
+func trusting(caFile string) (*tls.Config, error) {
+	if caFile == "" {
+		return nil, nil
+	}
+	authorities, err := os.ReadFile(caFile)
+	if err != nil {
+		return nil, fmt.Errorf("read the authorities: %w", err)
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(bytes.TrimPrefix(authorities, []byte("\uFEFF"))) {
+		return nil, fmt.Errorf("%s holds no certificate; expected PEM, which starts with -----BEGIN CERTIFICATE-----", caFile)
+	}
+	return &tls.Config{RootCAs: pool}, nil
+}
+
 // pooled keeps a connection for each of many callers, where net/http would keep two.
-func pooled() *http.Client {
+func pooled(secured *tls.Config) *http.Client {
 	return &http.Client{
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
 			DialContext:         (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
+			TLSClientConfig:     secured,
 			TLSHandshakeTimeout: 10 * time.Second,
 			ForceAttemptHTTP2:   true,
 			MaxIdleConnsPerHost: 1024,

@@ -15,6 +15,7 @@ func (c *serveCommand) banner(n *node.Node) string {
 	b.WriteString("ninesharp is ready.\n\n")
 	row("HTTP", n.URL)
 	row("NATS", n.NATSAddress())
+	row("Access", c.access(n))
 	if redis := n.Redis; redis == nil {
 		row("Data", "in the Redis at "+n.RedisAddress())
 		row("Durability", "as that server is configured; --data and --fsync do not apply")
@@ -32,6 +33,26 @@ func (c *serveCommand) banner(n *node.Node) string {
 	if c.Demo {
 		invitation, queue = "Submit a job for the demo's worker to run:", `"queue":"`+demoQueue+`",`
 	}
-	fmt.Fprintf(&b, "\n%s\n\n  curl %s/v1/jobs -d '{\"kind\":\"hello\",%s\"payload\":{\"name\":\"world\"}}'\n\n", invitation, n.URL, queue)
+	header := ""
+	if c.AdminToken != "" {
+		header = ` -H "Authorization: Bearer $NINESHARP_ADMIN_TOKEN"`
+	}
+	fmt.Fprintf(&b, "\n%s\n\n  curl %s/v1/jobs -d '{\"kind\":\"hello\",%s\"payload\":{\"name\":\"world\"}}'%s\n\n", invitation, n.URL, queue, header)
 	return b.String()
+}
+
+// access says who can use the node.
+func (c *serveCommand) access(n *node.Node) string {
+	exposed := strings.Join(n.Exposed, " and ")
+	switch {
+	case c.AdminToken == "" && exposed == "":
+		return "anyone on this machine; --admin-token turns tokens on"
+	case c.AdminToken == "":
+		return "ANYONE who can reach " + exposed + ", with no token"
+	case exposed == "":
+		return "with a token, from this machine"
+	case c.TLSCert == "":
+		return "with a token, from the network by " + exposed + "; nothing is encrypted without --tls-cert"
+	}
+	return "with a token, from the network by " + exposed
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"time"
 
@@ -42,8 +43,8 @@ var (
 )
 
 // runDemo feeds and works the demo's queue through the public packages, as an application would.
-func runDemo(ctx context.Context, n *node.Node, out *console) error {
-	producer, err := client.New(n.URL)
+func runDemo(ctx context.Context, n *node.Node, out *console, log *slog.Logger) error {
+	producer, err := n.Client()
 	if err != nil {
 		return err
 	}
@@ -53,7 +54,7 @@ func runDemo(ctx context.Context, n *node.Node, out *console) error {
 	}
 	defer conn.Close()
 	w, err := worker.New(conn, worker.Name("demo"), worker.Queues(demoQueue), worker.Namespace(n.Namespace()),
-		worker.Drain(2*time.Second), worker.Logger(out.logger()))
+		worker.Drain(2*time.Second), worker.Logger(log))
 	if err != nil {
 		return err
 	}
@@ -68,7 +69,7 @@ func runDemo(ctx context.Context, n *node.Node, out *console) error {
 	running, ctx := errgroup.WithContext(ctx)
 	running.Go(func() error { return w.Run(ctx) })
 	running.Go(func() error {
-		trickle(ctx, producer, out)
+		trickle(ctx, producer, out, log)
 		return nil
 	})
 	return running.Wait()
@@ -90,7 +91,7 @@ func pretendToWork(ctx context.Context, j *worker.Job[demoArgs]) error {
 }
 
 // trickle submits made-up jobs, and prints the counts between them, until ctx ends.
-func trickle(ctx context.Context, producer *client.Client, out *console) {
+func trickle(ctx context.Context, producer *client.Client, out *console, log *slog.Logger) {
 	submit, report := time.Tick(demoSubmitEvery), time.Tick(demoReportEvery)
 	for order := 1; ctx.Err() == nil; {
 		var err error
@@ -103,7 +104,7 @@ func trickle(ctx context.Context, producer *client.Client, out *console) {
 			err = printCounts(ctx, producer, out)
 		}
 		if err != nil && ctx.Err() == nil {
-			out.logger().Warn("the demo's request failed", "error", err)
+			log.Warn("the demo's request failed", "error", err)
 		}
 	}
 }

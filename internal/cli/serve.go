@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,21 +15,26 @@ import (
 )
 
 type serveCommand struct {
-	Listen     string   `default:"127.0.0.1:8900" placeholder:"HOST:PORT" help:"Loopback address of the HTTP API. Default: ${default}"`
-	Demo       bool     `help:"Add a worker and a trickle of made-up jobs, in the queue \"demo\"."`
-	Data       string   `default:"ninesharp-data" placeholder:"DIR" help:"Where the node's own Redis keeps the jobs. Default: ${default}"`
-	Fsync      string   `default:"always" placeholder:"always|everysec" help:"How often the node's own Redis syncs to disk. Default: ${default}"`
-	Redis      string   `placeholder:"URL" help:"Use this Redis instead of running one: redis://, unix://, redis+sentinel://HOST:PORT,HOST:PORT/MASTER or redis+cluster://HOST:PORT,HOST:PORT. Write rediss for TLS."`
-	RedisCA    string   `name:"redis-ca" placeholder:"FILE" help:"The authorities that Redis's certificate is checked against. Default: the system's"`
-	RedisCert  string   `placeholder:"FILE" help:"A client certificate to show Redis."`
-	RedisKey   string   `placeholder:"FILE" help:"That certificate's key."`
-	Replicas   *int     `placeholder:"N" help:"How many Redis replicas must confirm a change. Default: enough for a majority"`
-	NATS       string   `name:"nats" placeholder:"URL" help:"Use this NATS server, with JetStream, instead of running one."`
-	NATSListen string   `name:"nats-listen" default:"127.0.0.1:4222" placeholder:"HOST:PORT" help:"Loopback address of the node's own NATS server. Default: ${default}"`
-	NATSCreds  string   `name:"nats-creds" placeholder:"FILE" help:"Credentials for the server given by --nats."`
-	Namespace  string   `default:"ninesharp" placeholder:"NAME" help:"Prefix of Redis keys and NATS subjects. Default: ${default}"`
-	Shards     int      `placeholder:"N" help:"Number of shards, up to 32, fixed at the first start. Default: 1, or 16 on Redis Cluster"`
-	Retention  duration `default:"7d" placeholder:"DURATION" help:"How long finished jobs, but not dead ones, are kept with their keys. Default: ${default}"`
+	Listen     string    `default:"127.0.0.1:8900" placeholder:"HOST:PORT" help:"Address of the HTTP API. Any but loopback needs --admin-token. Default: ${default}"`
+	AdminToken string    `placeholder:"TOKEN" help:"Make every request and worker need a token. This one may do everything, such as make others."`
+	Insecure   bool      `help:"Listen beyond loopback with no token."`
+	TLSCert    string    `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this certificate. It is read again when it changes."`
+	TLSKey     string    `name:"tls-key" placeholder:"FILE" help:"That certificate's key."`
+	Demo       bool      `help:"Add a worker and a trickle of made-up jobs, in the queue \"demo\"."`
+	Data       string    `default:"ninesharp-data" placeholder:"DIR" help:"Where the node's own Redis keeps the jobs. Default: ${default}"`
+	Fsync      string    `default:"always" placeholder:"always|everysec" help:"How often the node's own Redis syncs to disk. Default: ${default}"`
+	Redis      string    `placeholder:"URL" help:"Use this Redis instead of running one: redis://, unix://, redis+sentinel://HOST:PORT,HOST:PORT/MASTER or redis+cluster://HOST:PORT,HOST:PORT. Write rediss for TLS."`
+	RedisCA    string    `name:"redis-ca" placeholder:"FILE" help:"The authorities that Redis's certificate is checked against. Default: the system's"`
+	RedisCert  string    `placeholder:"FILE" help:"A client certificate to show Redis."`
+	RedisKey   string    `placeholder:"FILE" help:"That certificate's key."`
+	Replicas   *int      `placeholder:"N" help:"How many Redis replicas must confirm a change. Default: enough for a majority"`
+	NATS       string    `name:"nats" placeholder:"URL" help:"Use this NATS server, with JetStream, instead of running one."`
+	NATSListen string    `name:"nats-listen" default:"127.0.0.1:4222" placeholder:"HOST:PORT" help:"Address of the node's own NATS server. Any but loopback needs --admin-token. Default: ${default}"`
+	NATSAccess natsFlags `embed:""`
+	Namespace  string    `default:"ninesharp" placeholder:"NAME" help:"Prefix of Redis keys and NATS subjects. Default: ${default}"`
+	Shards     int       `placeholder:"N" help:"Number of shards, up to 32, fixed at the first start. Default: 1, or 16 on Redis Cluster"`
+	Retention  duration  `default:"7d" placeholder:"DURATION" help:"How long finished jobs, but not dead ones, are kept with their keys. Default: ${default}"`
+	Log        logFlags  `embed:""`
 }
 
 func (*serveCommand) Help() string {
@@ -49,7 +55,11 @@ func (c *serveCommand) Run(ctx context.Context, out *console) error {
 	if err := cfg.Validate(); err != nil {
 		return misuseError{err}
 	}
-	cfg.Logger = out.logger()
+	log, err := c.Log.logger(out)
+	if err != nil {
+		return err
+	}
+	cfg.Logger = log
 	n, err := node.Start(ctx, cfg)
 	if err != nil {
 		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
@@ -70,22 +80,27 @@ func (c *serveCommand) Run(ctx context.Context, out *console) error {
 		}
 	})
 	if c.Demo {
-		running.Go(func() error { return runDemo(ctx, n, out) })
+		running.Go(func() error { return runDemo(ctx, n, out, log) })
 	}
 	err = running.Wait()
 	return errors.Join(err, n.Close())
 }
 
 func (c *serveCommand) config() node.Config {
+	nats := c.NATSAccess.server(c.NATS)
 	return node.Config{
 		Listen:     c.Listen,
+		AdminToken: cmp.Or(strings.TrimSpace(c.AdminToken), c.AdminToken), // a blank one is a mistake, not a wish for none
+		Insecure:   c.Insecure,
+		TLS:        tlsFiles("", c.TLSCert, c.TLSKey),
 		Redis:      strings.TrimSpace(c.Redis),
 		RedisTLS:   tlsFiles(c.RedisCA, c.RedisCert, c.RedisKey),
 		Replicas:   c.Replicas,
 		Data:       expandHome(c.Data),
 		Fsync:      strings.ToLower(strings.TrimSpace(c.Fsync)),
-		NATS:       strings.TrimSpace(c.NATS),
-		NATSCreds:  expandHome(c.NATSCreds),
+		NATS:       nats.URL,
+		NATSCreds:  nats.Creds,
+		NATSTLS:    nats.TLS,
 		NATSListen: c.NATSListen,
 		Namespace:  strings.TrimSpace(c.Namespace),
 		Retention:  time.Duration(c.Retention),

@@ -1,12 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
-	"os"
 	"strings"
 	"time"
 
@@ -17,14 +13,15 @@ import (
 )
 
 type workCommand struct {
-	NATS        string   `name:"nats" default:"nats://127.0.0.1:4222" placeholder:"URL" help:"The NATS server that the nodes use. Default: ${default}"`
-	NATSCreds   string   `name:"nats-creds" placeholder:"FILE" help:"Credentials for that server."`
-	Namespace   string   `default:"ninesharp" placeholder:"NAME" help:"The nodes' namespace. Default: ${default}"`
-	Queue       []string `default:"default" placeholder:"NAME" help:"A queue to take jobs from; repeat it for more. Default: ${default}"`
-	Concurrency int      `default:"10" placeholder:"N" help:"How many commands run at once. Default: ${default}"`
-	Lease       duration `default:"30s" placeholder:"DURATION" help:"How long its jobs wait if this worker dies. Default: ${default}"`
-	Drain       duration `default:"25s" placeholder:"DURATION" help:"How long commands get to finish after Ctrl-C or SIGTERM. Default: ${default}"`
-	Name        string   `placeholder:"NAME" help:"The name recorded on its jobs. Default: host name and process id"`
+	NATS        string    `name:"nats" default:"nats://127.0.0.1:4222" placeholder:"URL" help:"The NATS server that the nodes use, with any token as nats://TOKEN@HOST. Default: ${default}"`
+	NATSAccess  natsFlags `embed:""`
+	Namespace   string    `default:"ninesharp" placeholder:"NAME" help:"The nodes' namespace. Default: ${default}"`
+	Queue       []string  `default:"default" placeholder:"NAME" help:"A queue to take jobs from; repeat it for more. Default: ${default}"`
+	Concurrency int       `default:"10" placeholder:"N" help:"How many commands run at once. Default: ${default}"`
+	Lease       duration  `default:"30s" placeholder:"DURATION" help:"How long its jobs wait if this worker dies. Default: ${default}"`
+	Drain       duration  `default:"25s" placeholder:"DURATION" help:"How long commands get to finish after Ctrl-C or SIGTERM. Default: ${default}"`
+	Name        string    `placeholder:"NAME" help:"The name recorded on its jobs. Default: host name and process id"`
+	Log         logFlags  `embed:""`
 
 	Command []string `arg:"" help:"The program and its arguments, after --. There is no shell."`
 }
@@ -39,7 +36,10 @@ Examples:
 }
 
 func (c *workCommand) Run(ctx context.Context, out *console) error {
-	log := out.logger()
+	log, err := c.Log.logger(out)
+	if err != nil {
+		return err
+	}
 	command, err := runner.NewCommand(c.Command, log)
 	if err != nil {
 		return misuseError{err}
@@ -56,30 +56,16 @@ func (c *workCommand) Run(ctx context.Context, out *console) error {
 	w.HandleDefault(command.Handle)
 
 	log.Info("waiting for jobs", "queues", strings.Join(c.queues(), ","), "concurrency", c.Concurrency)
-	if !conn.IsConnected() {
-		reason := cmp.Or(conn.LastError(), errors.New("no answer"))
-		log.Warn("cannot connect to NATS; trying again. Is ninesharp serve running, and is --nats right?", "error", reason)
-	}
 	defer context.AfterFunc(ctx, func() { log.Info("draining", "limit", c.Drain) })()
 	return w.Run(ctx)
 }
 
 func (c *workCommand) connect(log *slog.Logger) (*nats.Conn, error) {
-	options := []nats.Option{
-		nats.ConnectHandler(func(conn *nats.Conn) { log.Info("connected to NATS", "address", conn.ConnectedAddr()) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS reports trouble", "error", err) }),
+	server := c.NATSAccess.server(c.NATS)
+	if err := server.Validate(); err != nil {
+		return nil, misuseError{err}
 	}
-	if creds := expandHome(c.NATSCreds); creds != "" {
-		if _, err := os.ReadFile(creds); err != nil {
-			return nil, fmt.Errorf("--nats-creds: %w", err)
-		}
-		options = append(options, nats.UserCredentials(creds))
-	}
-	conn, err := worker.Connect(strings.TrimSpace(c.NATS), options...)
-	if err != nil {
-		return nil, usageError("--nats: %w", err)
-	}
-	return conn, nil
+	return server.Connect(log)
 }
 
 func (c *workCommand) options(log *slog.Logger) []worker.Option {

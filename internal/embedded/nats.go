@@ -1,11 +1,14 @@
 package embedded
 
 import (
+	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -15,11 +18,18 @@ import (
 // ticketMemory bounds the streams. Tickets are small and their number follows the workers' free slots.
 const ticketMemory = 256 << 20
 
+// greetingSeconds is how long a client has for its handshake, and then for its credentials.
+const greetingSeconds = 10
+
 // NATSConfig says where an in-process NATS server listens.
 type NATSConfig struct {
 	Listen string // host:port; port 0 picks a free one
 	Dir    string // JetStream's own directory, which holds nothing that matters
 	Logger *slog.Logger
+	// TLS, if set, is offered to clients, who may still connect without.
+	TLS *tls.Config
+	// Admit, if set, is asked about each client.
+	Admit Admit
 }
 
 // NATS is a NATS server with JetStream that runs in this process.
@@ -27,6 +37,7 @@ type NATS struct {
 	URL string
 
 	server *server.Server
+	gate   *gate // nil if every client is let in
 }
 
 // StartNATS returns once the server accepts connections.
@@ -38,7 +49,7 @@ func StartNATS(cfg NATSConfig) (*NATS, error) {
 	if err != nil {
 		return nil, err
 	}
-	srv, err := server.NewServer(&server.Options{
+	options := &server.Options{
 		Host:               host,
 		Port:               port,
 		NoSigs:             true,
@@ -46,13 +57,26 @@ func StartNATS(cfg NATSConfig) (*NATS, error) {
 		JetStreamMaxMemory: ticketMemory,
 		JetStreamMaxStore:  -1,
 		StoreDir:           cfg.Dir,
-	})
+		TLSConfig:          cfg.TLS,
+		AllowNonTLS:        cfg.TLS != nil,
+		TLSTimeout:         greetingSeconds,
+		AuthTimeout:        greetingSeconds,
+	}
+	n := &NATS{}
+	if cfg.Admit != nil {
+		n.gate = &gate{admit: cfg.Admit, passes: map[uint64]<-chan struct{}{}}
+		options.CustomClientAuthentication = n.gate
+	}
+	srv, err := server.NewServer(options)
 	if err != nil {
 		return nil, fmt.Errorf("start NATS: %w", err)
 	}
 	log := natsLog{logger: orDiscard(cfg.Logger), fatal: make(chan error, 1)}
 	srv.SetLogger(log, false, false)
-	n := &NATS{server: srv}
+	n.server = srv
+	if n.gate != nil {
+		n.gate.open(srv)
+	}
 	srv.Start()
 	if err := n.awaitReady(log.fatal); err != nil {
 		n.Close()
@@ -69,6 +93,9 @@ func (n *NATS) InProcess() nats.Option { return nats.InProcessServer(n.server) }
 func (n *NATS) Close() {
 	n.server.Shutdown()
 	n.server.WaitForShutdown()
+	if n.gate != nil {
+		n.gate.close()
+	}
 }
 
 // awaitReady watches the log too, because that is the only place where the server says why it did not start.
@@ -92,7 +119,7 @@ func splitListen(listen string) (host string, port int, err error) {
 	if err == nil {
 		port, err = strconv.Atoi(digits)
 	}
-	if err != nil || host == "" {
+	if err != nil {
 		return "", 0, fmt.Errorf("start NATS: expected host:port to listen on, got %q", listen)
 	}
 	if port == 0 {
@@ -112,11 +139,19 @@ func (natsLog) Debugf(string, ...any)  {}
 func (natsLog) Tracef(string, ...any)  {}
 
 func (l natsLog) Warnf(format string, args ...any) {
-	l.logger.Warn("NATS server", "says", fmt.Sprintf(format, args...))
+	l.pass(slog.LevelWarn, fmt.Sprintf(format, args...))
 }
 
 func (l natsLog) Errorf(format string, args ...any) {
-	l.logger.Error("NATS server", "says", fmt.Sprintf(format, args...))
+	l.pass(slog.LevelError, fmt.Sprintf(format, args...))
+}
+
+// pass keeps a client's faults for debugging: the client is told, and anyone could fill the log with them.
+func (l natsLog) pass(level slog.Level, says string) {
+	if strings.Contains(says, " - cid:") {
+		level = slog.LevelDebug
+	}
+	l.logger.Log(context.Background(), level, "NATS server", "says", says)
 }
 
 func (l natsLog) Fatalf(format string, args ...any) {

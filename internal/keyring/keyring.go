@@ -15,10 +15,11 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/trouble"
+	"github.com/ninesharp/ninesharp/internal/wire"
 )
 
 const (
-	prefix      = "ns_"
+	prefix      = wire.TokenPrefix
 	secretBytes = 26
 
 	refreshEvery = time.Second

@@ -20,7 +20,10 @@ const maxShards = 32
 
 // Config says where a node listens and which servers it uses. Its errors name the flags of ninesharp serve.
 type Config struct {
-	Listen string // a loopback host:port; port 0 picks a free one
+	Listen     string // host:port; port 0 picks a free one
+	AdminToken string // if empty, nobody needs a token and the node keeps to loopback
+	Insecure   bool   // listen anywhere even so
+	TLS        TLSFiles
 
 	Redis    string // a URL; if empty, the node runs its own with Data and Fsync
 	Data     string
@@ -30,6 +33,7 @@ type Config struct {
 
 	NATS       string // a URL; if empty, the node runs its own on NATSListen
 	NATSCreds  string
+	NATSTLS    TLSFiles
 	NATSListen string // as Listen
 
 	Namespace string        // the default if empty
@@ -40,7 +44,7 @@ type Config struct {
 
 // Validate reports what is wrong with the configuration itself, and touches nothing.
 func (c Config) Validate() error {
-	if _, err := loopback("--listen", c.Listen); err != nil {
+	if err := c.checkAccess(); err != nil {
 		return err
 	}
 	if err := wire.Namespace(cmp.Or(c.Namespace, wire.DefaultNamespace)).Check(); err != nil {
@@ -59,13 +63,28 @@ func (c Config) Validate() error {
 		return err
 	}
 	if c.NATS != "" {
-		return checkNATSURLs(c.NATS)
+		return c.givenNATS().Validate()
 	}
-	if c.NATSCreds != "" {
-		return errors.New("--nats-creds is for the server given by --nats; the built-in one takes no credentials")
+	if c.NATSCreds != "" || c.NATSTLS != (TLSFiles{}) {
+		return errors.New("--nats-creds, --nats-ca, --nats-cert and --nats-key are for the server given by --nats; " +
+			"the built-in one goes by --admin-token and --tls-cert")
 	}
-	_, err := loopback("--nats-listen", c.NATSListen)
+	_, err := c.bindable("--nats-listen", c.NATSListen)
 	return err
+}
+
+func (c Config) givenNATS() NATSServer {
+	return NATSServer{URL: c.NATS, Creds: c.NATSCreds, TLS: c.NATSTLS}
+}
+
+func (c Config) checkAccess() error {
+	if strings.ContainsFunc(c.AdminToken, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return errors.New("--admin-token: expected ASCII letters, digits and punctuation, with no spaces; make one with: openssl rand -hex 16")
+	}
+	if _, err := c.bindable("--listen", c.Listen); err != nil {
+		return err
+	}
+	return c.TLS.checkPair("--tls")
 }
 
 func (c Config) checkRedis() error {
@@ -82,8 +101,9 @@ func (c Config) checkRedis() error {
 	return c.RedisTLS.checkPair("--redis")
 }
 
-// loopback returns the address to bind. It resolves no names, so that no hosts file can expose the node.
-func loopback(flag, listen string) (string, error) {
+// bindable returns the address to bind. A name other than localhost never counts as loopback,
+// so that no hosts file can expose the node.
+func (c Config) bindable(flag, listen string) (string, error) {
 	host, digits, splitErr := net.SplitHostPort(strings.TrimSpace(listen))
 	port, portErr := strconv.ParseUint(digits, 10, 16)
 	if splitErr != nil || portErr != nil {
@@ -92,25 +112,11 @@ func loopback(flag, listen string) (string, error) {
 	if strings.EqualFold(host, "localhost") {
 		host = "127.0.0.1"
 	}
-	ip, err := netip.ParseAddr(host)
-	if err != nil || !ip.IsLoopback() {
-		return "", fmt.Errorf("%s: %q is not a loopback address, and whoever can reach a node can read and run its jobs; use 127.0.0.1:%d",
-			flag, listen, port)
+	if ip, _ := netip.ParseAddr(host); !ip.IsLoopback() && c.AdminToken == "" && !c.Insecure {
+		return "", fmt.Errorf("%s: %q is not a loopback address, and whoever can reach a node without a token can read and run its jobs; "+
+			"set --admin-token, use 127.0.0.1:%d, or add --insecure", flag, listen, port)
 	}
-	return netip.AddrPortFrom(ip, uint16(port)).String(), nil
-}
-
-// checkNATSURLs takes a list, and a URL with no scheme, as NATS clients do.
-func checkNATSURLs(list string) error {
-	for address := range strings.SplitSeq(list, ",") {
-		if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
-			address = "nats://" + address
-		}
-		if !wellFormed(address) {
-			return malformedURL("--nats", "nats://HOST:4222")
-		}
-	}
-	return nil
+	return net.JoinHostPort(host, strconv.FormatUint(port, 10)), nil
 }
 
 // wellFormed takes a list of hosts, as in the URL of sentinels or a cluster.

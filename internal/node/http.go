@@ -7,11 +7,11 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"syscall"
 	"time"
 
-	"github.com/ninesharp/ninesharp/api"
-	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/api/client"
 )
 
 const (
@@ -24,20 +24,50 @@ const (
 )
 
 func (n *Node) listen() (net.Listener, error) {
-	address, err := loopback("--listen", n.cfg.Listen)
+	address, err := n.cfg.bindable("--listen", n.cfg.Listen)
 	if err != nil {
+		return nil, err
+	}
+	if n.tls, err = n.cfg.TLS.server(n.cfg.Logger); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, explainListen("--listen", address, err)
 	}
-	n.onClose(func() error {
-		listener.Close() // already closed, unless the start failed
-		return nil
-	})
-	n.URL = "http://" + listener.Addr().String()
+	n.URL = "http://"
+	if n.tls != nil {
+		n.URL = "https://"
+	}
+	n.URL += n.reachable("--listen", listener.Addr().String())
 	return listener, nil
+}
+
+// reachable returns how this machine reaches a bound address, and notes the flag if others can too.
+func (n *Node) reachable(flag, bound string) string {
+	address, _ := netip.ParseAddrPort(bound)
+	if !address.Addr().IsLoopback() {
+		n.Exposed = append(n.Exposed, flag)
+	}
+	if address.Addr().IsUnspecified() {
+		return fmt.Sprint("127.0.0.1:", address.Port())
+	}
+	return bound
+}
+
+// Client returns a client of this node, with the admin's token unless an option gives another.
+// All such clients share their connections, so one is cheap and need not be closed.
+func (n *Node) Client(opts ...client.Option) (*client.Client, error) {
+	return client.New(n.URL, append([]client.Option{client.Token(n.cfg.AdminToken), client.HTTPClient(n.loop)}, opts...)...)
+}
+
+// newLoop returns the HTTP client by which a node calls itself.
+func (n *Node) newLoop() *http.Client {
+	transport := &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: idleTimeout / 2}
+	if n.tls != nil {
+		transport.TLSClientConfig = trustOnly(n.tls)
+	}
+	return &http.Client{Transport: transport}
 }
 
 func explainListen(flag, address string, err error) error {
@@ -49,25 +79,34 @@ func explainListen(flag, address string, err error) error {
 }
 
 // serveHTTP answers until ctx ends, then ends the long polls and lets the other requests finish.
-func (n *Node) serveHTTP(ctx context.Context, listener net.Listener, jobs *store.Store) error {
+func (n *Node) serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
-		Handler:           api.New(api.Config{Store: jobs, Logger: n.cfg.Logger, Stopping: ctx.Done()}),
+		Handler:           handler,
+		TLSConfig:         n.tls.Clone(),
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       requestTimeout,
 		WriteTimeout:      requestTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
-		ErrorLog:          slog.NewLogLogger(n.cfg.Logger.Handler(), slog.LevelWarn),
+		ErrorLog:          slog.NewLogLogger(n.cfg.Logger.Handler(), slog.LevelDebug), // failed handshakes, which anyone can cause
 	}
 	defer server.Close()
 	served := make(chan error, 1)
-	go func() { served <- server.Serve(listener) }()
+	go func() {
+		if n.tls != nil {
+			served <- server.ServeTLS(listener, "", "")
+		} else {
+			served <- server.Serve(listener)
+		}
+	}()
 	select {
 	case err := <-served:
 		return err
 	case <-ctx.Done():
 	}
 
+	close(n.stopping)
+	n.loop.CloseIdleConnections()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownLimit)
 	defer cancel()
 	if err := server.Shutdown(ctx); err != nil {

@@ -1,42 +1,46 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/embedded"
 	"github.com/ninesharp/ninesharp/internal/wire"
 )
 
 // Connect opens another connection to the node's NATS server, through memory if that is in this process.
-func (n *Node) Connect() (*nats.Conn, error) { return wire.Connect(n.NATSURL, n.natsOptions...) }
+// It outlasts even a refusal of its credentials, which a server may be restarted to mend.
+func (n *Node) Connect() (*nats.Conn, error) {
+	return n.nats.Connect(n.cfg.Logger, append([]nats.Option{nats.IgnoreAuthErrorAbort()}, n.natsOptions...)...)
+}
 
 func (n *Node) openNATS(ctx context.Context) (*nats.Conn, error) {
-	prepare := n.startNATS
-	if n.cfg.NATS != "" {
-		prepare = n.useGivenNATS
+	n.nats = n.cfg.givenNATS()
+	if n.nats.URL == "" {
+		if err := n.startNATS(); err != nil {
+			return nil, err
+		}
 	}
-	if err := prepare(); err != nil {
-		return nil, err
-	}
+	n.NATSURL = n.nats.URL
 	conn, err := n.Connect()
 	if err != nil {
-		return nil, fmt.Errorf("NATS at %s: %w", n.NATSAddress(), err)
+		return nil, err
 	}
 	n.onClose(func() error {
 		conn.Close()
 		return nil
 	})
 	if err := awaitConnected(ctx, conn); err != nil {
-		return nil, fmt.Errorf("NATS at %s: %w", n.NATSAddress(), err)
+		return nil, n.nats.blame(err)
 	}
 	if lacksJetStream(ctx, conn) {
 		return nil, fmt.Errorf("NATS at %s has no JetStream for this account; start the server with --jetstream", n.NATSAddress())
@@ -44,20 +48,8 @@ func (n *Node) openNATS(ctx context.Context) (*nats.Conn, error) {
 	return conn, nil
 }
 
-func (n *Node) useGivenNATS() error {
-	n.NATSURL = n.cfg.NATS
-	if n.cfg.NATSCreds == "" {
-		return nil
-	}
-	if _, err := os.ReadFile(n.cfg.NATSCreds); err != nil {
-		return fmt.Errorf("--nats-creds: %w", err)
-	}
-	n.natsOptions = []nats.Option{nats.UserCredentials(n.cfg.NATSCreds)}
-	return nil
-}
-
 func (n *Node) startNATS() error {
-	address, err := loopback("--nats-listen", n.cfg.NATSListen)
+	address, err := n.cfg.bindable("--nats-listen", n.cfg.NATSListen)
 	if err != nil {
 		return err
 	}
@@ -65,7 +57,11 @@ func (n *Node) startNATS() error {
 	if err != nil {
 		return err
 	}
-	server, err := embedded.StartNATS(embedded.NATSConfig{Listen: address, Dir: dir, Logger: n.cfg.Logger})
+	config := embedded.NATSConfig{Listen: address, Dir: dir, Logger: n.cfg.Logger, TLS: n.tls.Clone()}
+	if n.keyring != nil {
+		config.Admit = n.admit
+	}
+	server, err := embedded.StartNATS(config)
 	if err != nil {
 		return explainListen("--nats-listen", address, err)
 	}
@@ -73,9 +69,26 @@ func (n *Node) startNATS() error {
 		server.Close()
 		return nil
 	})
-	n.NATSURL = server.URL
-	n.natsOptions = []nats.Option{server.InProcess()}
+	n.nats.URL = "nats://" + n.reachable("--nats-listen", strings.TrimPrefix(server.URL, "nats://"))
+	n.natsOptions = []nats.Option{server.InProcess(), nats.Token(n.cfg.AdminToken)}
 	return nil
+}
+
+// admit gives a worker only the subjects that it needs, and an admin all.
+func (n *Node) admit(token, name string) (embedded.Pass, error) {
+	bearer, err := n.keyring.Check(context.Background(), token)
+	if err != nil {
+		return embedded.Pass{}, err
+	}
+	pass := embedded.Pass{Revoked: bearer.Revoked()}
+	switch bearer.Role {
+	case job.RoleAdmin:
+	case job.RoleWorker:
+		pass.Publish, pass.Subscribe = wire.Namespace(n.cfg.Namespace).WorkerSubjects(), []string{wire.Inbox(token, name) + ".>"}
+	default:
+		return embedded.Pass{}, job.ErrForbidden
+	}
+	return pass, nil
 }
 
 // natsDir is temporary for a node that was given its Redis, so that such a node needs no data directory.
@@ -91,17 +104,15 @@ func (n *Node) natsDir() (string, error) {
 	return dir, nil
 }
 
-// awaitConnected turns a wrong address or password into an error at the start. Left alone,
-// the connection would try for ever while the node accepted jobs that no worker could get.
+// awaitConnected waits for a server that is away, but not for one that comes and refuses the node.
 func awaitConnected(ctx context.Context, conn *nats.Conn) error {
-	const limit = 5 * time.Second
-	giveUp := time.After(limit)
 	for !conn.IsConnected() {
+		if refusal := wire.Refusal(conn.LastError()); refusal != nil {
+			return refusal
+		}
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-giveUp:
-			return fmt.Errorf("not connected after %v: %w", limit, cmp.Or(conn.LastError(), errors.New("no answer")))
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
@@ -110,9 +121,13 @@ func awaitConnected(ctx context.Context, conn *nats.Conn) error {
 
 // lacksJetStream is true only on a definite answer, since a cluster that is electing a leader gives none.
 func lacksJetStream(ctx context.Context, conn *nats.Conn) bool {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
 	js, err := jetstream.New(conn)
 	if err == nil {
 		_, err = js.AccountInfo(ctx)
 	}
-	return errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)
+	// In a cluster, JetStream may be on servers that have yet to start.
+	absent := errors.Is(err, jetstream.ErrJetStreamNotEnabled) && conn.ConnectedClusterName() == ""
+	return absent || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)
 }

@@ -4,16 +4,20 @@ package node
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"slices"
 	"sync"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/ninesharp/ninesharp/api"
 	"github.com/ninesharp/ninesharp/dispatcher"
 	"github.com/ninesharp/ninesharp/internal/embedded"
+	"github.com/ninesharp/ninesharp/internal/keyring"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/schedules"
 )
@@ -23,8 +27,14 @@ type Node struct {
 	URL     string
 	NATSURL string          // with any credentials that it was given with
 	Redis   *embedded.Redis // nil unless the node runs its own
+	Exposed []string        // the flags whose addresses other machines can reach
 
 	cfg         Config
+	tls         *tls.Config      // nil without a certificate
+	keyring     *keyring.Keyring // nil without an admin token
+	loop        *http.Client
+	nats        NATSServer
+	stopping    chan struct{}
 	natsOptions []nats.Option
 	failed      chan error
 
@@ -33,14 +43,14 @@ type Node struct {
 	closeErr  error
 }
 
-// Start returns once the node is serving. ctx bounds only the start.
+// Start returns once the node is serving. It waits for servers that are away until ctx ends, which bounds only the start.
 func Start(ctx context.Context, cfg Config) (*Node, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
 	cfg.Namespace = cmp.Or(cfg.Namespace, store.DefaultNamespace)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
-	n := &Node{cfg: cfg, failed: make(chan error, 1)}
+	n := &Node{cfg: cfg, failed: make(chan error, 1), stopping: make(chan struct{})}
 	if err := n.start(ctx); err != nil {
 		return nil, errors.Join(err, n.Close())
 	}
@@ -53,9 +63,18 @@ func (n *Node) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	n.loop = n.newLoop()
+	front := &lobby{opened: make(chan struct{}), stopping: n.stopping}
+	stopHTTP := n.run("HTTP server", func(ctx context.Context) error { return n.serveHTTP(ctx, listener, front) })
+	defer n.onClose(stopHTTP) // the first to start is also the first to stop
+
 	jobs, err := n.openStore(ctx)
 	if err != nil {
 		return err
+	}
+	if n.cfg.AdminToken != "" {
+		n.keyring = keyring.New(jobs, n.cfg.AdminToken, n.cfg.Logger)
+		n.run("keyring", n.keyring.Run)
 	}
 	conn, err := n.openNATS(ctx)
 	if err != nil {
@@ -67,7 +86,7 @@ func (n *Node) start(ctx context.Context) error {
 	n.run("ticker", func(ctx context.Context) error {
 		return schedules.Run(ctx, schedules.Config{Store: jobs, Logger: n.cfg.Logger})
 	})
-	n.run("HTTP server", func(ctx context.Context) error { return n.serveHTTP(ctx, listener, jobs) })
+	front.open(api.New(api.Config{Store: jobs, Logger: n.cfg.Logger, Stopping: n.stopping, Keyring: n.keyring}))
 	return nil
 }
 
@@ -107,8 +126,8 @@ func (n *Node) openStore(ctx context.Context) (*store.Store, error) {
 	return jobs, nil
 }
 
-// run keeps a loop going until Close reaches it. A loop that ends with an error fails the node.
-func (n *Node) run(name string, loop func(context.Context) error) {
+// run keeps a loop going until Close reaches it, or stop is called. A loop that ends with an error fails the node.
+func (n *Node) run(name string, loop func(context.Context) error) (stop func() error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -119,11 +138,13 @@ func (n *Node) run(name string, loop func(context.Context) error) {
 			}
 		}
 	})
-	n.onClose(func() error {
+	stop = func() error {
 		cancel()
 		running.Wait()
 		return nil
-	})
+	}
+	n.onClose(stop)
+	return stop
 }
 
 func (n *Node) onClose(closer func() error) { n.closers = append(n.closers, closer) }

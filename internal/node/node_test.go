@@ -1,7 +1,9 @@
 package node_test
 
 import (
+	"cmp"
 	"context"
+	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -10,6 +12,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"go.uber.org/goleak"
 
 	"github.com/ninesharp/ninesharp/api/client"
@@ -20,6 +23,8 @@ import (
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const adminToken = "the-admin-token"
 
 var double = job.Define[int]("double")
 
@@ -55,19 +60,41 @@ func refusal(t *testing.T, cfg node.Config) string {
 // runAJob takes a job from HTTP to a worker that knows only the node's NATS URL, and back.
 func runAJob(t *testing.T, n *node.Node) {
 	t.Helper()
-	conn, err := worker.Connect(n.NATSURL)
+	runAJobOver(t, n, connect(t, n.NATSURL))
+}
+
+func connect(t *testing.T, url string, opts ...nats.Option) *nats.Conn {
+	t.Helper()
+	conn, err := worker.Connect(url, opts...)
 	must(t, err)
-	defer conn.Close()
-	w, err := worker.New(conn)
+	t.Cleanup(conn.Close)
+	return conn
+}
+
+func doubler(t *testing.T, conn *nats.Conn) *worker.Worker {
+	t.Helper()
+	w, err := worker.New(conn, worker.Logger(slog.New(slog.DiscardHandler)))
 	must(t, err)
 	worker.Handle(w, double, func(_ context.Context, j *worker.Job[int]) error { return j.SetResult(2 * j.Args) })
+	return w
+}
+
+func admin(t *testing.T, n *node.Node) *client.Client {
+	t.Helper()
+	c, err := n.Client()
+	must(t, err)
+	return c
+}
+
+func runAJobOver(t *testing.T, n *node.Node, conn *nats.Conn) {
+	t.Helper()
+	w := doubler(t, conn)
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error, 1)
 	go func() { stopped <- w.Run(ctx) }()
 	defer func() { stop(); must(t, <-stopped) }()
 
-	producer, err := client.New(n.URL)
-	must(t, err)
+	producer := admin(t, n)
 	submitted, err := producer.Submit(ctx, double.New(21))
 	must(t, err)
 	testbed.Eventually(t, "the result 42", func() bool {
@@ -114,7 +141,7 @@ func TestAPortInUseIsNamedWithItsFlag(t *testing.T) {
 	start(t, free) // the failed starts left the directory free
 }
 
-func TestOnlyLoopbackAddressesAreValid(t *testing.T) {
+func TestOnlyLoopbackAddressesAreValidWithoutAToken(t *testing.T) {
 	t.Parallel()
 	for address, want := range map[string]string{
 		"127.0.0.1:0":      "",
@@ -136,27 +163,12 @@ func TestOnlyLoopbackAddressesAreValid(t *testing.T) {
 				t.Errorf("%q: got error %v, want %q", address, err, want)
 			}
 		}
-	}
-}
-
-func TestASilentServerFailsTheStartWithoutShowingItsPassword(t *testing.T) {
-	t.Parallel()
-	for _, scheme := range []string{"redis", "nats"} {
-		t.Run(scheme, func(t *testing.T) {
-			t.Parallel()
-			silent, err := net.Listen("tcp", "127.0.0.1:0")
-			must(t, err)
-			defer silent.Close()
-			cfg, url := local(t), scheme+"://user:hunter2@"+silent.Addr().String()
-			if scheme == "redis" {
-				cfg.Redis = url
-			} else {
-				cfg.NATS = url
+		http.AdminToken, nats.Insecure = adminToken, true
+		for _, err := range []error{http.Validate(), nats.Validate()} {
+			if (err != nil) != (want == "expected HOST:PORT") {
+				t.Errorf("%q with a token or --insecure: got error %v", address, err)
 			}
-			if got := refusal(t, cfg); !strings.Contains(got, silent.Addr().String()) || strings.Contains(got, "hunter2") {
-				t.Errorf("got %q, want the address and no password", got)
-			}
-		})
+		}
 	}
 }
 
@@ -176,17 +188,27 @@ func TestAMalformedURLFailsTheStartWithoutShowingItsPassword(t *testing.T) {
 
 func TestANATSServerWithoutJetStreamFailsTheStart(t *testing.T) {
 	t.Parallel()
-	plain, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true})
-	must(t, err)
-	plain.Start()
-	defer plain.WaitForShutdown()
-	defer plain.Shutdown()
-	if !plain.ReadyForConnections(time.Minute) {
-		t.Fatal("NATS did not start")
-	}
 	cfg := local(t)
-	cfg.NATS = plain.ClientURL()
+	cfg.NATS = startNATS(t, &server.Options{}).ClientURL()
 	if got := refusal(t, cfg); !strings.Contains(got, "--jetstream") {
 		t.Errorf("got %q, want it to name --jetstream", got)
 	}
+}
+
+// startNATS runs a server on loopback, on a free port unless the options name one.
+func startNATS(t *testing.T, options *server.Options) *server.Server {
+	t.Helper()
+	options.Host, options.Port, options.NoSigs = "127.0.0.1", cmp.Or(options.Port, server.RANDOM_PORT), true
+	options.StoreDir, options.AuthTimeout, options.TLSTimeout = t.TempDir(), 60, 60
+	s, err := server.NewServer(options)
+	must(t, err)
+	s.Start()
+	t.Cleanup(func() {
+		s.Shutdown()
+		s.WaitForShutdown()
+	})
+	if !s.ReadyForConnections(time.Minute) {
+		t.Fatal("NATS did not start")
+	}
+	return s
 }

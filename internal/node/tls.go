@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -50,6 +51,35 @@ func (f TLSFiles) client(flags string, log *slog.Logger) (config *tls.Config, er
 		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return pair.current(), nil }
 	}
 	return config, nil
+}
+
+// server returns nil if no certificate is given.
+func (f TLSFiles) server(log *slog.Logger) (*tls.Config, error) {
+	if f.Cert == "" {
+		return nil, nil
+	}
+	pair, err := f.openPair("--tls", log)
+	if err != nil {
+		return nil, err
+	}
+	return &tls.Config{
+		MinVersion:     tls.VersionTLS12,
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return pair.current(), nil },
+	}, nil
+}
+
+// trustOnly returns a client's side of server. The certificate need not name the address that a node reaches itself by.
+func trustOnly(server *tls.Config) *tls.Config {
+	return &tls.Config{
+		InsecureSkipVerify: true, // VerifyConnection is stricter
+		VerifyConnection: func(state tls.ConnectionState) error {
+			own, err := server.GetCertificate(nil)
+			if err != nil || !bytes.Equal(own.Certificate[0], state.PeerCertificates[0].Raw) {
+				return errors.New("the certificate is not this node's")
+			}
+			return nil
+		},
+	}
 }
 
 // keyPair is a certificate that follows its files, so that renewing it needs no restart.
