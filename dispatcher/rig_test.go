@@ -34,17 +34,21 @@ var quiet = slog.New(slog.DiscardHandler)
 func newRig(t *testing.T, redisURL string, nodes, shards int) *rig {
 	t.Helper()
 	r := &rig{t: t, redis: redisURL, nats: testbed.NATS(t)}
+	r.addNodes(nodes, shards)
+	return r
+}
+
+func (r *rig) addNodes(nodes, shards int) {
 	for range nodes {
-		s, err := store.Open(t.Context(), store.Config{URL: redisURL, Shards: shards})
+		s, err := store.Open(r.t.Context(), store.Config{URL: r.redis, Shards: shards})
 		r.ok(err)
-		t.Cleanup(func() { r.ok(s.Close()) })
+		r.t.Cleanup(func() { r.ok(s.Close()) })
 		r.Store = s
 		nc := r.connect(r.nats)
 		r.background(func(ctx context.Context) error {
 			return dispatcher.Run(ctx, dispatcher.Config{Store: s, NATS: nc, Logger: quiet})
 		})
 	}
-	return r
 }
 
 func (r *rig) ok(err error) {
