@@ -154,6 +154,8 @@ linters:
             - github.com/ninesharp/ninesharp/api/client$
             - github.com/ninesharp/ninesharp/api/job$
             - github.com/ninesharp/ninesharp/bench$
+            - github.com/ninesharp/ninesharp/internal/input$
+            - github.com/ninesharp/ninesharp/internal/listing$
             - github.com/ninesharp/ninesharp/internal/node$
             - github.com/ninesharp/ninesharp/internal/runner$
             - github.com/ninesharp/ninesharp/worker$

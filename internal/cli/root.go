@@ -97,6 +97,9 @@ func run(ctx context.Context, args []string, out *console) int {
 	case err != nil:
 		return report(out, misuseError{err})
 	}
+	if flags := remoteFlagsOf(command); flags != nil {
+		return report(out, flags.run(ctx, command, out))
+	}
 	return report(out, command.Run())
 }
 
@@ -117,7 +120,7 @@ func report(out *console, err error) int {
 	if err == nil {
 		return exitOK
 	}
-	fmt.Fprintln(out.stderr, "ninesharp:", err)
+	fmt.Fprintln(out.stderr, "ninesharp:", safeLines(err.Error()))
 	if errors.As(err, new(misuseError)) {
 		fmt.Fprintln(out.stderr, "Add --help to see the usage.")
 		return exitUsage

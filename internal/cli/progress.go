@@ -2,11 +2,9 @@ package cli
 
 import (
 	"io"
-	"os"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 )
 
 // progress draws a bar for each stage of a run, on a terminal only.
@@ -16,8 +14,11 @@ type progress struct {
 	bar      *progressbar.ProgressBar
 }
 
+// unknownTotal makes a bar a spinner with a count.
+const unknownTotal = -1
+
 func newProgress(w io.Writer) *progress {
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if isTerminal(w) {
 		return &progress{terminal: w}
 	}
 	return &progress{}
@@ -27,7 +28,10 @@ func (p *progress) show(stage string, done, total int) {
 	if p.terminal == nil || total == 0 {
 		return
 	}
-	if stage != p.stage || int64(done) < p.bar.State().CurrentNum {
+	if total > 0 {
+		done = min(done, total)
+	}
+	if p.bar == nil || stage != p.stage || int64(done) < p.bar.State().CurrentNum {
 		p.clear()
 		p.stage = stage
 		p.bar = progressbar.NewOptions(total,
@@ -35,12 +39,14 @@ func (p *progress) show(stage string, done, total int) {
 			progressbar.OptionSetDescription(stage),
 			progressbar.OptionSetWidth(30),
 			progressbar.OptionShowCount(),
+			progressbar.OptionSetSpinnerChangeInterval(0), // or a goroutine would draw on after clear
 			progressbar.OptionSetRenderBlankState(true),
 			progressbar.OptionThrottle(50*time.Millisecond))
 	}
 	_ = p.bar.Set(done) // a bar that cannot be drawn is no reason to end a run
 }
 
+// clear wipes the bar, so that a line can be printed in its place.
 func (p *progress) clear() {
 	if p.bar != nil {
 		_ = p.bar.Clear()
