@@ -18,12 +18,16 @@ type page struct {
 
 func (p *page) read(o input.Object) {
 	p.limit = int(o.Get("limit").Int(1, job.MaxBatch))
+	p.after = readCursor(o)
+}
+
+func readCursor(o input.Object) string {
 	cursor := o.Get("cursor")
 	after, err := base64.RawURLEncoding.DecodeString(cursor.Text())
 	if err != nil {
 		cursor.Refuse("expected the next of an earlier page")
 	}
-	p.after = string(after)
+	return string(after)
 }
 
 func (p *page) size() int { return cmp.Or(p.limit, defaultPageSize) }
@@ -41,9 +45,12 @@ func pageBefore[T any](next, name string, items []T) map[string]any {
 	if items == nil {
 		items = []T{}
 	}
-	body := map[string]any{name: items, "next": nil}
-	if next != "" {
-		body["next"] = base64.RawURLEncoding.EncodeToString([]byte(next))
+	return map[string]any{name: items, "next": cursorOrNull(next)}
+}
+
+func cursorOrNull(next string) any {
+	if next == "" {
+		return nil
 	}
-	return body
+	return base64.RawURLEncoding.EncodeToString([]byte(next))
 }

@@ -4,6 +4,8 @@ import (
 	"net/http"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/ninesharp/ninesharp/internal/store"
 )
 
 // route is a request that the API answers, and who may make it besides an admin.
@@ -25,6 +27,11 @@ func (s *server) routes() []route {
 		{del, "/v1/jobs/:id", s.cancelJob, producers},
 		{del, "/v1/jobs", s.cancelByKey, producers},
 		{post, "/v1/jobs/:id/replay", s.replayJob, producers},
+		{get, "/v1/jobs/:id/reasons", s.explainJob, producers | viewers},
+		{get, "/v1/jobs", s.listJobs, producers | viewers},
+		{post, "/v1/jobs/replay", s.bulk(store.Replay), producers},
+		{post, "/v1/jobs/cancel", s.bulk(store.Cancel), producers},
+		{post, "/v1/jobs/purge", s.bulk(store.Purge), producers},
 
 		{post, "/v1/leases", s.lease, workers},
 		{post, "/v1/leases/batch", s.leaseBatch, workers},
@@ -61,6 +68,8 @@ func (s *server) routes() []route {
 
 		{get, "/v1/workers", s.listWorkers, viewers},
 		{get, "/v1/stats", s.stats, viewers},
+		{get, "/v1/causes", s.listCauses, viewers},
+		{get, "/v1/forecast", s.forecast(), viewers},
 		{get, "/healthz", s.healthy, anyone},
 		{http.MethodHead, "/healthz", s.healthy, anyone},
 		{get, "/readyz", s.ready, anyone},

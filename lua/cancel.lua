@@ -13,10 +13,8 @@ if not job then
   return 'missing'
 end
 local state = job.head.state
-if state == 'waiting' or state == 'dead' then
-  Move.to({job}, 'cancelled', {})
-elseif state == 'running' and force == '1' then
-  Move.to({job}, 'cancelled', {holder = ''})
+if state == 'waiting' or state == 'dead' or state == 'running' and force == '1' then
+  Move.cancel({job})
 end
 Commit.last()
 return job.head.state

@@ -3,7 +3,6 @@
 -- Arguments: a token, and the job id.
 -- Reply: {'ok', the job (see view.lua)}, {'missing'} or {its state}.
 local Args = require('args')
-local Clock = require('clock')
 local Commit = require('commit')
 local Jobs = require('jobs')
 local Lapses = require('lapses')
@@ -20,7 +19,7 @@ elseif not Receipts.get(token) then
   if state ~= 'dead' and state ~= 'cancelled' and state ~= 'expired' then
     return {state}
   end
-  Move.to({job}, 'waiting', {attempts = '0', expiresAt = ''}, Clock.now)
+  Move.replay({job})
   Receipts.put(Lapses.RECEIPT, token, '')
   Commit.last()
 end

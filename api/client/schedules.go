@@ -66,6 +66,10 @@ type ScheduleFilter struct {
 
 // Schedules lists the schedules that match a filter.
 func (c *Client) Schedules(ctx context.Context, filter ScheduleFilter) iter.Seq2[job.Schedule, error] {
+	return list[job.Schedule](ctx, c, "schedules", filter.query())
+}
+
+func (filter ScheduleFilter) query() url.Values {
 	query := url.Values{}
 	if filter.Tenant != "" {
 		query.Set("tenant", filter.Tenant)
@@ -73,7 +77,7 @@ func (c *Client) Schedules(ctx context.Context, filter ScheduleFilter) iter.Seq2
 	if filter.Owner != "" {
 		query.Set("owner", filter.Owner)
 	}
-	return list[job.Schedule](ctx, c, "schedules", query)
+	return query
 }
 
 // Schedule returns a schedule. Here and in the calls that follow, tenant may be job.Default.

@@ -56,6 +56,9 @@ func (r *Rule) Normal() job.Rule { return r.normal }
 // Location returns the rule's zone.
 func (r *Rule) Location() *time.Location { return r.zone }
 
+// Interval returns the time between occasions of an @every rule, and 0 for any other.
+func (r *Rule) Interval() time.Duration { return r.interval }
+
 // Next returns the first occasion strictly after the given time, in UTC, or false if there is none before the
 // year 10000. Only @every uses anchor: its occasions are anchor + k*interval for every whole k.
 func (r *Rule) Next(after, anchor time.Time) (time.Time, bool) {

@@ -28,6 +28,9 @@ func (v Value) Given() bool { return v.raw != "" && v.raw != "null" }
 // Null reports whether the value is an explicit null, by which a PATCH may clear a setting.
 func (v Value) Null() bool { return v.raw == "null" }
 
+// Blank reports whether the value is empty text.
+func (v Value) Blank() bool { return v.raw == `""` }
+
 // Refuse records that the value is invalid, unless there is an earlier fault.
 func (v Value) Refuse(format string, args ...any) { v.fail(job.ErrInvalid, format, args...) }
 

@@ -173,6 +173,22 @@ func decodeTail(j *job.Job, tail string) {
 	}
 }
 
+func decodeRecord(j *job.Job, record string) {
+	head, tail, _ := strings.Cut(record, "\n")
+	decodeHead(j, head)
+	decodeTail(j, tail)
+}
+
+// changedAt returns when a job, decoded from record, last changed its state.
+func changedAt(j *job.Job, record string) time.Time {
+	f := fields{record}
+	f.skip(8)
+	if at := f.time(); !at.IsZero() {
+		return at.Time
+	}
+	return j.CreatedAt.Time
+}
+
 func decodeErrors(lines string) []job.Failure {
 	failures := []job.Failure{}
 	for line := range strings.Lines(lines) {
@@ -185,9 +201,7 @@ func decodeErrors(lines string) []job.Failure {
 // decodeView reads the reply of lua/include/view.lua.
 func decodeView(id int64, view reply) job.Job {
 	j := job.Job{ID: id, Payload: []byte(view.at(1).text()), Errors: decodeErrors(view.at(2).text())}
-	head, tail, _ := strings.Cut(view.at(0).text(), "\n")
-	decodeHead(&j, head)
-	decodeTail(&j, tail)
+	decodeRecord(&j, view.at(0).text())
 	j.Result = optionalJSON(view.at(3).text())
 	decodeSaved(&j, view.at(4))
 	j.WaitsFor = parseNumber(view.at(5).text())

@@ -20,6 +20,15 @@ func (r reply) at(i int) reply {
 	return reply{}
 }
 
+// bytes returns the size of all the text in it.
+func (r reply) bytes() int {
+	size := len(r.text())
+	for i := range r.len() {
+		size += r.at(i).bytes()
+	}
+	return size
+}
+
 func (r reply) text() string {
 	text, _ := r.value.(string)
 	return text

@@ -100,6 +100,27 @@ function Calendar.passed()
   return counts
 end
 
+local SPANS_READ = 2000 -- more than there are queues, so that the spans of one instant always fit
+
+-- ahead returns the start and count of each span from one instant to another, and the instant to go on from
+-- if there may be more. With no first instant, it starts with a negative count for the entries that have passed.
+function Calendar.ahead(from, to)
+  local names = redis.call('ZRANGE', Keys.calendar, from and Clock.text(from) or '-inf', Clock.text(to),
+    'BYSCORE', 'LIMIT', 0, SPANS_READ)
+  local counts, following = {}, names[SPANS_READ] and parse(names[SPANS_READ])
+  following = following and math.max(following, parse(names[1]) + SPAN)
+  for _, count in pairs(from and {} or Calendar.passed()) do
+    counts[#counts + 1] = {Clock.now, -count}
+  end
+  for _, name in ipairs(names) do
+    local start = parse(name)
+    if start ~= following then
+      counts[#counts + 1] = {start, tonumber(redis.call('HGET', Keys.span(name), TOTAL))}
+    end
+  end
+  return counts, following
+end
+
 -- sweep deletes up to limit spans that are over, and returns how many.
 function Calendar.sweep(limit)
   local names = Redis.upTo(Keys.calendar, Clock.now - SPAN, limit)

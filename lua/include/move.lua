@@ -175,6 +175,16 @@ function Move.to(run, state, changes, runAt)
   enter(run, head, Lanes.change(Lanes.get(head.lane)))
 end
 
+-- replay makes finished jobs wait again, until runAt or now, with no attempts spent and no expiry.
+function Move.replay(run, runAt)
+  Move.to(run, 'waiting', {attempts = '0', expiresAt = ''}, runAt or Clock.now)
+end
+
+-- cancel voids the lease of a running job.
+function Move.cancel(run)
+  Move.to(run, 'cancelled', {holder = run[1].head.state == 'running' and '' or nil})
+end
+
 -- unpark lets jobs whose turn has come into their lanes.
 function Move.unpark(ids)
   for _, run in ipairs(Jobs.runs(Jobs.load(ids))) do

@@ -10,6 +10,7 @@ local Shard = require('shard')
 local Pages = {ALL = 'all'}
 
 local SIZE = 128
+Pages.SIZE = SIZE
 
 local changes = {} -- by index and page
 local row, page, ids
@@ -47,6 +48,25 @@ function Pages.count(index, tally, sign)
   for name, n in pairs(tally) do
     deltas[name] = (deltas[name] or 0) + sign * n
   end
+end
+
+-- from returns up to limit pages of the smallest of some indexes, from one on, upwards or downwards.
+-- The second result is the set of those that another of the indexes lacks.
+function Pages.from(indexes, first, upwards, limit)
+  local sizes, lacking = {}, {}
+  for _, index in ipairs(indexes) do
+    sizes[index] = redis.call('ZCARD', Keys.index(index))
+  end
+  table.sort(indexes, function(a, b) return sizes[a] < sizes[b] end)
+  local key = Keys.index(indexes[1])
+  local pages = upwards and redis.call('ZRANGE', key, Clock.text(first * 256), '+inf', 'BYSCORE', 'LIMIT', 0, limit)
+    or redis.call('ZRANGE', key, Clock.text(first * 256 + 255), '-inf', 'BYSCORE', 'REV', 'LIMIT', 0, limit)
+  for i = 2, #indexes do
+    for k, score in ipairs(Redis.many('ZMSCORE', Keys.index(indexes[i]), pages)) do
+      lacking[pages[k]] = lacking[pages[k]] or not score
+    end
+  end
+  return pages, lacking
 end
 
 function Pages.commit()
