@@ -146,6 +146,16 @@ linters:
             - github.com/ninesharp/ninesharp/internal/embedded$
             - github.com/ninesharp/ninesharp/internal/node$
             - github.com/ninesharp/ninesharp/worker$
+        chaos:
+          list-mode: lax
+          files: ["${base-path}/internal/chaos/*.go", "!$test"]
+          deny: *project
+          allow:
+            - github.com/ninesharp/ninesharp/api/client$
+            - github.com/ninesharp/ninesharp/api/job$
+            - github.com/ninesharp/ninesharp/internal/embedded$
+            - github.com/ninesharp/ninesharp/internal/history$
+            - github.com/ninesharp/ninesharp/worker$
         cli:
           list-mode: lax
           files: ["${base-path}/internal/cli/*.go", "!$test"]
@@ -154,6 +164,8 @@ linters:
             - github.com/ninesharp/ninesharp/api/client$
             - github.com/ninesharp/ninesharp/api/job$
             - github.com/ninesharp/ninesharp/bench$
+            - github.com/ninesharp/ninesharp/internal/chaos$
+            - github.com/ninesharp/ninesharp/internal/history$
             - github.com/ninesharp/ninesharp/internal/input$
             - github.com/ninesharp/ninesharp/internal/listing$
             - github.com/ninesharp/ninesharp/internal/node$
@@ -219,6 +231,7 @@ linters:
             - "${base-path}/lua/*.go"
             - "${base-path}/internal/attempt/*.go"
             - "${base-path}/internal/embedded/*.go"
+            - "${base-path}/internal/history/*.go"
             - "${base-path}/internal/input/*.go"
             - "${base-path}/internal/metrics/*.go"
             - "${base-path}/internal/nesting/*.go"

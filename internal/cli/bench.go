@@ -22,6 +22,10 @@ type benchCommand struct {
 	Crash     crashCommand     `cmd:"" help:"One job in 10,000 kills its worker. Shows the time to recovery."`
 	Memory    memoryCommand    `cmd:"" help:"Redis bytes per waiting job and per finished job."`
 	Idle      idleCommand      `cmd:"" help:"Processor use of a node and ten workers with nothing to do."`
+	Chaos     chaosCommand     `cmd:"" help:"Kills, freezes and cuts off the parts of a three-zone deployment under load, and checks every promise."`
+
+	ChaosNATS   chaosNATSCommand   `cmd:"" name:"chaos-nats" hidden:""`
+	ChaosWorker chaosWorkerCommand `cmd:"" hidden:""`
 }
 
 func (*benchCommand) Help() string {

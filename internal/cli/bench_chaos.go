@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"time"
+
+	"github.com/ninesharp/ninesharp/internal/chaos"
+	"github.com/ninesharp/ninesharp/internal/history"
+)
+
+type chaosCommand struct {
+	Jobs      int     `default:"50000" placeholder:"N" help:"The least number of jobs. Default: ${default}"`
+	Faults    int     `default:"25" placeholder:"N" help:"Number of faults, failovers included. Default: ${default}"`
+	Failovers *int    `placeholder:"N" help:"How many of the faults replace Redis's primary. Default: a fifth"`
+	Seed      *uint64 `placeholder:"N" help:"Chooses the faults, their order and their lengths. Default: a random one"`
+	Replicas  *int    `env:"NINESHARP_BENCH_REPLICAS" placeholder:"N" help:"How many replicas must confirm a change. 0 shows what is lost without them. Default: 1"`
+	History   string  `placeholder:"FILE" help:"Keep the history, as JSON Lines."`
+	JSON      bool    `name:"json" help:"Print one JSON object instead of the summary."`
+}
+
+func (*chaosCommand) Help() string {
+	return `It starts three each of Redis servers, sentinels, NATS servers and nodes, and five workers, as processes on loopback. It needs redis-server or valkey-server on PATH. It exits 1 if a promise was broken, or if the run was too light to show anything.
+
+Examples:
+
+  ninesharp bench chaos
+  ninesharp bench chaos --jobs 1000000 --faults 100 --failovers 10 --seed 1`
+}
+
+func (c *chaosCommand) Run(ctx context.Context, out *console) (err error) {
+	cfg, err := c.config()
+	if err != nil {
+		return err
+	}
+	if cfg.Program, err = os.Executable(); err != nil {
+		return fmt.Errorf("find this program: %w", err)
+	}
+	if err := checkReportPath(expandHome(c.History)); err != nil {
+		return fmt.Errorf("--history: %w", err)
+	}
+	progress := newProgress(out.stderr)
+	cfg.History, cfg.Progress = expandHome(c.History), progress.show
+
+	result, err := chaos.Run(ctx, cfg)
+	progress.clear()
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return errors.New("interrupted before the run was over")
+	case err != nil:
+		return err
+	}
+	return c.print(result, out)
+}
+
+func (c *chaosCommand) config() (chaos.Config, error) {
+	cfg := chaos.Config{
+		Demand: history.Demand{Jobs: c.Jobs, Faults: c.Faults, Failovers: *cmp.Or(c.Failovers, new((c.Faults+4)/5))},
+		Seed:   *cmp.Or(c.Seed, new(rand.Uint64N(1_000_000))), Replicas: c.Replicas,
+	}
+	within := func(flag string, got, least, most int) error {
+		if got < least || got > most {
+			return usageError("%s: expected %d to %d, got %d", flag, least, most, got)
+		}
+		return nil
+	}
+	return cfg, cmp.Or(
+		within("--jobs", cfg.Jobs, 1, 10_000_000),
+		within("--faults", cfg.Faults, 1, 10_000),
+		within("--failovers", cfg.Failovers, 0, cfg.Faults),
+		within("--replicas", *cmp.Or(cfg.Replicas, new(0)), 0, 2),
+	)
+}
+
+// print returns an error if the run fails.
+func (c *chaosCommand) print(result chaos.Result, out *console) (err error) {
+	if c.JSON {
+		err = json.NewEncoder(out.stdout).Encode(result)
+	} else {
+		_, err = fmt.Fprint(out.stdout, chaosSummary(result))
+	}
+	return cmp.Or(result.Err(), err)
+}
+
+// chaosNATSCommand and chaosWorkerCommand are the processes that a run starts.
+type chaosNATSCommand struct{}
+
+func (*chaosNATSCommand) Run(ctx context.Context) error { return chaos.ServeNATS(ctx) }
+
+type chaosWorkerCommand struct {
+	Name  string        `required:""`
+	Dir   string        `required:""`
+	Lease time.Duration `required:""`
+	NATS  string        `name:"nats" xor:"source" required:""`
+	Nodes []string      `xor:"source" required:""`
+}
+
+func (c *chaosWorkerCommand) Run(ctx context.Context) error {
+	return (&chaos.Worker{Name: c.Name, Dir: c.Dir, Lease: c.Lease, NATS: c.NATS, Nodes: c.Nodes}).Run(ctx)
+}
