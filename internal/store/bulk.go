@@ -72,7 +72,7 @@ func (sh *Shard) apply(ctx context.Context, b *Bulk, batch []match) (int, error)
 	for i := 0; i < len(batch) && b.Spread > 0; i++ {
 		waits = append(waits, rand.N(millis(b.Spread)))
 	}
-	args := []any{newToken(), string(b.Action), string(b.Filter.State), joinNumbers(idsOf(batch)), len(waits)}
+	args := []any{newToken(), string(b.Action), string(b.Filter.State), joinNumbers(matchIDs(batch)), len(waits)}
 	count, err := sh.run(ctx, "bulk", append(args, waits...)...)
 	return int(count.int()), err
 }

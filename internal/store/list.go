@@ -80,7 +80,7 @@ func pickNewest(ctx context.Context, scans []*scan, limit int) (picks []match, e
 func (s *Store) readViews(ctx context.Context, picks []match, views map[int64]reply) error {
 	const most = 200
 	sh := s.shardOf(picks[0].ID)
-	ids := slices.DeleteFunc(idsOf(picks), func(id int64) bool { return s.shardOf(id) != sh })
+	ids := slices.DeleteFunc(matchIDs(picks), func(id int64) bool { return s.shardOf(id) != sh })
 	answer, err := sh.read(ctx, "getjobs", joinNumbers(ids[:min(len(ids), most)]))
 	for i := range answer.len() {
 		views[ids[i]] = answer.at(i)

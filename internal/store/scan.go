@@ -170,7 +170,7 @@ func joinNumbers(numbers []int64) []byte {
 	return joined
 }
 
-func idsOf(matches []match) []int64 {
+func matchIDs(matches []match) []int64 {
 	ids := make([]int64, len(matches))
 	for i := range matches {
 		ids[i] = matches[i].ID
