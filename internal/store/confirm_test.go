@@ -66,25 +66,26 @@ func TestAPrimaryCutOffFromItsReplicasAcknowledgesNothing(t *testing.T) {
 	d.insist(t)
 }
 
-func TestARepeatIsNoDuplicateUntilAMajorityHasTheJob(t *testing.T) {
+func TestARepeatIsNotAcknowledgedUntilAMajorityHasTheChange(t *testing.T) {
 	t.Parallel()
 	primary, replicas := replicated(t)
+	hasty := deploy(t, Config{URL: primary.URL, Replicas: new(0)}) // leaves what an unconfirmed call does
 	one, other := deploy(t, Config{URL: primary.URL}), deploy(t, Config{URL: primary.URL})
-	one.insist(t) // loads the script
 	keyed := func(s *Submission) { s.Key = "k" }
+	cancelled := hasty.insist(t).ID
 	for _, replica := range replicas {
 		replica.Freeze()
 	}
-	var first sync.WaitGroup
-	first.Go(func() {
-		allUnavailable(t, map[string]func() error{"submit": func() error { return errorOf(one.offer(keyed)) }})
+	hasty.insist(t, keyed)
+	hasty.ok(hasty.Cancel(hasty.ctx, cancelled, false))
+	allUnavailable(t, map[string]func() error{
+		"submit": func() error { return errorOf(one.offer(keyed)) },
+		// Its script writes nothing, so from Redis 7.2 a bare WAIT would pass.
+		"cancel": func() error { return other.Cancel(other.ctx, cancelled, false) },
 	})
-	testbed.Eventually(t, "the primary to have the job", func() bool { return errorOf(other.Find(other.ctx, job.Default, "k")) == nil })
-	allUnavailable(t, map[string]func() error{"repeat": func() error { return errorOf(other.offer(keyed)) }})
-	first.Wait()
 
 	replicas[0].Thaw()
-	same(t, "duplicate", other.insist(t, keyed).Duplicate, true)
+	same(t, "duplicate", one.insist(t, keyed).Duplicate, true)
 	same(t, "jobs on the replica", replicas[0].Do("hlen", one.shards[0].prefix+"jobs").Val(), any(int64(2)))
 }
 

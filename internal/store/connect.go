@@ -33,12 +33,7 @@ type target struct {
 	options, guideOptions redis.Options
 }
 
-// CheckURL reports what is wrong with a Redis URL, without quoting any password in it.
-func CheckURL(address string) error {
-	_, err := parseTarget(address, nil)
-	return err
-}
-
+// parseTarget's errors quote no password.
 func parseTarget(address string, certificates *tls.Config) (*target, error) {
 	scheme, rest, _ := strings.Cut(strings.TrimSpace(address), "://")
 	scheme, topology, _ := strings.Cut(strings.ToLower(scheme), "+")

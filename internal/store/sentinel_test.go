@@ -54,7 +54,15 @@ func TestSentinelWithTLSPasswordsAndADatabase(t *testing.T) {
 		return Config{URL: strings.Replace(g.URL, old, new, 1), TLS: certs.Client(t)}
 	}
 
-	d := deploy(t, with("/jobs", "/jobs/3"))
+	for _, sentinel := range g.Sentinels {
+		command := []any{"acl", "setuser", "ninesharp"}
+		for rule := range strings.FieldsSeq(documentedRules(t, "sentinel")) {
+			command = append(command, rule)
+		}
+		sentinel.Do(command...)
+	}
+
+	d := deploy(t, with("/jobs?sentinel_password=watcher", "/jobs/3?sentinel_username=ninesharp&sentinel_password=hunter2"))
 	d.kept([]int64{d.insist(t).ID})
 	d.hearsWakeups(t, job.Default)
 	same(t, "databases in use", [2]bool{g.Servers[0].Info("db0") != "", g.Servers[0].Info("db3") != ""}, [2]bool{false, true})

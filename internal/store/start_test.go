@@ -99,14 +99,20 @@ func TestARedisThatComesBackEmptyIsReportedAndUsed(t *testing.T) {
 	})
 }
 
-func TestTheDocumentedACLRulesAreEnough(t *testing.T) {
-	t.Parallel()
+// documentedRules returns the ACL rules in the manual that have some text, with hunter2 for a password.
+func documentedRules(t *testing.T, with string) string {
+	t.Helper()
 	manual, err := os.ReadFile(filepath.Join("..", "..", "docs", "redis.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	user := strings.Replace(string(regexp.MustCompile(`(?m)^user ninesharp on .*~ninesharp.*`).Find(manual)), "PASSWORD", "hunter2", 1)
-	server := testbed.StartRedis(t, user)
+	rules := regexp.MustCompile(`on >PASSWORD .*` + with + `.*`).Find(manual)
+	return strings.Replace(string(rules), "PASSWORD", "hunter2", 1)
+}
+
+func TestTheDocumentedACLRulesAreEnough(t *testing.T) {
+	t.Parallel()
+	server := testbed.StartRedis(t, "user ninesharp "+documentedRules(t, "~ninesharp"))
 	testbed.StartRedis(t, "replicaof 127.0.0.1 "+server.Port)
 	server.AwaitReplicas(1)
 	url := "redis://ninesharp:hunter2@" + server.Address + "/1"
