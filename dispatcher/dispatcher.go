@@ -43,6 +43,7 @@ func Run(ctx context.Context, config Config) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return serve(ctx, config.NATS, namespace.Sync(), workers.sync) })
 	group.Go(func() error { return serve(ctx, config.NATS, namespace.Renew(), workers.renew) })
+	group.Go(func() error { return serve(ctx, config.NATS, namespace.Save(), workers.save) })
 	dispatching, sweeping := trouble.New(log, "dispatch"), trouble.New(log, "sweep")
 	for _, shard := range config.Store.Shards() {
 		group.Go(func() error { return (&dispatch{shard, streams, dispatching}).Run(ctx) })

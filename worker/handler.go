@@ -12,24 +12,6 @@ import (
 	"github.com/ninesharp/ninesharp/internal/wire"
 )
 
-// Job is one attempt at a job, with its payload decoded as Args.
-type Job[A any] struct {
-	job.Job
-	Args A
-	// Lease is higher for each later attempt, so another system can use it to fence off an earlier one.
-	Lease int64
-
-	attempt *attempt.Attempt
-}
-
-// SetResult sets what the job shows as its result if this attempt succeeds: v as JSON, of at most 64 KiB.
-func (j *Job[A]) SetResult(v any) error {
-	if j.attempt == nil { // made by hand, in a test
-		j.attempt = new(attempt.Attempt)
-	}
-	return j.attempt.SetResult(v)
-}
-
 // Handler runs a job of any kind. Returning nil succeeds. An error or a panic fails the attempt,
 // and the job is retried after its backoff; see also Permanent and Snooze.
 type Handler func(ctx context.Context, j *Job[json.RawMessage]) error
@@ -44,9 +26,9 @@ func Handle[A any](w *Worker, kind job.Kind[A], handle func(ctx context.Context,
 		panic(fmt.Sprintf("worker: kind %q has a handler already", kind.Name()))
 	}
 	w.handlers[kind.Name()] = func(ctx context.Context, raw *Job[json.RawMessage]) error {
-		j := &Job[A]{Job: raw.Job, Lease: raw.Lease, attempt: raw.attempt}
-		if err := json.Unmarshal(raw.Args, &j.Args); err != nil {
-			return Permanent(fmt.Errorf("the payload does not decode as %T: %w", j.Args, err))
+		j := &Job[A]{Job: raw.Job, Lease: raw.Lease, link: raw.link}
+		if err := attempt.Decode(raw.Args, &j.Args); err != nil {
+			return err
 		}
 		return handle(ctx, j)
 	}

@@ -52,7 +52,7 @@ func newSession(ctx context.Context, w *Worker) (*session, error) {
 		puller: puller,
 		syncer: syncer{w, make(chan *wire.Sync, 1), make(chan synced, 1)},
 		slots: &slots{
-			base: context.WithoutCancel(ctx), handle: w.chain(), name: w.name,
+			base: context.WithoutCancel(ctx), handle: w.chain(), name: w.name, saver: saver{w},
 			changed: make(chan struct{}, 1), idle: make(chan *slot), held: map[int64]*slot{},
 		},
 		lookahead: lookahead{slots: w.concurrency},

@@ -17,6 +17,7 @@ type slots struct {
 	base   context.Context // the parent of every handler's
 	handle Handler
 	name   string
+	saver  saver
 	// changed has a value when a handler has returned.
 	changed chan struct{}
 	// idle hands a job to a goroutine that has run one before, whose stack has grown already.
@@ -31,6 +32,7 @@ type slots struct {
 
 // slot is one job in a worker's hands.
 type slot struct {
+	slots   *slots
 	job     Job[json.RawMessage]
 	attempt attempt.Attempt
 	id      int64
@@ -45,6 +47,7 @@ type slot struct {
 	// limit is a little before the job's timeout, so that the handler's own error can still be reported.
 	limit time.Time
 	began time.Time
+	saves int64
 	over  bool // reported, or given up on
 }
 
@@ -62,9 +65,11 @@ func (s *slots) start(grants []wire.Grant, sent time.Time) {
 			continue
 		}
 		ctx, cancel := context.WithCancelCause(s.base)
-		sl := &slot{id: grant.Job.ID, lease: grant.Lease, ctx: ctx, cancel: cancel, startIn: grant.StartIn, confirmed: sent}
-		sl.job = Job[json.RawMessage]{Job: grant.Job, Args: grant.Job.Payload, Lease: grant.Lease, attempt: &sl.attempt}
+		sl := &slot{slots: s, id: grant.Job.ID, lease: grant.Lease, ctx: ctx, cancel: cancel, startIn: grant.StartIn, confirmed: sent}
+		sl.job = Job[json.RawMessage]{Job: grant.Job, Args: grant.Job.Payload, Lease: grant.Lease}
 		sl.job.Worker = s.name
+		sl.attempt.Job, sl.attempt.Keeper = &sl.job.Job, sl
+		attempt.Bind(&sl.job, &sl.attempt)
 		if timeout > 0 {
 			sl.limit = sent.Add(grant.StartIn + timeout - min(timeout/20, 250*time.Millisecond))
 		}

@@ -15,6 +15,9 @@ const (
 	// The wait for a reply starts short, to get past a node that died with the request, and grows.
 	minPatience = time.Second
 	maxPatience = 5 * time.Second
+	// So does the pause between tries.
+	minPause = 10 * time.Millisecond
+	maxPause = 250 * time.Millisecond
 	// An outage is logged once it has lasted this long.
 	quietFor = time.Second
 )
@@ -49,7 +52,7 @@ func (s syncer) Run(ctx context.Context) {
 // and only the same request can learn of them.
 func (s syncer) send(ctx context.Context, request []byte) synced {
 	began, logged := time.Now(), false
-	for patience, pause := minPatience, 10*time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+	for patience, pause := minPatience, minPause; ; pause = min(2*pause, maxPause) {
 		reply := s.try(ctx, request, patience)
 		switch {
 		case reply.err == nil && logged:

@@ -1,4 +1,4 @@
-// Package attempt runs a handler once, and turns whatever it did into a report.
+// Package attempt runs a handler once, keeps what it saves, and turns whatever it did into a report.
 package attempt
 
 import (
@@ -30,25 +30,47 @@ func (e *SnoozeError) Error() string { return "snoozed for " + e.For.String() }
 
 // Attempt is one run of a handler.
 type Attempt struct {
+	// Job is as it was granted, with what earlier attempts saved.
+	Job    *job.Job
+	Keeper Keeper
+
+	ctx    scope
 	result atomic.Pointer[json.RawMessage]
+	memory atomic.Pointer[memory] // made on first use, since most jobs save nothing
 }
 
 // SetResult keeps v, as JSON, for the report of a success.
 func (a *Attempt) SetResult(v any) error {
+	result, err := encode("result", v, job.MaxResultBytes)
+	if err == nil {
+		a.result.Store(&result)
+	}
+	return err
+}
+
+// encode returns v as JSON that the store will take.
+func encode(field string, v any, limit int) (json.RawMessage, error) {
 	var buf bytes.Buffer
 	encoder := json.NewEncoder(&buf)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(v); err != nil {
-		return job.ErrInvalid.Problem("result", "it cannot be marshalled: %v", err)
+		return nil, job.ErrInvalid.Problem(field, "it cannot be marshalled: %v", err)
 	}
-	result := json.RawMessage(bytes.TrimSuffix(buf.Bytes(), []byte("\n")))
-	if len(result) > job.MaxResultBytes {
-		return job.ErrTooLarge.Problem("result", "expected at most %d bytes of JSON, got %d", job.MaxResultBytes, len(result))
+	data := bytes.TrimSuffix(buf.Bytes(), []byte("\n"))
+	if len(data) > limit {
+		return nil, job.ErrTooLarge.Problem(field, "expected at most %d bytes of JSON, got %d", limit, len(data))
 	}
-	if !utf8.Valid(result) || nesting.TooDeep(result) {
-		return job.ErrInvalid.Problem("result", "expected valid UTF-8, nested at most %d levels deep", job.MaxDepth)
+	if !utf8.Valid(data) || nesting.TooDeep(data) {
+		return nil, job.ErrInvalid.Problem(field, "expected valid UTF-8, nested at most %d levels deep", job.MaxDepth)
 	}
-	a.result.Store(&result)
+	return data, nil
+}
+
+// Decode reads a payload into a handler's arguments. No retry can mend its error.
+func Decode[A any](payload json.RawMessage, args *A) error {
+	if err := json.Unmarshal(payload, args); err != nil {
+		return &PermanentError{fmt.Errorf("the payload does not decode as %T: %w", *args, err)}
+	}
 	return nil
 }
 
@@ -59,12 +81,19 @@ func (a *Attempt) Run(ctx context.Context, handle func(context.Context) error, d
 		if value := recover(); value != nil {
 			report.Error = cut(fmt.Sprintf("panic: %v\n\n%s", value, debug.Stack()))
 		}
+		if m := a.memory.Load(); m != nil {
+			m.close()
+		}
 		done(report)
 	}()
-	report = a.report(ctx, handle(ctx))
+	a.ctx = scope{ctx, a}
+	report = a.report(ctx, handle(&a.ctx))
 }
 
 func (a *Attempt) report(ctx context.Context, err error) job.Report {
+	if m := a.memory.Load(); m != nil && err == nil {
+		err = m.sleeping() // a handler that drops Sleep's error has not finished
+	}
 	if err == nil {
 		report := job.Report{Outcome: job.OutcomeSucceeded}
 		if result := a.result.Load(); result != nil {

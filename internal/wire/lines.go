@@ -49,6 +49,13 @@ func (w *writer) millis(d time.Duration) *writer {
 	return w.int(d.Milliseconds())
 }
 
+func (w *writer) wait(d *job.Duration) *writer {
+	if d == nil {
+		return w.text("")
+	}
+	return w.millis(time.Duration(*d))
+}
+
 func (w *writer) time(t job.Time) *writer {
 	if t.IsZero() {
 		return w.text("")
@@ -97,6 +104,14 @@ func (r *reader) raw() []byte {
 	}
 	r.fields = nil
 	return field[:len(field):len(field)]
+}
+
+// optional returns nil for an empty field.
+func (r *reader) optional() []byte {
+	if field := r.raw(); len(field) > 0 {
+		return field
+	}
+	return nil
 }
 
 func (r *reader) text() string { return string(r.raw()) }

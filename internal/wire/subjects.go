@@ -38,6 +38,9 @@ func (n Namespace) Sync() string { return string(n) + ".v1.sync" }
 // Renew is the subject of renew requests.
 func (n Namespace) Renew() string { return string(n) + ".v1.renew" }
 
+// Save is the subject of save requests.
+func (n Namespace) Save() string { return string(n) + ".v1.save" }
+
 // Stream is the name of a priority's stream.
 func (n Namespace) Stream(p job.Priority) string { return string(n) + "-" + string(p) }
 

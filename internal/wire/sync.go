@@ -153,25 +153,33 @@ func (r *reader) report() job.Report {
 	report := job.Report{Outcome: job.Outcome(r.word), Job: r.int(), Lease: r.int()}
 	switch report.Outcome {
 	case job.OutcomeSucceeded:
-		report.Result = r.result()
+		report.Result = r.json("result", job.MaxResultBytes)
 		return report
 	case job.OutcomeFailed:
 		report.Error, report.Permanent = r.quoted(), r.text() == "permanent"
 	}
-	if len(r.fields) > 0 && r.fields[0] != '\t' {
-		report.RetryIn = new(job.Duration(r.within("wait", 0, MaxWait.Milliseconds())) * job.Duration(time.Millisecond))
-	}
+	report.RetryIn = r.wait("wait")
 	return report
 }
 
-func (r *reader) result() json.RawMessage {
+// wait reads a duration that may be left out.
+func (r *reader) wait(name string) *job.Duration {
+	if len(r.fields) == 0 || r.fields[0] == '\t' {
+		r.raw()
+		return nil
+	}
+	return new(job.Duration(r.within(name, 0, MaxWait.Milliseconds())) * job.Duration(time.Millisecond))
+}
+
+// json reads and checks a worker's JSON, which may be left out.
+func (r *reader) json(name string, limit int) json.RawMessage {
 	field := r.raw()
 	if len(field) == 0 {
 		return nil
 	}
 	var compact bytes.Buffer
-	if err := json.Compact(&compact, field); err != nil || !utf8.Valid(field) || compact.Len() > job.MaxResultBytes || nesting.TooDeep(field) {
-		r.fail("expected the result to be JSON of at most %d bytes and %d levels", job.MaxResultBytes, job.MaxDepth)
+	if err := json.Compact(&compact, field); err != nil || !utf8.Valid(field) || compact.Len() > limit || nesting.TooDeep(field) {
+		r.fail("expected the %s to be JSON of at most %d bytes and %d levels", name, limit, job.MaxDepth)
 	}
 	return compact.Bytes()
 }

@@ -32,6 +32,8 @@ type extras struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	Traceparent string            `json:"traceparent,omitempty"`
 	Schedule    string            `json:"schedule,omitempty"`
+	Unique      *job.Uniqueness   `json:"unique,omitempty"`
+	Serial      string            `json:"serial,omitempty"`
 	Errors      []job.Failure     `json:"errors,omitempty"`
 }
 
@@ -51,18 +53,19 @@ func NewSyncedWriter(backlog uint32, lost []int64, leases, limit int) *SyncedWri
 	return s
 }
 
-// Add appends a lease, unless it does not fit.
+// Add appends a lease and what its job has saved, unless they do not all fit.
 func (s *SyncedWriter) Add(lease *job.Lease, startIn time.Duration) bool {
 	j, before := &lease.Job, len(s.w.b)
 	var more []byte
-	if len(j.Labels) > 0 || j.Traceparent != "" || j.Schedule != "" || len(j.Errors) > 0 {
-		more, _ = json.Marshal(extras{j.Labels, j.Traceparent, j.Schedule, j.Errors}) // text always marshals
+	if len(j.Labels) > 0 || j.Traceparent != "" || j.Schedule != "" || j.Unique != nil || j.Serial != "" || len(j.Errors) > 0 {
+		more, _ = json.Marshal(extras{j.Labels, j.Traceparent, j.Schedule, j.Unique, j.Serial, j.Errors}) // text always marshals
 	}
 	s.w.line("lease").int(lease.Number).int(int64(lease.ExpiresIn*1000 + 0.5)).int(startIn.Microseconds()).
 		int(j.ID).text(j.Kind).raw(j.Payload).text(j.Tenant).text(j.Queue).text(string(j.Priority)).quoted(j.Key).
 		int(int64(j.Attempts)).int(int64(j.MaxAttempts)).millis(time.Duration(j.Timeout)).
 		millis(time.Duration(j.Backoff.Base)).millis(time.Duration(j.Backoff.Max)).
 		time(j.RunAt).time(j.ScheduledFor).time(j.CreatedAt).time(j.StartedAt).time(j.ExpiresAt).raw(more)
+	s.w.saved(j)
 	if len(s.w.b) > s.limit {
 		s.w.b = s.w.b[:before]
 		return false
@@ -97,6 +100,10 @@ func DecodeSynced(message []byte) (Synced, error) {
 			j.Backoff = job.BackoffPolicy{Base: job.Duration(r.millis()), Max: job.Duration(r.millis())}
 			j.RunAt, j.ScheduledFor, j.CreatedAt, j.StartedAt, j.ExpiresAt = r.time(), r.time(), r.time(), r.time(), r.time()
 			r.extras(j)
+		case "saved", "step":
+			if len(s.Grants) > 0 {
+				r.saved(&s.Grants[len(s.Grants)-1].Job)
+			}
 		}
 	}
 	return s, r.err
@@ -112,4 +119,5 @@ func (r *reader) extras(j *job.Job) {
 		r.fail("%w", err)
 	}
 	j.Labels, j.Traceparent, j.Schedule, j.Errors = more.Labels, more.Traceparent, more.Schedule, more.Errors
+	j.Unique, j.Serial = more.Unique, more.Serial
 }

@@ -99,13 +99,14 @@ func TestNamesStayOneTokenAndStayApart(t *testing.T) {
 }
 
 func FuzzMessages(f *testing.F) {
-	for _, text := range []string{syncText, syncedText, "tickets\t1\t2", "renew\t1\t30000", "ok\nrenewed\t1\t5\nlost\t2"} {
+	for _, text := range []string{syncText, syncedText, "tickets\t1\t2", "renew\t1\t30000", "ok\nrenewed\t1\t5\nlost\t2", "save\t1\t1\t0.5\t{}\ta\t5\t1", "ok\nstep\ta"} {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, message []byte) {
 		_, _ = DecodeSynced(message)
 		_, _ = DecodeTickets(message)
 		_, _ = DecodeRenew(message)
+		_, _ = DecodeSave(message)
 		_, _ = DecodeRenewed(message)
 		sync, err := DecodeSync(message)
 		if err != nil {
