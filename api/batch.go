@@ -20,6 +20,9 @@ func (s *server) submitBatch(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	if batch.dryRun {
+		return c.NoContent(http.StatusNoContent)
+	}
 	ctx := c.Request().Context()
 	outcomes, err := s.store.Submit(ctx, batch.subs)
 	if err != nil {
@@ -74,7 +77,7 @@ func readBatch(c echo.Context) (batch jobBatch, err error) {
 		return batch, job.ErrInvalid.Problem(keyHeader, "expected at most %d bytes for a batch, got %d", limit, len(key))
 	}
 	trace, bound := traceparent(c.Request()), boundTenant(c)
-	err = read(c, nothing, func(o input.Object) {
+	err = read(c, readDryRun(&batch.dryRun), func(o input.Object) {
 		jobs := o.Need("jobs")
 		count := jobs.Len(job.MaxBatch)
 		batch.subs, batch.recurring = make([]store.Submission, 0, count), make([]bool, 0, count)

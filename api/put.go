@@ -61,7 +61,7 @@ func schedulePath(tenant, name string) string {
 
 func (s *server) putScheduleBatch(c echo.Context) error {
 	var batch putBatch
-	err := read(c, nothing, func(o input.Object) {
+	err := read(c, readDryRun(&batch.dryRun), func(o input.Object) {
 		o.Need("schedules").Batch(func(o input.Object) {
 			name := o.Need("name")
 			put := readSchedule(o, boundTenant(c))
@@ -71,6 +71,9 @@ func (s *server) putScheduleBatch(c echo.Context) error {
 	})
 	if err != nil {
 		return err
+	}
+	if batch.dryRun {
+		return s.draftSchedules(c, batch.puts)
 	}
 	stored, err := s.putAll(c.Request().Context(), batch.puts)
 	if err != nil {
@@ -94,8 +97,9 @@ func (s *server) putScheduleBatch(c echo.Context) error {
 
 // putBatch is the schedules of one request.
 type putBatch struct {
-	puts []timetable.Put
-	seen map[[2]string]bool
+	puts   []timetable.Put
+	seen   map[[2]string]bool
+	dryRun bool
 }
 
 // add blames the value that named a schedule if the batch has that one already.

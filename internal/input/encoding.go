@@ -13,20 +13,15 @@ import (
 // UTF-16 as Windows PowerShell saves it. It never replaces a character: the
 // bytes of an older code page could stand for several, and are refused.
 func Decode(data []byte) ([]byte, error) {
-	starts := func(prefix string) bool { return len(data) >= len(prefix) && string(data[:len(prefix)]) == prefix }
-	var err error
-	switch {
-	case starts("\x1f\x8b"):
-		return nil, job.ErrInvalid.Problem("", "expected UTF-8 text, got gzip; send it uncompressed")
-	case starts("\xff\xfe\x00\x00"), starts("\x00\x00"):
-		return nil, job.ErrInvalid.Problem("", "expected UTF-8 text, got UTF-32 or binary data")
-	case starts("\xff\xfe"), len(data) > 1 && data[1] == 0:
-		data, err = fromUTF16(data, binary.LittleEndian)
-	case starts("\xfe\xff"), starts("\x00"):
-		data, err = fromUTF16(data, binary.BigEndian)
-	}
+	order, err := sniff(data)
 	if err != nil {
 		return nil, err
+	}
+	if order != nil {
+		var rest []byte
+		if data, rest = fromUTF16(data, order); len(rest) > 0 {
+			return nil, job.ErrInvalid.Problem("", "the text starts as UTF-16 but breaks off at %s; save it as UTF-8", position(data, len(data)))
+		}
 	}
 	data = bytes.TrimLeft(data, "\ufeff")
 	if utf8.Valid(data) {
@@ -42,8 +37,25 @@ func Decode(data []byte) ([]byte, error) {
 	}
 }
 
-func fromUTF16(data []byte, order binary.ByteOrder) ([]byte, error) {
-	text := make([]byte, 0, len(data)/2)
+// sniff returns the byte order of text that starts as UTF-16, or nil for UTF-8.
+func sniff(data []byte) (binary.ByteOrder, error) {
+	starts := func(prefix string) bool { return len(data) >= len(prefix) && string(data[:len(prefix)]) == prefix }
+	switch {
+	case starts("\x1f\x8b"):
+		return nil, job.ErrInvalid.Problem("", "expected UTF-8 text, got gzip; send it uncompressed")
+	case starts("\xff\xfe\x00\x00"), starts("\x00\x00"):
+		return nil, job.ErrInvalid.Problem("", "expected UTF-8 text, got UTF-32 or binary data")
+	case starts("\xff\xfe"), len(data) > 1 && data[1] == 0:
+		return binary.LittleEndian, nil
+	case starts("\xfe\xff"), starts("\x00"):
+		return binary.BigEndian, nil
+	}
+	return nil, nil
+}
+
+// fromUTF16 decodes up to the first character that is broken or not whole.
+func fromUTF16(data []byte, order binary.ByteOrder) (text, rest []byte) {
+	text = make([]byte, 0, len(data)/2)
 	for len(data) >= 2 {
 		r, size := rune(order.Uint16(data)), 2
 		if utf16.IsSurrogate(r) {
@@ -56,10 +68,7 @@ func fromUTF16(data []byte, order binary.ByteOrder) ([]byte, error) {
 		}
 		text, data = utf8.AppendRune(text, r), data[size:]
 	}
-	if len(data) > 0 {
-		return nil, job.ErrInvalid.Problem("", "the text starts as UTF-16 but breaks off at %s; save it as UTF-8", position(text, len(text)))
-	}
-	return text, nil
+	return text, data
 }
 
 func blank(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 }

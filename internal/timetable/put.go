@@ -30,11 +30,7 @@ type Stored struct {
 
 // Put makes or replaces schedules, no two of the same name, and answers for each in order.
 func (t *Timetable) Put(ctx context.Context, puts []Put) ([]Stored, error) {
-	names := make([]store.ScheduleName, len(puts))
-	for i, put := range puts {
-		names[i] = store.ScheduleName{Tenant: put.Tenant, Name: put.Name}
-	}
-	return t.change(ctx, names, func(i int, _ store.Schedule) (job.Plan, *bool, error) { return puts[i].Plan, puts[i].Paused, nil })
+	return t.change(ctx, namesOf(puts), wishOf(puts))
 }
 
 // SetPaused pauses or resumes a schedule. Occasions during a pause never run.
