@@ -136,6 +136,13 @@ linters:
           allow:
             - github.com/ninesharp/ninesharp/api/job$
             - github.com/ninesharp/ninesharp/internal/input$
+        listing:
+          list-mode: lax
+          files: ["${base-path}/internal/listing/*.go", "!$test"]
+          deny: *project
+          allow:
+            - github.com/ninesharp/ninesharp/api/job$
+            - github.com/ninesharp/ninesharp/internal/input$
         bench:
           list-mode: lax
           files: ["${base-path}/bench/*.go", "!$test"]

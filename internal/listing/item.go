@@ -1,0 +1,75 @@
+// Package listing splits a file of jobs or schedules, as people save it, into JSON objects that
+// know their lines. It does not look at what the objects say: that is for a node to judge.
+package listing
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// MaxItemBytes is far more than a valid item needs, and leaves room in a request for others.
+const MaxItemBytes = job.MaxRequestBytes / 2
+
+// Item is one object of a file.
+type Item struct {
+	JSON []byte
+	// Line is where it starts, from 1.
+	Line int
+
+	lines map[string]int // of its fields, if JSON was not the file's own text
+}
+
+// LineOf returns the line of a field such as "job.backoff.base", or of the nearest object around it that is there.
+func (it Item) LineOf(field string) int {
+	for path := strings.Split(field, "."); len(path) > 0; path = path[:len(path)-1] {
+		if line, known := it.lines[strings.Join(path, ".")]; known {
+			return line
+		}
+		if it.lines != nil {
+			continue
+		}
+		escaped := make([]string, len(path))
+		for i, name := range path {
+			escaped[i] = gjson.Escape(name)
+		}
+		if value := gjson.GetBytes(it.JSON, strings.Join(escaped, ".")); value.Index > 0 {
+			return it.Line + countLines(it.JSON[:value.Index])
+		}
+	}
+	return it.Line
+}
+
+// Field returns a field at the top of the item. One that is null does not exist.
+func (it Item) Field(name string) gjson.Result {
+	if value := gjson.GetBytes(it.JSON, name); value.Type != gjson.Null {
+		return value
+	}
+	return gjson.Result{}
+}
+
+// WithDefault returns the item with a value, in JSON, for a field that it leaves out or sets to null. Its lines stay.
+func (it Item) WithDefault(name, value string) Item {
+	switch old := gjson.GetBytes(it.JSON, name); {
+	case !old.Exists():
+		inside := it.JSON[1 : len(it.JSON)-1]
+		if len(bytes.TrimSpace(inside)) > 0 {
+			value += ","
+		}
+		it.JSON = slices.Concat([]byte(`{"`+name+`":`+value), it.JSON[1:])
+	case old.Type == gjson.Null:
+		it.JSON = slices.Concat(it.JSON[:old.Index], []byte(value), it.JSON[old.Index+len(old.Raw):])
+	}
+	return it
+}
+
+func countLines(text []byte) int { return bytes.Count(text, []byte("\n")) }
+
+func faultAt(line int, format string, args ...any) error {
+	return fmt.Errorf("line %d: %w", line, fmt.Errorf(format, args...))
+}
