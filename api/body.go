@@ -44,14 +44,16 @@ func (s *server) meterBody(next echo.HandlerFunc) echo.HandlerFunc {
 		if size < 0 {
 			size = sizeAtMost(r)
 		}
-		if size <= smallBody || size > job.MaxRequestBytes {
+		if size <= smallBody {
 			return next(c)
+		}
+		if size > job.MaxRequestBytes {
+			return refuseUnread(c, tooLarge())
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), budgetWait)
 		defer cancel()
 		if s.bodies.Acquire(ctx, size) != nil {
-			discardBody(r)
-			return job.ErrUnavailable.Problem("", "the node is busy with other large requests; this one had no effect, so send it again")
+			return refuseUnread(c, job.ErrUnavailable.Problem("", "the node is busy with other large requests; this one had no effect, so send it again"))
 		}
 		defer s.bodies.Release(size)
 		return next(c)
@@ -102,7 +104,23 @@ func readBody(r *http.Request) ([]byte, error) {
 		}
 	}
 	discardBody(r)
-	return nil, job.ErrTooLarge.Problem("", "expected a request of at most %d MiB", job.MaxRequestBytes>>20)
+	return nil, tooLarge()
+}
+
+func tooLarge() error {
+	return job.ErrTooLarge.Problem("", "expected a request of at most %d MiB", job.MaxRequestBytes>>20)
+}
+
+// refuseUnread answers first, so that a client which listens as it sends can stop.
+func refuseUnread(c echo.Context, err error) error {
+	control := http.NewResponseController(c.Response().Writer)
+	if c.Request().ProtoMajor == 1 && control.EnableFullDuplex() == nil {
+		c.Response().Header().Set("Connection", "close")
+		c.Error(err)
+		_ = control.Flush() // fails only if the caller has gone
+		discardBody(c.Request())
+	}
+	return err
 }
 
 // discardBody is for the many clients that read no reply until they have sent everything, and would see only a reset connection.

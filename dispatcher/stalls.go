@@ -14,7 +14,7 @@ import (
 
 const (
 	// stallLimit outlasts an election, which NATS holds 4 to 9 s after a leader falls silent.
-	stallLimit = 15 * time.Second
+	stallLimit = 10 * time.Second
 	// stallGap is how far apart two failures may be and still belong to one stall.
 	stallGap = 10 * time.Second
 )

@@ -29,6 +29,12 @@ func TestExitStatusTellsMisuseFromFailure(t *testing.T) {
 		{serve + "--shards 33", exitUsage, "1 to 32"},
 		{serve + "--namespace a.b", exitUsage, "letters, digits"},
 		{serve + "--nats-creds file", exitUsage, "given by --nats"},
+		{serve + "--listen :0", exitUsage, "--admin-token"},
+		{serve + "--nats-listen :0", exitUsage, "--insecure"},
+		{serve + "--admin-token \u201ctoken\u201d", exitUsage, "ASCII"},
+		{serve + "--tls-cert file", exitUsage, "--tls-key"},
+		{serve + "--log-format xml", exitUsage, "text or json"},
+		{serve + "--log-level loud", exitUsage, "warn or error"},
 		{serve + "--redis 127.0.0.1:0", exitUsage, "redis://HOST:6379"},
 		{serve + "--data root_test.go", exitFailure, `data directory "root_test.go"`},
 	} {

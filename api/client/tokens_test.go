@@ -1,0 +1,47 @@
+package client_test
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/ninesharp/ninesharp/api/client"
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/testbed"
+)
+
+func TestTokensAreCreatedListedAndRevoked(t *testing.T) {
+	t.Parallel()
+	c, ctx := connect(t, serve(t, newAPI(t))), t.Context()
+	created := must(c.CreateToken(ctx, job.Token{Name: "a/b", Role: job.RoleProducer, Tenant: "acme"}))
+	var listed []job.Token
+	for token, err := range c.Tokens(ctx) {
+		listed = append(listed, must(token, err))
+	}
+	if created.Secret == "" || len(listed) != 1 || listed[0] != (job.Token{Name: "a/b", Role: job.RoleProducer, Tenant: "acme", CreatedAt: created.CreatedAt}) {
+		t.Errorf("created %+v, and listed %+v", created, listed)
+	}
+	if first, second := c.RevokeToken(ctx, "a/b"), c.RevokeToken(ctx, "a/b"); first != nil || !errors.Is(second, job.ErrNotFound) {
+		t.Errorf("revoking twice: got %v, then %v", first, second)
+	}
+	if me := must(c.Whoami(ctx)); me.Role != job.RoleAdmin {
+		t.Errorf("on a node without a token, the caller is %+v", me)
+	}
+}
+
+func TestCredentialsThatCannotWorkAreRefusedByNew(t *testing.T) {
+	t.Parallel()
+	certs := testbed.NewCerts(t)
+	for want, opts := range map[string][]client.Option{
+		"line break":           {client.Token("hunter2\nx")},
+		"read the authorities": {client.CAFile(certs.CA + ".missing")},
+		"holds no certificate": {client.CAFile(certs.ServerKey)},
+		"not both":             {client.CAFile(certs.CA), client.HTTPClient(http.DefaultClient)},
+		"https://":             {client.CAFile(certs.CA)},
+	} {
+		if _, err := client.New("127.0.0.1:0", opts...); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
