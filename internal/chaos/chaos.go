@@ -25,6 +25,8 @@ type Config struct {
 	Program string
 	// History, if set, is a file to keep the history in.
 	History string
+	// Keep keeps the evidence of a run that passes too.
+	Keep bool
 	// Progress is called a few times a second, never concurrently.
 	Progress func(stage string, done, total int)
 }
@@ -38,7 +40,7 @@ type Result struct {
 	// IdealSeconds is always 0: the faults set the pace.
 	IdealSeconds  float64 `json:"ideal_seconds"`
 	JobsPerSecond float64 `json:"jobs_per_second"`
-	// Evidence is the directory with the history and every process's log. It is kept only if the run fails.
+	// Evidence is the directory with the history and every process's log, if that was kept.
 	Evidence string `json:"evidence,omitempty"`
 }
 
@@ -61,7 +63,7 @@ func Run(ctx context.Context, cfg Config) (Result, error) {
 		return Result{}, errors.Join(ctx.Err(), os.RemoveAll(dir))
 	case err != nil:
 		return Result{}, fmt.Errorf("%w\nThe seed was %d. The history and the logs are in %s", err, cfg.Seed, dir)
-	case res.Err() != nil:
+	case res.Err() != nil || cfg.Keep:
 		res.Evidence = dir
 		return res, nil
 	}

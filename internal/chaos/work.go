@@ -58,7 +58,8 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 	if w.NATS == "" {
 		loops.Go(func() error { return w.poll(ctx) })
 	} else {
-		loops.Go(func() error { return w.pull(ctx, 100, job.Default, meteredQueue) })
+		loops.Go(func() error { return w.pull(ctx, 300, job.Default) })
+		loops.Go(func() error { return w.pull(ctx, 10, meteredQueue) })
 		loops.Go(func() error { return w.pull(ctx, 8, contestQueue) })
 	}
 	return loops.Wait()

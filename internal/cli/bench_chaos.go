@@ -21,6 +21,7 @@ type chaosCommand struct {
 	Seed      *uint64 `placeholder:"N" help:"Chooses the faults, their order and their lengths. Default: a random one"`
 	Replicas  *int    `env:"NINESHARP_BENCH_REPLICAS" placeholder:"N" help:"How many replicas must confirm a change. 0 shows what is lost without them. Default: 1"`
 	History   string  `placeholder:"FILE" help:"Keep the history, as JSON Lines."`
+	Logs      bool    `help:"Keep every process's log, as a run that fails does."`
 	JSON      bool    `name:"json" help:"Print one JSON object instead of the summary."`
 }
 
@@ -61,7 +62,7 @@ func (c *chaosCommand) Run(ctx context.Context, out *console) (err error) {
 func (c *chaosCommand) config() (chaos.Config, error) {
 	cfg := chaos.Config{
 		Demand: history.Demand{Jobs: c.Jobs, Faults: c.Faults, Failovers: *cmp.Or(c.Failovers, new((c.Faults+4)/5))},
-		Seed:   *cmp.Or(c.Seed, new(rand.Uint64N(1_000_000))), Replicas: c.Replicas,
+		Seed:   *cmp.Or(c.Seed, new(rand.Uint64N(1_000_000))), Replicas: c.Replicas, Keep: c.Logs,
 	}
 	within := func(flag string, got, least, most int) error {
 		if got < least || got > most {
