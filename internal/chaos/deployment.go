@@ -110,7 +110,7 @@ func (d *deployment) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	for _, g := range []group{natsServers, nodes} {
+	for _, g := range []group{natsServers, nodes, redisServers} {
 		if err := d.awaitWhole(ctx, g); err != nil {
 			return err
 		}
@@ -120,7 +120,7 @@ func (d *deployment) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return d.awaitWhole(ctx, redisServers)
+	return nil
 }
 
 // awaitWhole returns once a group has all its members back.

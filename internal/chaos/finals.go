@@ -3,18 +3,13 @@ package chaos
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"maps"
-	"slices"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/history"
 )
 
-// readFinals stops the workers, and records every job that anyone heard of. The counts show up any other.
+// readFinals stops the workers, and records the store's counts and every job in it.
 func (r *run) readFinals(ctx context.Context) error {
 	for _, w := range r.workers {
 		w.kill()
@@ -24,36 +19,23 @@ func (r *run) readFinals(ctx context.Context) error {
 		return err
 	}
 	r.record.Record(history.Event{Counts: &counts})
-	h, err := history.Load(ctx, r.dir)
-	if err != nil {
-		return err
-	}
-	known := map[int64]bool{}
-	for _, s := range h.Submits {
-		known[s.Job] = true
-	}
-	for _, run := range h.Runs {
-		known[run.Job] = true
-	}
-	delete(known, 0)
-	ids := slices.Collect(maps.Keys(known))
-	var next atomic.Int64
-	readers, ctx := errgroup.WithContext(ctx)
-	for i := range 24 {
-		readers.Go(func() error {
-			for at := int(next.Add(1)); at <= len(ids); at = int(next.Add(1)) {
-				j, err := pick(r.nodes, i).client.Get(ctx, ids[at-1])
-				if err == nil {
-					r.record.Record(final(&j))
-				} else if !errors.Is(err, job.ErrNotFound) {
-					return err
-				}
-			}
-			return nil
+	total := int(counts.Waiting + counts.Running + counts.Succeeded + counts.Dead + counts.Cancelled + counts.Expired)
+	for read, cursor := 0, ""; ; {
+		var page client.Page[job.Job]
+		err := await(ctx, "a page of jobs", func() (err error) {
+			page, err = r.nodes[0].client.JobPage(ctx, job.Filter{}, cursor, job.MaxBatch)
+			return err
 		})
+		events := make([]history.Event, len(page.Items))
+		for i := range events {
+			events[i] = final(&page.Items[i])
+		}
+		r.record.Record(events...)
+		if read, cursor = read+len(events), page.Next; err != nil || cursor == "" {
+			return err
+		}
+		r.Progress("reading", min(read, total), total)
 	}
-	r.follow(ctx, "reading", &next, len(ids))
-	return readers.Wait()
 }
 
 func final(j *job.Job) history.Event {
