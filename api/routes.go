@@ -68,6 +68,7 @@ func (s *server) routes() []route {
 
 		{get, "/v1/workers", s.listWorkers, viewers},
 		{get, "/v1/stats", s.stats, viewers},
+		{get, "/v1/history", s.history, viewers},
 		{get, "/v1/causes", s.listCauses, viewers},
 		{get, "/v1/forecast", s.forecast(), viewers},
 		{get, "/healthz", s.healthy, anyone},

@@ -3,7 +3,7 @@
 -- Arguments: the jobs (see intake.lua), then a list of: the schedule's name, the version read, its
 --   next occasion or '', 1 if that is overdue, how many occasions were passed over, 1 if it must not
 --   overlap, how many of the jobs are its own, and the occasion of the last of those.
--- Reply: how many jobs were made.
+-- Reply: how many jobs were made, and for each schedule how many occasions it skipped.
 local Args = require('args')
 local Commit = require('commit')
 local Intake = require('intake')
@@ -13,19 +13,20 @@ local Unfinished = require('unfinished')
 
 local items, names = Intake.read(), {}
 local firings = Args.list(function()
-  local name, version, occasion, behind, skipped, alone, count, last = Args.take(8)
+  local name, version, occasion, behind, passed, alone, count, last = Args.take(8)
   names[#names + 1] = name
   return {
-    version = version, next = tonumber(occasion), behind = behind == '1', skipped = tonumber(skipped),
+    version = version, next = tonumber(occasion), behind = behind == '1', passed = tonumber(passed),
     alone = alone == '1', count = tonumber(count), last = last,
   }
 end)
 Schedules.load(names)
 local unfinished = Unfinished.read(names)
 
-local made, first = 0, 1
+local made, first, skipped = 0, 1, {}
 for i, firing in ipairs(firings) do
   local schedule = Schedules.get(names[i])
+  skipped[i] = 0
   if schedule.version == firing.version then
     local overlaps = firing.alone and unfinished[i]
     for k = first, overlaps and 0 or first + firing.count - 1 do
@@ -34,7 +35,8 @@ for i, firing in ipairs(firings) do
       schedule.lastJob = string.sub(answer, 2, 1 + Shard.WIDTH)
       schedule.lastRunAt = tonumber(firing.last)
     end
-    schedule.skipped = schedule.skipped + firing.skipped + (overlaps and firing.count or 0)
+    skipped[i] = firing.passed + (overlaps and firing.count or 0)
+    schedule.skipped = schedule.skipped + skipped[i]
     Schedules.change(schedule, firing.next, firing.behind)
   end
   first = first + firing.count
@@ -42,4 +44,4 @@ end
 Intake.finish()
 Schedules.commit()
 Commit.last()
-return made
+return {made, skipped}

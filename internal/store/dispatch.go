@@ -42,6 +42,7 @@ type Swept struct {
 // Sweep ends a bounded number of the leases, tickets and jobs whose time has run out.
 func (sh *Shard) Sweep(ctx context.Context) (Swept, error) {
 	answer, err := sh.run(ctx, "sweep", millis(sh.retention()))
+	sh.store.observeEnds(answer.at(3))
 	return Swept{
 		Next:    answer.at(0).wait(),
 		Leases:  int(answer.at(1).int()),

@@ -92,6 +92,7 @@ func (sh *Shard) lease(ctx context.Context, call *leaseCall, count, bytes int) (
 	answer, err := sh.run(ctx, "lease", call.token, call.Worker, strings.Join(shuffled(call.Queues), " "),
 		min(count, job.MaxBatch), millis(call.Length), bytes, call.Wait > 0)
 	grants := decodeGrants(answer.at(0).int(), answer.at(2))
+	sh.store.observeStarts(answer.at(0).int(), grants)
 	if err == nil && answer.at(3).len() > 0 {
 		return grants, 0, sh.borrow(ctx, answer.at(3))
 	}
@@ -138,7 +139,8 @@ func (s *Store) GetLease(ctx context.Context, lease int64) (job.Lease, error) {
 // Release gives a leased job back, with its attempt refunded.
 func (s *Store) Release(ctx context.Context, lease int64) error {
 	answer, err := s.shardOf(lease).run(ctx, "release", newToken(), spell(lease))
-	if err == nil && answer.text() != "ok" {
+	s.observeEnds(answer.at(1))
+	if err == nil && answer.at(0).text() != "ok" {
 		return leaseLost(lease)
 	}
 	return err

@@ -36,6 +36,7 @@ func weighReport(r job.Report) int {
 
 func (sh *Shard) finish(ctx context.Context, reports []job.Report) ([]error, error) {
 	answer, err := sh.run(ctx, "finish", encodeReports(reports)...)
+	sh.store.observeEnds(answer.at(1))
 	refused, answers := answer.at(0), make([]error, len(reports))
 	for i := range refused.len() {
 		place := refused.at(i).at(0).int() - 1

@@ -52,6 +52,7 @@ type Store struct {
 	retention time.Duration
 	replicas  *int
 	log       *slog.Logger
+	observer  Observer // may be nil
 
 	scripts    scripts
 	open, mark *redis.Script

@@ -108,6 +108,7 @@ func (sh *Shard) sync(ctx context.Context, syncs []*shardSync) ([]shardSynced, e
 	for i, sync := range syncs {
 		own := answer.at(2).at(i)
 		answers[i].Grants = decodeGrants(answer.at(0).int(), own.at(0))
+		sh.store.observeStarts(answer.at(0).int(), answers[i].Grants)
 		answers[i].backlog = own.at(1).int() == 1
 		for reported += len(sync.Reports); nextRefused < refused.len(); nextRefused++ {
 			place := int(refused.at(nextRefused).at(0).int()) - 1
@@ -120,5 +121,6 @@ func (sh *Shard) sync(ctx context.Context, syncs []*shardSync) ([]shardSynced, e
 		}
 	}
 	answers[0].Issued = decodeTickets(answer.at(3))
+	sh.store.observeEnds(answer.at(4))
 	return answers, nil
 }

@@ -48,6 +48,7 @@ func (sh *Shard) Fire(ctx context.Context, firings []Firing) (int, error) {
 		}
 		args = append(args, f.row(), f.Version, spellTime(f.Next), f.Behind, f.Skipped, f.Alone, len(f.Jobs), spellTime(last))
 	}
-	made, err := sh.run(ctx, "fire", args...)
-	return int(made.int()), err
+	answer, err := sh.run(ctx, "fire", args...)
+	sh.store.observeSkips(firings, answer.at(1))
+	return int(answer.at(0).int()), err
 }

@@ -14,8 +14,8 @@ local Saved = require('saved')
 local Shard = require('shard')
 
 -- ended lists the attempts that this script has ended, for metrics. Each entry is a lane; an outcome, or
--- 'x' for a lease that expired; the milliseconds taken; how many jobs; and for a failure, the kind
--- and 1 if the job is dead.
+-- 'x' for a lease that expired; the milliseconds taken; how many jobs; their kind; and 1 if the job
+-- is dead.
 local Attempts = {ended = {}}
 
 local ERRORS_KEPT = 10
@@ -56,7 +56,7 @@ local function stop(job, report, state, changes, runAt)
 end
 
 local function fail(job, report, runAt)
-  local kind = Record.details(job).kind
+  local kind = Record.kind(job)
   local dead = report.outcome == 'p' or tonumber(job.head.attempts) >= Record.maxAttempts(job)
   local changes = {errorBytes = recordError(job, report.text), cause = dead and Causes.of(kind, report.gist) or nil}
   note(job.head, report.outcome, 1, kind, dead)
@@ -64,13 +64,28 @@ local function fail(job, report, runAt)
 end
 
 local function refund(job, report, runAt)
-  note(job.head, report.outcome, 1)
+  note(job.head, report.outcome, 1, Record.kind(job))
   stop(job, report, 'waiting', {attempts = Clock.text(tonumber(job.head.attempts) - 1)}, runAt)
+end
+
+-- Jobs that were submitted together mostly have the same tail, which is then read only once.
+local function noteSuccesses(run)
+  local counts, tail, kind = {}, nil, nil
+  for i = 1, #run do
+    if run[i].tail ~= tail then
+      tail = run[i].tail
+      kind = Record.kind(run[i])
+    end
+    counts[kind] = (counts[kind] or 0) + 1
+  end
+  for name, count in pairs(counts) do
+    note(run[1].head, 's', count, name)
+  end
 end
 
 local function succeed(run)
   local head = run[1].head
-  note(head, 's', #run)
+  noteSuccesses(run)
   if Clock.now - tonumber(head.startedAt) < QUICK then
     Queues.pace(Lanes.get(head.lane).queue, #run)
   end

@@ -64,4 +64,6 @@ return {
   span = family('span'),
   page = family('page'), -- see pages.lua
   index = family('index'),
+  tally = family('tally'), -- see tallies.lua
+  gate = family('gate'), -- see alerts.lua
 }

@@ -15,6 +15,7 @@ local FIELD = '([^\t]*)\t'
 local HEAD = '^' .. string.rep(FIELD, 17) .. '(.*)'
 local TAIL = '^\t' .. string.rep(FIELD, 12) .. '()'
 local SCHEDULE = '^\t' .. string.rep('[^\t]*\t', 8) .. '([^\t]*)'
+local KIND = '^\t' .. string.rep('[^\t]*\t', 9) .. '([^\t]*)'
 
 -- A head's links say what else must know when its jobs move.
 Record.SCHEDULED = 's'
@@ -120,6 +121,10 @@ end
 
 function Record.schedule(job)
   return match(job.tail, SCHEDULE)
+end
+
+function Record.kind(job)
+  return match(job.tail, KIND)
 end
 
 function Record.details(job)
