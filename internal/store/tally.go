@@ -62,12 +62,12 @@ func (t *Tally) Skipped(schedule ScheduleName, occasions int) {
 	t.skipped.add(schedule.row(), occasions)
 }
 
-// Empty reports whether nothing has been counted.
-func (t *Tally) Empty() bool { return len(t.late)+len(t.succeeded)+len(t.failed)+len(t.skipped) == 0 }
-
-// AddTally adds to the history and to the news of alerts. After an error, add the same tally again,
-// unchanged. It waits for no replica, so that alerts work while there is none.
+// AddTally adds to the history and to the news of alerts, and empties the tally. After an error, add the
+// same one again, unchanged. It waits for no replica, so that alerts work while there is none.
 func (s *Store) AddTally(ctx context.Context, t *Tally) error {
+	if len(t.late)+len(t.succeeded)+len(t.failed)+len(t.skipped) == 0 {
+		return nil
+	}
 	if t.token == "" {
 		t.token = newToken()
 	}
@@ -85,6 +85,9 @@ func (s *Store) AddTally(ctx context.Context, t *Tally) error {
 	args = t.dead.appendTo(append(args, 2, string(JobsDead)), 1)
 	args = t.skipped.appendTo(append(args, string(ScheduleSkipped)), 1)
 	_, err := s.shards[0].call(ctx, "tally", false, args)
+	if err == nil {
+		*t = Tally{}
+	}
 	return err
 }
 

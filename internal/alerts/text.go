@@ -1,0 +1,80 @@
+package alerts
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store"
+)
+
+func tellDead(byKind map[string]int64) finding {
+	top, total := rank(byKind)
+	text := plural(total, "job") + " died."
+	switch {
+	case byKind[top] == total && top != store.Rest:
+		text = fmt.Sprintf("%s of kind %s died.", plural(total, "job"), literal(top))
+	case top != store.Rest:
+		text = fmt.Sprintf("%s died, %s of kind %s.", plural(total, "job"), number(byKind[top]), literal(top))
+	}
+	return finding{text + " See why on the dashboard, or with `ninesharp job list --state dead`.", total}
+}
+
+func tellSkipped(bySchedule map[string]int64) finding {
+	top, total := rank(bySchedule)
+	schedule := store.ScheduleOf(top)
+	name := literal(schedule.Name)
+	if schedule.Tenant != job.Default {
+		name += " of tenant " + literal(schedule.Tenant)
+	}
+	text := fmt.Sprintf("Schedules skipped %s.", plural(total, "occasion"))
+	switch {
+	case bySchedule[top] == total && top != store.Rest:
+		text = fmt.Sprintf("Schedule %s skipped %s.", name, plural(total, "occasion"))
+	case top != store.Rest:
+		text = fmt.Sprintf("Schedules skipped %s, and %s skipped %s of them.", plural(total, "occasion"), name, number(bySchedule[top]))
+	}
+	return finding{text + " A schedule skips when it is too late to fire, or when its last job has not finished.", total}
+}
+
+// rank returns the name with the highest count, which is store.Rest only if there is no other, and the total.
+func rank(counts map[string]int64) (top string, total int64) {
+	top = store.Rest
+	for name, n := range counts {
+		total += n
+		if name != store.Rest && (top == store.Rest || n > counts[top] || n == counts[top] && name < top) {
+			top = name
+		}
+	}
+	return top, total
+}
+
+// Chat services act on mentions and links even inside a code span, and no one escape works in all of
+// them, so these get look-alikes.
+var lookAlikes = strings.NewReplacer("`", "ˋ", "<", "‹", ">", "›", "@", "＠", "://", "∶//")
+
+// literal spells a user's name for something as a code span that it cannot act in or break out of.
+func literal(name string) string {
+	return "`" + strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, lookAlikes.Replace(name)) + "`"
+}
+
+func plural(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return number(n) + " " + noun
+}
+
+func number(n int64) string {
+	if n < 1000 {
+		return strconv.FormatInt(n, 10)
+	}
+	return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
+}

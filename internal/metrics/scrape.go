@@ -1,0 +1,138 @@
+package metrics
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store"
+)
+
+const (
+	namespace = "ninesharp"
+	// readTimeout is the longest that a scrape waits for a Redis that has only just gone away.
+	readTimeout = 2 * time.Second
+)
+
+func describe(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(namespace+"_"+name, help, labels, nil)
+}
+
+var (
+	jobsKept     = describe("jobs", "Jobs now kept. The same on every node.", "queue", "state")
+	jobsDue      = describe("jobs_due", "Waiting jobs whose time has come. The same on every node.", "queue")
+	oldestDue    = describe("oldest_due_seconds", "How long the most overdue waiting job has been due. The same on every node.", "queue")
+	queuePaused  = describe("queue_paused", "1 if the queue is paused. The same on every node.", "queue")
+	queueWorkers = describe("queue_workers", "Workers of the queue seen in the last minute. The same on every node.", "queue")
+
+	lateness = describe("lateness_seconds", "How long after their run time attempts started, through this node.", "queue")
+	runTime  = describe("run_seconds", "How long attempts took that ended through this node.", "queue", "kind")
+	attempts = describe("attempts_total", "Attempts that ended through this node.", "queue", "kind", "outcome")
+	jobsDied = describe("jobs_died_total", "Jobs whose last attempt failed through this node.", "queue", "kind")
+	skipped  = describe("occasions_skipped_total", "Occasions of schedules that this node passed over.")
+
+	storeUp       = describe("store_up", "1 if every shard's primary answers this node.")
+	storeMemory   = describe("store_memory_ratio", "The part of its maxmemory that the fullest primary uses, or 0 if it has none.")
+	storeReplicas = describe("store_replicas_required", "Replicas that must confirm a change.")
+	storeWarnings = describe("store_warnings", "Settings of Redis that put jobs at risk. The log names them.")
+	natsUp        = describe("nats_up", "1 if this node is connected to NATS.")
+
+	outcomes = []job.Outcome{job.OutcomeSucceeded, job.OutcomeFailed, job.OutcomeSnoozed, store.OutcomeReleased, store.OutcomeLeaseExpired}
+)
+
+// Handler answers scrapes. Its cost follows the queues and the workers, never the jobs or the tenants.
+func (r *Recorder) Handler(natsConnected func() bool) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(scraper{r, natsConnected}, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{Namespace: namespace}))
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+type scraper struct {
+	*Recorder
+	natsConnected func() bool
+}
+
+// Describe sends nothing, which makes this an unchecked collector: what it has depends on Redis.
+func (scraper) Describe(chan<- *prometheus.Desc) {}
+
+// Collect implements prometheus.Collector.
+func (s scraper) Collect(out chan<- prometheus.Metric) {
+	health := s.store.Health()
+	up := health.Reachable && s.collectQueues(out) == nil
+	out <- gauge(storeUp, oneIf(up))
+	out <- gauge(storeMemory, health.Memory)
+	out <- gauge(storeReplicas, health.Replicas)
+	out <- gauge(storeWarnings, len(health.Warnings))
+	out <- gauge(natsUp, oneIf(s.natsConnected()))
+	s.collectCounts(out)
+}
+
+// collectCounts works on a copy, so that no job waits for a scrape.
+func (r *Recorder) collectCounts(out chan<- prometheus.Metric) {
+	queues, kinds := map[string]queueSeries{}, map[kindLabels]kindSeries{}
+	r.mu.Lock()
+	for name, series := range r.queues {
+		queues[name] = *series
+	}
+	for labels, series := range r.kinds {
+		kinds[labels] = kindSeries{maps.Clone(series.outcomes), series.died, series.runTime}
+	}
+	occasions := r.skipped
+	r.mu.Unlock()
+
+	out <- counter(skipped, occasions)
+	for name, series := range queues {
+		out <- series.lateness.metric(lateness, name)
+	}
+	for labels, series := range kinds {
+		out <- series.runTime.metric(runTime, labels.queue, labels.kind)
+		out <- counter(jobsDied, series.died, labels.queue, labels.kind)
+		for _, outcome := range outcomes {
+			out <- counter(attempts, series.outcomes[outcome], labels.queue, labels.kind, string(outcome))
+		}
+	}
+}
+
+func (r *Recorder) collectQueues(out chan<- prometheus.Metric) error {
+	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
+	defer cancel()
+	queues, err := r.store.Queues(ctx)
+	if err != nil {
+		return err
+	}
+	workers, err := r.store.Workers(ctx)
+	if err != nil {
+		return err
+	}
+	for label, q := range backlogs(queues, workers) {
+		for state, n := range q.jobs {
+			out <- gauge(jobsKept, n, label, string(state))
+		}
+		out <- gauge(jobsDue, q.due, label)
+		out <- gauge(oldestDue, q.oldest, label)
+		out <- gauge(queuePaused, oneIf(q.paused), label)
+		out <- gauge(queueWorkers, q.workers, label)
+	}
+	return nil
+}
+
+func gauge[N int | int64 | float64](desc *prometheus.Desc, value N, labels ...string) prometheus.Metric {
+	return prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+}
+
+func counter(desc *prometheus.Desc, value uint64, labels ...string) prometheus.Metric {
+	return prometheus.MustNewConstMetric(desc, prometheus.CounterValue, float64(value), labels...)
+}
+
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
