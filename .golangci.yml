@@ -98,7 +98,6 @@ linters:
             - github.com/ninesharp/ninesharp/internal/cron$
             - github.com/ninesharp/ninesharp/internal/input$
             - github.com/ninesharp/ninesharp/internal/keyring$
-            - github.com/ninesharp/ninesharp/internal/metrics$
             - github.com/ninesharp/ninesharp/internal/store$
             - github.com/ninesharp/ninesharp/internal/timetable$
         dispatcher:
@@ -107,7 +106,6 @@ linters:
           deny: *project
           allow:
             - github.com/ninesharp/ninesharp/api/job$
-            - github.com/ninesharp/ninesharp/internal/metrics$
             - github.com/ninesharp/ninesharp/internal/store$
             - github.com/ninesharp/ninesharp/internal/trouble$
             - github.com/ninesharp/ninesharp/internal/wire$
@@ -117,7 +115,6 @@ linters:
           deny: *project
           allow:
             - github.com/ninesharp/ninesharp/api/job$
-            - github.com/ninesharp/ninesharp/internal/metrics$
             - github.com/ninesharp/ninesharp/internal/store$
             - github.com/ninesharp/ninesharp/internal/timetable$
             - github.com/ninesharp/ninesharp/internal/trouble$
@@ -187,6 +184,7 @@ linters:
             - github.com/ninesharp/ninesharp/api/client$
             - github.com/ninesharp/ninesharp/api/job$
             - github.com/ninesharp/ninesharp/dispatcher$
+            - github.com/ninesharp/ninesharp/internal/alerts$
             - github.com/ninesharp/ninesharp/internal/dashboard$
             - github.com/ninesharp/ninesharp/internal/embedded$
             - github.com/ninesharp/ninesharp/internal/keyring$
@@ -204,6 +202,14 @@ linters:
             - github.com/ninesharp/ninesharp/internal/store$
             - github.com/ninesharp/ninesharp/internal/trouble$
             - github.com/ninesharp/ninesharp/internal/wire$
+        watching:
+          list-mode: lax
+          files: ["${base-path}/internal/alerts/*.go", "${base-path}/internal/metrics/*.go", "!$test"]
+          deny: *project
+          allow:
+            - github.com/ninesharp/ninesharp/api/job$
+            - github.com/ninesharp/ninesharp/internal/store$
+            - github.com/ninesharp/ninesharp/internal/trouble$
         store:
           list-mode: lax
           files: ["${base-path}/internal/store/*.go", "!$test"]
@@ -240,7 +246,6 @@ linters:
             - "${base-path}/internal/embedded/*.go"
             - "${base-path}/internal/history/*.go"
             - "${base-path}/internal/input/*.go"
-            - "${base-path}/internal/metrics/*.go"
             - "${base-path}/internal/nesting/*.go"
             - "${base-path}/internal/trouble/*.go"
             - "${base-path}/internal/wire/*.go"

@@ -5,6 +5,7 @@ package alerts
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -48,7 +49,7 @@ func run(ctx context.Context, cfg Config, p pace) error {
 	if err != nil {
 		return err
 	}
-	looking, posting := trouble.New(cfg.Logger, "look for alerts"), trouble.New(cfg.Logger, "deliver alerts")
+	posting := trouble.New(cfg.Logger, "deliver alerts")
 	c := &conditions{store: cfg.Store, patience: p.unattended}
 	var running sync.WaitGroup
 	for _, w := range []*watch{
@@ -59,7 +60,7 @@ func run(ctx context.Context, cfg Config, p pace) error {
 		{event: store.StoreFilling, look: c.filling},
 	} {
 		w.cfg, w.pace, w.hook, w.posting = cfg, p, hook, posting
-		running.Go(func() { w.Run(ctx, looking) })
+		running.Go(func() { w.Run(ctx) })
 	}
 	running.Wait()
 	return nil
@@ -91,13 +92,16 @@ type watch struct {
 }
 
 // Run looks at intervals until ctx ends.
-func (w *watch) Run(ctx context.Context, looking *trouble.Log) {
+func (w *watch) Run(ctx context.Context) {
+	looking := trouble.New(w.cfg.Logger, "look for "+string(w.event))
 	interval := w.pace.news
 	if w.look != nil {
 		interval = w.pace.conditions
 	}
 	for {
-		looking.Note(ctx, w.round(ctx))
+		if err := w.round(ctx); !errors.Is(err, job.ErrUnavailable) { // the node's other loops report an outage
+			looking.Note(ctx, err)
+		}
 		select {
 		case <-time.After(max(interval, w.wait)):
 		case <-ctx.Done():

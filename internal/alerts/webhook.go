@@ -48,7 +48,7 @@ func newWebhook(address string) (*webhook, error) {
 func (h *webhook) post(ctx context.Context, a alert) error {
 	ctx, cancel := context.WithTimeout(ctx, postTimeout)
 	defer cancel()
-	body, _ := json.Marshal(a)                                                                   // text and numbers always marshal
+	body, _ := json.Marshal(a)                                                                      // text and numbers always marshal
 	r, _ := http.NewRequestWithContext(ctx, http.MethodPost, h.url.String(), bytes.NewReader(body)) // the URL has parsed before
 	r.Header.Set("Content-Type", "application/json")
 	r.Header.Set("User-Agent", "ninesharp")

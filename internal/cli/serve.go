@@ -34,6 +34,7 @@ type serveCommand struct {
 	Namespace  string    `default:"ninesharp" placeholder:"NAME" help:"Prefix of Redis keys and NATS subjects. Default: ${default}"`
 	Shards     int       `placeholder:"N" help:"Number of shards, up to 32, fixed at the first start. Default: 1, or 16 on Redis Cluster"`
 	Retention  duration  `default:"7d" placeholder:"DURATION" help:"How long finished jobs, but not dead ones, are kept with their keys. Default: ${default}"`
+	AlertURL   string    `name:"alert-url" placeholder:"URL" help:"POST alerts to this webhook, such as a chat channel's: dead or failing jobs, a queue with no worker, skipped occasions, a filling Redis."`
 	Log        logFlags  `embed:""`
 }
 
@@ -105,6 +106,7 @@ func (c *serveCommand) config() node.Config {
 		Namespace:  strings.TrimSpace(c.Namespace),
 		Retention:  time.Duration(c.Retention),
 		Shards:     c.Shards,
+		AlertURL:   strings.TrimSpace(c.AlertURL),
 	}
 }
 

@@ -39,6 +39,7 @@ type Config struct {
 	Namespace string        // the default if empty
 	Retention time.Duration // 0 is the default
 	Shards    int           // 0 is the number recorded in Redis, or the default
+	AlertURL  string        // a webhook; if empty, the node sends no alerts
 	Logger    *slog.Logger
 }
 
@@ -59,7 +60,7 @@ func (c Config) Validate() error {
 	if c.Fsync != "" && c.Fsync != embedded.FsyncAlways && c.Fsync != embedded.FsyncEverySec {
 		return fmt.Errorf("--fsync: expected %s or %s, got %q", embedded.FsyncAlways, embedded.FsyncEverySec, c.Fsync)
 	}
-	if err := c.checkRedis(); err != nil {
+	if err := cmp.Or(c.checkRedis(), c.checkAlertURL()); err != nil {
 		return err
 	}
 	if c.NATS != "" {

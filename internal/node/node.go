@@ -72,6 +72,7 @@ func (n *Node) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	recorder := n.watch(jobs)
 	if n.cfg.AdminToken != "" {
 		n.keyring = keyring.New(jobs, n.cfg.AdminToken, n.cfg.Logger)
 		n.run("keyring", n.keyring.Run)
@@ -86,7 +87,9 @@ func (n *Node) start(ctx context.Context) error {
 	n.run("ticker", func(ctx context.Context) error {
 		return schedules.Run(ctx, schedules.Config{Store: jobs, Logger: n.cfg.Logger})
 	})
-	front.open(api.New(api.Config{Store: jobs, Logger: n.cfg.Logger, Stopping: n.stopping, Keyring: n.keyring}))
+	front.open(api.New(api.Config{
+		Store: jobs, Logger: n.cfg.Logger, Stopping: n.stopping, Keyring: n.keyring, Metrics: recorder.Handler(conn.IsConnected),
+	}))
 	return nil
 }
 
