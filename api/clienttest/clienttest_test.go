@@ -1,0 +1,95 @@
+package clienttest_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ninesharp/ninesharp/api/client"
+	"github.com/ninesharp/ninesharp/api/clienttest"
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/node"
+	"github.com/ninesharp/ninesharp/internal/testbed"
+)
+
+// story uses a client, and tells what it saw, with jobs numbered in the order met.
+func story(t *testing.T, c *client.Client) (told []string) {
+	ctx, numbers := t.Context(), map[int64]int{0: 0}
+	tell := func(j job.Job, err error) job.Job {
+		if _, met := numbers[j.ID]; !met {
+			numbers[j.ID] = len(numbers)
+		}
+		if p, ok := errors.AsType[*job.Problem](err); ok {
+			told = append(told, fmt.Sprintln(p.Status, p.Code, p.Field))
+		} else {
+			told = append(told, fmt.Sprintln(numbers[j.ID], j.State, j.Duplicate, err))
+		}
+		return j
+	}
+	specs := []job.Spec{
+		Welcome.New("a"), Welcome.New("a"),
+		Welcome.New("b", job.Key("k")), Welcome.New("b", job.Key("k"), job.High), Welcome.New("c", job.Key("k")),
+		Welcome.New("b", job.Key("k"), job.Tenant("acme")),
+		Welcome.New("d", job.Unique("u", job.Keep)), Welcome.New("e", job.Unique("u", job.Keep), job.Key("merged")),
+		Welcome.New("<f>", job.Unique("u", job.Replace)), Welcome.New("g", job.Key("merged")),
+		{}, Welcome.New("h", job.Queue("a/b")), Welcome.New("h", job.Serial("a\nb")), Welcome.New(strings.Repeat("x", job.MaxPayloadBytes)),
+	}
+	var ids []int64
+	for _, spec := range specs {
+		ids = append(ids, tell(c.Submit(ctx, spec)).ID)
+	}
+	told = append(told, string(tell(c.Get(ctx, ids[6])).Payload))
+	for _, err := range []error{c.Cancel(ctx, ids[6]), c.CancelKey(ctx, "acme", "k"), c.CancelKey(ctx, "acme", "k"), c.CancelKey(ctx, "acme", "none")} {
+		tell(job.Job{}, err)
+	}
+	results, err := c.SubmitMany(ctx, specs)
+	tell(job.Job{}, err)
+	for _, result := range results {
+		tell(result.Job, result.Err)
+	}
+	return told
+}
+
+func TestTheClientAnswersAsOneOfARealNodeDoes(t *testing.T) {
+	t.Parallel()
+	n, err := node.Start(t.Context(), node.Config{Listen: "127.0.0.1:0", Redis: testbed.AnyRedis(t), NATS: testbed.NATS(t)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer n.Close()
+	connected, err := client.New(n.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer connected.Close()
+	recorded, record := clienttest.New(t)
+	if diff := cmp.Diff(story(t, connected), story(t, recorded)); diff != "" {
+		t.Errorf("-node +clienttest:\n%s", diff)
+	}
+	var waiting string
+	for _, spec := range record.Waiting() {
+		waiting += string(spec.Payload)
+	}
+	if want := `"a""a""b""a""a""<f>"`; waiting != want {
+		t.Errorf("waiting: got %s, want %s", waiting, want)
+	}
+}
+
+type failures struct {
+	testing.TB
+	text string
+}
+
+func (f *failures) Error(args ...any) { f.text += fmt.Sprint(args...) }
+
+func TestACallThatNeedsANodeFailsTheTest(t *testing.T) {
+	t.Parallel()
+	failed := &failures{TB: t}
+	c, _ := clienttest.New(failed)
+	if _, err := c.Wait(t.Context(), 1); err == nil || !strings.Contains(failed.text, "GET /v1/jobs/1?wait=") {
+		t.Errorf("got %v, and the failure %q", err, failed.text)
+	}
+}

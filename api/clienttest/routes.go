@@ -1,0 +1,142 @@
+package clienttest
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// transport answers requests in the caller's goroutine.
+type transport struct{ http.Handler }
+
+func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Body != nil {
+		defer request.Body.Close()
+	}
+	if err := request.Context().Err(); err != nil {
+		return nil, err
+	}
+	recorder := httptest.NewRecorder()
+	t.ServeHTTP(recorder, request.Clone(request.Context()))
+	return recorder.Result(), nil
+}
+
+func (r *Record) routes() transport {
+	mux := http.NewServeMux()
+	for pattern, answer := range map[string]func(*http.Request) (any, *job.Problem){
+		"POST /v1/jobs":        r.submit,
+		"POST /v1/jobs/batch":  r.submitBatch,
+		"GET /v1/jobs/{id}":    r.get,
+		"DELETE /v1/jobs/{id}": r.cancel,
+		"DELETE /v1/jobs":      r.cancel,
+		"/":                    r.unknown,
+	} {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			body, problem := answer(request)
+			if problem != nil {
+				body = withStatus(problem)
+				w.WriteHeader(problem.Status)
+			}
+			encoder := json.NewEncoder(w)
+			encoder.SetEscapeHTML(false)
+			_ = encoder.Encode(body) // the client reports a reply that is cut short
+		})
+	}
+	return transport{mux}
+}
+
+func withStatus(p *job.Problem) *job.Problem {
+	if p != nil {
+		p.Status = map[job.Code]int{
+			job.ErrInvalid: http.StatusBadRequest, job.ErrNotFound: http.StatusNotFound,
+			job.ErrKeyConflict: http.StatusConflict, job.ErrTooLarge: http.StatusRequestEntityTooLarge,
+		}[p.Code]
+		p.Title = http.StatusText(p.Status)
+	}
+	return p
+}
+
+func decode(request *http.Request, into any) *job.Problem {
+	if err := json.NewDecoder(request.Body).Decode(into); err != nil {
+		return job.ErrInvalid.Problem("", "%v", err)
+	}
+	return nil
+}
+
+func (r *Record) submit(request *http.Request) (any, *job.Problem) {
+	var spec job.Spec
+	if problem := decode(request, &spec); problem != nil {
+		return nil, problem
+	}
+	if problem := check(spec, ""); problem != nil {
+		return nil, problem
+	}
+	return r.add(spec)
+}
+
+func (r *Record) submitBatch(request *http.Request) (any, *job.Problem) {
+	var batch struct{ Jobs []job.Spec }
+	if problem := decode(request, &batch); problem != nil {
+		return nil, problem
+	}
+	for i, spec := range batch.Jobs {
+		if problem := check(spec, fmt.Sprintf("jobs[%d].", i)); problem != nil {
+			return nil, problem
+		}
+	}
+	type answer struct {
+		job.Job
+		Error *job.Problem `json:"error"`
+	}
+	var answers []answer
+	for _, spec := range batch.Jobs {
+		j, problem := r.add(spec)
+		answers = append(answers, answer{j, withStatus(problem)})
+	}
+	return map[string]any{"jobs": answers}, nil
+}
+
+// named returns the job that a request names by its id or its key.
+func (r *Record) named(request *http.Request) (*stored, *job.Problem) {
+	query := request.URL.Query()
+	s := r.byKey(query.Get("tenant"), query.Get("key"))
+	if id, err := strconv.ParseInt(request.PathValue("id"), 10, 64); err == nil {
+		s = r.find(func(s stored) bool { return s.ID == id })
+	}
+	if s == nil {
+		return nil, job.ErrNotFound.Problem("", "there is no such job")
+	}
+	return s, nil
+}
+
+func (r *Record) get(request *http.Request) (any, *job.Problem) {
+	if request.URL.Query().Has("wait") { // no job ever runs
+		return r.unknown(request)
+	}
+	s, problem := r.named(request)
+	if problem != nil {
+		return nil, problem
+	}
+	return s.Job, nil
+}
+
+func (r *Record) cancel(request *http.Request) (any, *job.Problem) {
+	s, problem := r.named(request)
+	if problem == nil {
+		s.State = job.Cancelled
+	}
+	return nil, problem
+}
+
+func (r *Record) unknown(request *http.Request) (any, *job.Problem) {
+	problem := job.ErrInvalid.Problem("", "clienttest answers Submit, SubmitMany, Get, Cancel and CancelKey, and %s %s needs a real node",
+		request.Method, request.URL.RequestURI())
+	r.t.Error(problem)
+	return nil, problem
+}

@@ -1,0 +1,45 @@
+package attempt
+
+import (
+	"context"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// Package worker tests the rest, as its users see it.
+
+func TestAnAttemptThatSavesNothingAllocatesNothing(t *testing.T) {
+	a, ctx := new(Attempt), t.Context()
+	handle, done := func(context.Context) error { return nil }, func(job.Report) {}
+	if n := testing.AllocsPerRun(100, func() { a.Run(ctx, handle, done) }); n != 0 {
+		t.Errorf("got %v allocations", n)
+	}
+}
+
+type progressLog []float64
+
+func (l *progressLog) Save(save job.Save) error {
+	*l = append(*l, *save.Progress)
+	return nil
+}
+
+func TestProgressIsSavedOnceASecondAndAtTheEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var saved progressLog
+		a := &Attempt{Job: new(job.Job), Keeper: &saved}
+		a.Run(t.Context(), func(context.Context) error {
+			for i := range 1001 {
+				time.Sleep(3 * time.Millisecond)
+				_ = a.Progress(float64(i) / 1000)
+			}
+			return nil
+		}, func(job.Report) {})
+		if want := (progressLog{0.333, 0.667, 1}); !slices.Equal(saved, want) {
+			t.Errorf("got %v, want %v", saved, want)
+		}
+	})
+}
