@@ -223,6 +223,7 @@ linters:
           deny: *project
           allow:
             - github.com/ninesharp/ninesharp/api/job$
+            - github.com/ninesharp/ninesharp/internal/input$
             - github.com/ninesharp/ninesharp/worker$
         dashboard:
           list-mode: lax

@@ -35,7 +35,7 @@ Every flag has an environment variable: --redis is NINESHARP_REDIS.`
 
 type root struct {
 	Serve   serveCommand   `cmd:"" help:"Run a node: the HTTP API and the dispatcher."`
-	Work    workCommand    `cmd:"" help:"Run a command once for each job."`
+	Work    workCommand    `cmd:"" help:"Run a command, or call a web service, once for each job."`
 	Bench   benchCommand   `cmd:"" help:"Measure ninesharp on this machine."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }

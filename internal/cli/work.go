@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"os"
 	"strings"
 	"time"
 
@@ -17,22 +19,27 @@ type workCommand struct {
 	NATSAccess  natsFlags `embed:""`
 	Namespace   string    `default:"ninesharp" placeholder:"NAME" help:"The nodes' namespace. Default: ${default}"`
 	Queue       []string  `default:"default" placeholder:"NAME" help:"A queue to take jobs from; repeat it for more. Default: ${default}"`
-	Concurrency int       `default:"10" placeholder:"N" help:"How many commands run at once. Default: ${default}"`
+	Concurrency int       `default:"10" placeholder:"N" help:"How many jobs run at once. Default: ${default}"`
 	Lease       duration  `default:"30s" placeholder:"DURATION" help:"How long its jobs wait if this worker dies. Default: ${default}"`
-	Drain       duration  `default:"25s" placeholder:"DURATION" help:"How long commands get to finish after Ctrl-C or SIGTERM. Default: ${default}"`
+	Drain       duration  `default:"25s" placeholder:"DURATION" help:"How long jobs get to finish after Ctrl-C or SIGTERM. Default: ${default}"`
 	Name        string    `placeholder:"NAME" help:"The name recorded on its jobs. Default: host name and process id"`
 	Log         logFlags  `embed:""`
+	URL         string    `name:"url" placeholder:"URL" help:"POST each job here, in place of a command."`
+	Secret      string    `placeholder:"whsec_..." help:"Sign those requests, as Standard Webhooks specifies."`
 
-	Command []string `arg:"" help:"The program and its arguments, after --. There is no shell."`
+	Command []string `arg:"" optional:"" help:"The program and its arguments, after --. There is no shell."`
 }
 
 func (*workCommand) Help() string {
-	return `The payload is on standard input, and the job's id, kind and attempt are in NINESHARP_JOB_* variables. Exit 0 succeeds, with standard output as the result. Exit 65 fails for good. Any other fails and is retried, with the end of standard error as the error.
+	return `The payload is on standard input, and the job's id, kind and attempt are in NINESHARP_JOB_* variables. Exit 0 succeeds, with standard output as the result. Exit 65 fails for good. Any other fails and is retried, with the end of standard error as the error. A long job can save JSON in $NINESHARP_JOB_CHECKPOINT_FILE, and finds it there when it runs again.
+
+With --url, each job is posted there as JSON. 2xx succeeds, with the body as the result. 400, 410 and 422 fail for good, 429 with Retry-After puts the job off, and any other fails and is retried.
 
 Examples:
 
   ninesharp work -- cat
-  ninesharp work --queue images --concurrency 4 -- python3 resize.py`
+  ninesharp work --queue images --concurrency 4 -- python3 resize.py
+  ninesharp work --url http://127.0.0.1:3000/jobs --secret "$SECRET"`
 }
 
 func (c *workCommand) Run(ctx context.Context, out *console) error {
@@ -40,7 +47,7 @@ func (c *workCommand) Run(ctx context.Context, out *console) error {
 	if err != nil {
 		return err
 	}
-	command, err := runner.NewCommand(c.Command, log)
+	handle, err := c.handler(log)
 	if err != nil {
 		return misuseError{err}
 	}
@@ -53,11 +60,29 @@ func (c *workCommand) Run(ctx context.Context, out *console) error {
 	if err != nil {
 		return misuseError{err}
 	}
-	w.HandleDefault(command.Handle)
+	w.HandleDefault(handle)
 
 	log.Info("waiting for jobs", "queues", strings.Join(c.queues(), ","), "concurrency", c.Concurrency)
 	defer context.AfterFunc(ctx, func() { log.Info("draining", "limit", c.Drain) })()
 	return w.Run(ctx)
+}
+
+// handler lets a command override variables, which may have been set for another worker.
+func (c *workCommand) handler(log *slog.Logger) (worker.Handler, error) {
+	typed := func(value, name string) bool { return value != "" && value != os.Getenv(envPrefix+"_"+name) }
+	switch {
+	case len(c.Command) > 0 && typed(c.URL, "URL"):
+		return nil, errors.New("give a command or --url, not both")
+	case len(c.Command) > 0 && typed(c.Secret, "SECRET"):
+		return nil, errors.New("--secret goes with --url, not with a command")
+	case len(c.Command) > 0:
+		command, err := runner.NewCommand(c.Command, log)
+		return command.Handle, err
+	case c.URL == "":
+		return nil, errors.New("expected -- <command>, or --url")
+	}
+	webhook, err := runner.NewWebhook(c.URL, c.Secret, log)
+	return webhook.Handle, err
 }
 
 func (c *workCommand) connect(log *slog.Logger) (*nats.Conn, error) {

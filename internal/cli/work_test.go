@@ -220,6 +220,7 @@ func TestWorkPassesArgumentsAsTheyAreAndKeepsPayloadsOutOfItsLog(t *testing.T) {
 func TestWorkRefusesAtTheStartWhatCannotWork(t *testing.T) {
 	t.Parallel()
 	server := testbed.NATS(t)
+	web := strings.Replace(server, "nats://", "http://", 1)
 	for _, c := range []struct {
 		args   string
 		status int
@@ -227,6 +228,11 @@ func TestWorkRefusesAtTheStartWhatCannotWork(t *testing.T) {
 	}{
 		{"", exitUsage, "<command>"},
 		{"-- no-such-program", exitUsage, `cannot run "no-such-program"`},
+		{"--url " + web + " -- true", exitUsage, "not both"},
+		{"--url u:hunter2@" + strings.TrimPrefix(web, "http://"), exitUsage, "http:// or https://"},
+		{"--url " + web + " --secret hunter22", exitUsage, "whsec_"},
+		{"--url " + web + " --secret whsec_hunter2!", exitUsage, "base64"},
+		{"--secret whsec_hunter22 -- true", exitUsage, "goes with --url"},
 		{"--lease 30 -- true", exitUsage, "--lease"},
 		{"--lease 10ms -- true", exitUsage, "1s to 12h"},
 		{"--concurrency 0 -- true", exitUsage, "concurrency"},
@@ -245,5 +251,33 @@ func TestWorkRefusesAtTheStartWhatCannotWork(t *testing.T) {
 		if status != c.status || !strings.Contains(string(said), c.says) || strings.Contains(string(said), "hunter2") {
 			t.Errorf("work %s: got status %d, want %d, %q and no password in:\n%s", c.args, status, c.status, c.says, said)
 		}
+	}
+}
+
+func TestALongCommandGoesOnWhereItWasAfterADeployAndAfterACrash(t *testing.T) {
+	t.Parallel()
+	s := newWorksite(t)
+	id := s.submit("task", 1)[0]
+	const script = `f=$NINESHARP_JOB_CHECKPOINT_FILE; n=$(cat "$f" 2>/dev/null || echo 0)
+		case $n in
+		0) trap 'echo 1 >"$f"; exit' TERM; echo >>started; sleep 120 & wait ;;
+		1) echo 50% >"$NINESHARP_JOB_PROGRESS_FILE"; echo 2 >"$f.new"; mv "$f.new" "$f"; exec sleep 120 ;;
+		*) echo $n ;;
+		esac`
+	deployed := s.work("--drain 0", script)
+	s.awaitLines("started", 1)
+	deployed.drain(syscall.SIGTERM)
+	deployed.wantCleanExit()
+
+	crashed := s.work("--lease 3s", script)
+	testbed.Eventually(t, "a checkpoint and progress while it runs", func() bool {
+		j := s.get(id)
+		return string(j.Checkpoint) == "2" && j.Progress != nil && *j.Progress == 0.5
+	})
+	crashed.kill()
+
+	s.work("", script)
+	if j := s.wantSuccess(id, 2); string(j.Result) != "2" {
+		t.Errorf("the last attempt began at %s, want 2", j.Result)
 	}
 }

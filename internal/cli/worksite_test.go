@@ -109,7 +109,7 @@ func (s *worksite) work(flags, script string) *workProcess {
 	defer log.Close()
 	args := append([]string{"work", "--nats", s.node.NATSURL}, strings.Fields(flags)...)
 	p := &workProcess{site: s, log: log.Name(), cmd: exec.Command(testbed.Binary(s.t), append(args, "--", "sh", "-c", script)...)}
-	p.cmd.Dir, p.cmd.Env = s.dir, []string{"PATH=" + os.Getenv("PATH")}
+	p.cmd.Dir, p.cmd.Env = s.dir, []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + s.dir}
 	p.cmd.Stdout, p.cmd.Stderr = log, log
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	s.must(p.cmd.Start())

@@ -1,4 +1,4 @@
-// Package runner hands jobs to programs that know nothing of ninesharp.
+// Package runner hands jobs to programs and web services that know nothing of ninesharp.
 package runner
 
 import (
@@ -36,22 +36,30 @@ type Command struct {
 	log  *slog.Logger
 }
 
-// NewCommand finds the program, so that a mistyped name costs no job an attempt.
+// NewCommand finds the program and tries the temporary directory, so that a mistake costs no job an attempt.
 func NewCommand(argv []string, log *slog.Logger) (*Command, error) {
 	if len(argv) == 0 {
 		return nil, errors.New("expected a command after --")
 	}
 	path, err := exec.LookPath(argv[0])
-	if err == nil {
-		return &Command{path: path, argv: argv, log: log}, nil
+	if err != nil {
+		return nil, cannotRun(argv[0], err)
 	}
+	dir, err := tempDir()
+	if err != nil {
+		return nil, err
+	}
+	return &Command{path: path, argv: argv, log: log}, os.Remove(dir)
+}
+
+func cannotRun(program string, err error) error {
 	hint := ""
-	if _, missing := os.Stat(argv[0]); missing != nil && strings.ContainsAny(argv[0], " |;") {
+	if _, missing := os.Stat(program); missing != nil && strings.ContainsAny(program, " |;") {
 		hint = "; there is no shell, so pass each argument apart, or use sh -c '...'"
-	} else if missing == nil && !strings.ContainsAny(argv[0], `/\`) {
-		hint = fmt.Sprintf("; for the file in this directory, write %q", "./"+argv[0])
+	} else if missing == nil && !strings.ContainsAny(program, `/\`) {
+		hint = fmt.Sprintf("; for the file in this directory, write %q", "./"+program)
 	}
-	return nil, fmt.Errorf("cannot run %q: %w%s", argv[0], errors.Unwrap(err), hint)
+	return fmt.Errorf("cannot run %q: %w%s", program, errors.Unwrap(err), hint)
 }
 
 // Handle runs the command for one job. When ctx ends it stops the command's
@@ -60,16 +68,22 @@ func (c *Command) Handle(ctx context.Context, j *worker.Job[json.RawMessage]) er
 	if strings.ContainsRune(j.Key, 0) {
 		return worker.Permanent(errors.New("the job's key holds a NUL byte, which NINESHARP_JOB_KEY cannot carry"))
 	}
+	log := jobLog(c.log, j)
+	files, err := newFiles(j)
+	if err != nil {
+		return err
+	}
+	defer files.watch(log)()
 	stdout, stderr := &tail{limit: maxOutput}, &tail{limit: job.MaxErrorBytes}
 
 	cmd := exec.CommandContext(ctx, c.path)
 	cmd.Args = c.argv
-	cmd.Env = append(os.Environ(), environment(j)...)
+	cmd.Env = append(os.Environ(), environment(j, files)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(j.Payload), stdout, stderr
 
 	began := time.Now()
 	stopped, err := run(cmd)
-	c.logEnd(j, cmd.ProcessState, time.Since(began))
+	logEnd(log, cmd.ProcessState, time.Since(began))
 
 	switch state := cmd.ProcessState; {
 	case stopped || state == nil && ctx.Err() != nil:
@@ -108,7 +122,7 @@ func run(cmd *exec.Cmd) (stopped bool, err error) {
 	return true, err
 }
 
-func environment(j *worker.Job[json.RawMessage]) []string {
+func environment(j *worker.Job[json.RawMessage], f *files) []string {
 	return []string{
 		"NINESHARP_JOB_ID=" + strconv.FormatInt(j.ID, 10),
 		"NINESHARP_JOB_KIND=" + j.Kind,
@@ -117,11 +131,18 @@ func environment(j *worker.Job[json.RawMessage]) []string {
 		"NINESHARP_JOB_ATTEMPT=" + strconv.Itoa(j.Attempts),
 		"NINESHARP_JOB_LEASE=" + strconv.FormatInt(j.Lease, 10),
 		"NINESHARP_JOB_SCHEDULED_FOR=" + j.ScheduledFor.UTC().Format("2006-01-02T15:04:05.000Z"),
+		"NINESHARP_JOB_TRACEPARENT=" + j.Traceparent,
+		"NINESHARP_JOB_CHECKPOINT_FILE=" + f.checkpoint.path,
+		"NINESHARP_JOB_PROGRESS_FILE=" + f.progress.path,
 	}
 }
 
+func jobLog(log *slog.Logger, j *worker.Job[json.RawMessage]) *slog.Logger {
+	return log.With("job", j.ID, "kind", j.Kind, "attempt", j.Attempts)
+}
+
 // logEnd leaves out the command's output, which may quote the payload.
-func (c *Command) logEnd(j *worker.Job[json.RawMessage], state *os.ProcessState, took time.Duration) {
+func logEnd(log *slog.Logger, state *os.ProcessState, took time.Duration) {
 	level, status := slog.LevelWarn, "could not start"
 	if state != nil {
 		status = state.String()
@@ -129,6 +150,5 @@ func (c *Command) logEnd(j *worker.Job[json.RawMessage], state *os.ProcessState,
 			level = slog.LevelInfo
 		}
 	}
-	c.log.Log(context.Background(), level, "command ended",
-		"job", j.ID, "kind", j.Kind, "attempt", j.Attempts, "status", status, "took", took.Round(time.Millisecond))
+	log.Log(context.Background(), level, "command ended", "status", status, "took", took.Round(time.Millisecond))
 }

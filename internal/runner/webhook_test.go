@@ -1,0 +1,137 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/worker"
+	"github.com/ninesharp/ninesharp/worker/workertest"
+)
+
+const secret = "whsec_bm90IGEgc2VjcmV0LCBidXQgbG9uZyBlbm91Z2g="
+
+// service returns a webhook to a server that the test runs.
+func service(t *testing.T, handle http.HandlerFunc) *Webhook {
+	t.Helper()
+	server := httptest.NewServer(handle)
+	t.Cleanup(server.Close)
+	w, err := NewWebhook(" "+server.URL+"/jobs?token=hunter2\n", secret+"\r\n", slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return w
+}
+
+func TestAServiceGetsTheJobSignedAndItsPayloadUntouched(t *testing.T) {
+	t.Parallel()
+	const payload, trace = `{"id":12345678901234567890,"price":1.10,"html":"<a>&\u00e9"}`, "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
+	w := service(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		verifier, _ := webhooks.NewWebhook(secret)
+		stranger, _ := webhooks.NewWebhookRaw([]byte("another"))
+		var got struct {
+			job.Job
+			Lease int64
+		}
+		_ = json.Unmarshal(body, &got)
+		fmt.Fprintln(w, r.Method, verifier.Verify(body, r.Header), stranger.Verify(body, r.Header) != nil,
+			r.Header.Get("Webhook-Id"), r.Header.Get("Traceparent"), got.Tenant, got.Attempts, got.Lease, string(got.Payload))
+	})
+	r := workertest.Run(t, func(ctx context.Context, j *worker.Job[json.RawMessage]) error {
+		j.ID, j.Traceparent = 8231, trace
+		return w.Handle(ctx, j)
+	}, json.RawMessage(payload), job.Tenant("acme"))
+	var got string
+	_ = json.Unmarshal(r.Result, &got)
+	if want := "POST <nil> true 8231 " + trace + " acme 1 1 " + payload + "\n"; got != want {
+		t.Errorf("got %q, want %q; error %v", got, want, r.Err)
+	}
+}
+
+func TestAReplyBecomesTheJobsOutcome(t *testing.T) {
+	t.Parallel()
+	const skewed = "Mon, 02 Jan 2006 15:04:05 GMT" // the service's clock
+	for _, c := range []struct {
+		status           int
+		retryAfter, body string
+		want             string
+	}{
+		{200, "", "{ \"price\": 1.10 }\n", `succeeded {"price":1.10}`},
+		{202, "", "OK", `succeeded "OK"`},
+		{204, "", "", `succeeded `},
+		{200, "", "endless", `succeeded `},
+		{200, "", "broken", `succeeded `},
+		{400, "", "no such user\n", "dead HTTP 400 Bad Request: no such user"},
+		{410, "", "", "dead HTTP 410 Gone"},
+		{422, "", "\xff", "dead HTTP 422 Unprocessable Entity: \uFFFD"},
+		{404, "", "", "waiting HTTP 404 Not Found"},
+		{503, "120", "", "waiting HTTP 503 Service Unavailable"},
+		{500, "", "endless", "waiting " + ("HTTP 500 Internal Server Error: " + strings.Repeat("x", job.MaxErrorBytes))[:job.MaxErrorBytes]},
+		{307, "", "", "waiting HTTP 307 Temporary Redirect; redirects are not followed, so give --url the final address"},
+		{429, "", "", "waiting HTTP 429 Too Many Requests"},
+		{429, "soon", "", "waiting HTTP 429 Too Many Requests"},
+		{429, "-5", "", "waiting HTTP 429 Too Many Requests"},
+		{429, "120", "", "snoozed 2m0s"},
+		{429, "0", "", "snoozed 1s"},
+		{429, "99999999999999999999", "", "snoozed 876000h0m0s"},
+		{429, "Mon, 02 Jan 2006 15:34:05 GMT", "", "snoozed 30m0s"},
+		{429, "Sun, 01 Jan 2006 15:04:05 GMT", "", "snoozed 1s"},
+	} {
+		w := service(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/jobs" {
+				t.Errorf("%d was followed", c.status)
+			}
+			w.Header().Set("Location", "/elsewhere")
+			w.Header().Set("Date", skewed)
+			w.Header().Set("Retry-After", c.retryAfter)
+			if c.body == "broken" {
+				w.Header().Set("Content-Length", "100")
+			}
+			w.WriteHeader(c.status)
+			for c.body == "endless" {
+				if _, err := io.WriteString(w, strings.Repeat("x", 4096)); err != nil {
+					return
+				}
+			}
+			fmt.Fprint(w, c.body)
+		})
+		r := workertest.Run(t, w.Handle, nil)
+		got := fmt.Sprint(r.State, " ", string(r.Result))
+		if r.Outcome == job.OutcomeSnoozed {
+			got = fmt.Sprint("snoozed ", r.Wait)
+		} else if r.Err != nil {
+			got += r.Errors[0].Error
+		}
+		if got != c.want {
+			t.Errorf("%d with %q and %q: got %.100q, want %.100q", c.status, c.retryAfter, c.body, got, c.want)
+		}
+	}
+}
+
+func TestAServiceThatDoesNotReplyFailsTheAttemptAndItsAddressIsNotQuoted(t *testing.T) {
+	t.Parallel()
+	silent := service(t, func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	})
+	rude := service(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	for want, r := range map[string]workertest.Result{
+		"timed out": workertest.Run(t, silent.Handle, nil, job.Timeout(50*time.Millisecond)),
+		"no reply":  workertest.Run(t, rude.Handle, nil),
+	} {
+		if text := fmt.Sprint(r.Errors); r.State != job.Waiting || !strings.Contains(text, want) || strings.Contains(text, "hunter2") {
+			t.Errorf("got %s with %s, want %q and no token", r.State, text, want)
+		}
+	}
+}
