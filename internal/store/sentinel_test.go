@@ -50,8 +50,8 @@ func TestSentinelWithTLSPasswordsAndADatabase(t *testing.T) {
 	t.Parallel()
 	certs := testbed.NewCerts(t)
 	g := testbed.Security{Certs: &certs, Password: "hunter2", SentinelPassword: "watcher"}.Sentinel(t)
-	with := func(old, new string) Config {
-		return Config{URL: strings.Replace(g.URL, old, new, 1), TLS: certs.Client(t)}
+	with := func(from, to string) Config {
+		return Config{URL: strings.Replace(g.URL, from, to, 1), TLS: certs.Client(t)}
 	}
 
 	for _, sentinel := range g.Sentinels {

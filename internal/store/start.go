@@ -70,7 +70,7 @@ func (s *Store) start(ctx context.Context, count int) error {
 	if err := s.locator.locate(ctx); err != nil {
 		return err
 	}
-	for number := 0; number < max(1, count); number++ {
+	for number := 0; number == 0 || number < count; number++ {
 		if s.locator.addressOf(number) == "" {
 			return fmt.Errorf("no server of the cluster has slot %d", ringPosition(hashTags[number]))
 		}
