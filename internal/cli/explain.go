@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -58,26 +60,31 @@ func (f *remoteFlags) explain(ctx context.Context, command *kong.Context, err er
 	return err
 }
 
-// blameFlag names the flag or argument that filled the field at fault: the one with its name, or its json tag.
+// blameFlag names the flag or argument that filled the field at fault: the one with its name, or with it in the tag "field".
 func blameFlag(command *kong.Context, err error, p *job.Problem) error {
+	text := fieldInDetail.ReplaceAllStringFunc(err.Error(), func(quoted string) string {
+		name, value, _ := strings.Cut(strings.ReplaceAll(quoted, `"`, ""), ":")
+		if flagOf(command.Selected(), "--"+name) == nil {
+			return quoted
+		}
+		return "--" + name + when(value != "" && value != "true", " "+strings.TrimSpace(value))
+	})
 	field := strings.TrimPrefix(p.Field, "job.")
 	if strings.HasPrefix(field, "labels.") {
 		field = "labels"
 	}
-	name := strings.NewReplacer(".", "-", "_", "-").Replace(field)
 	for _, value := range command.Selected().Values() {
-		if tagged, _, _ := strings.Cut(value.Tag.Get("json"), ","); field == "" || value.Name != name && tagged != field {
+		if field == "" || cmp.Or(value.Tag.Get("field"), strings.ReplaceAll(value.Name, "-", "_")) != strings.ReplaceAll(field, "backoff.", "backoff_") {
 			continue
 		}
-		label := strings.ToUpper(value.Name)
-		if value.Flag != nil {
-			label = "--" + value.Name
-		}
-		err = errors.New(strings.Replace(err.Error(), p.Field+": ", label+": ", 1))
-		if p.Code == job.ErrInvalid {
-			return misuseError{err}
+		label := cmp.Or(when(value.Flag != nil, "--"+value.Name), strings.ToUpper(value.Name))
+		if text = strings.Replace(text, p.Field+": ", label+": ", 1); p.Code == job.ErrInvalid {
+			return misuseError{errors.New(text)}
 		}
 		break
 	}
-	return err
+	return errors.New(text)
 }
+
+// fieldInDetail finds where a node's advice spells JSON, as in: give "force":true.
+var fieldInDetail = regexp.MustCompile(`"[a-z]+":(true|"[a-z]+")|"zone"`)

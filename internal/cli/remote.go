@@ -59,6 +59,9 @@ func (f *remoteFlags) run(ctx context.Context, command *kong.Context, out *conso
 	if strings.ContainsFunc(strings.TrimSpace(f.Token), unicode.IsControl) {
 		return usageError("--token: it holds a line break or another control character")
 	}
+	if err := checkFlags(command, out); err != nil {
+		return err
+	}
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	httpClient, err := f.httpClient(giveUp)

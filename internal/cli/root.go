@@ -29,15 +29,28 @@ Examples:
   ninesharp serve --demo         see it work, with made-up jobs
   ninesharp serve                run a node, with its data in ./ninesharp-data
   ninesharp work -- ./handle.sh  run a program once for each job
+  ninesharp job submit hello     submit a job of the kind "hello"
+  ninesharp job causes           see why jobs have died
   ninesharp bench spike          measure 20,000 jobs that fall due at once
 
 Every flag has an environment variable: --redis is NINESHARP_REDIS.`
 
 type root struct {
-	Serve   serveCommand   `cmd:"" help:"Run a node: the HTTP API and the dispatcher."`
-	Work    workCommand    `cmd:"" help:"Run a command, or call a web service, once for each job."`
-	Bench   benchCommand   `cmd:"" help:"Measure ninesharp on this machine."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	Serve    serveCommand    `cmd:"" help:"Run a node: the HTTP API and the dispatcher."`
+	Work     workCommand     `cmd:"" help:"Run a command, or call a web service, once for each job."`
+	Job      jobCommand      `cmd:"" help:"Submit, find, change, replay and cancel jobs."`
+	Schedule scheduleCommand `cmd:"" help:"Run jobs again and again, by cron rules."`
+	Tenant   tenantCommand   `cmd:"" help:"Show and limit tenants."`
+	Queue    queueCommand    `cmd:"" help:"Show and limit queues."`
+	Token    tokenCommand    `cmd:"" help:"Make and revoke tokens."`
+	Stats    statsCommand    `cmd:"" help:"Count the jobs in each state."`
+	Workers  workersCommand  `cmd:"" help:"List the workers seen in the last minute."`
+	Forecast forecastCommand `cmd:"" help:"Show what falls due in the next 24 hours."`
+	Bench    benchCommand    `cmd:"" help:"Measure ninesharp on this machine."`
+	Version  versionCommand  `cmd:"" help:"Print the version."`
+
+	Completion completionCommand `cmd:"" help:"Print a script that makes a shell complete these commands."`
+	Complete   completeCommand   `cmd:"" name:"__complete" hidden:""`
 }
 
 // Main runs the command that the process was started with, and returns its exit status.
@@ -76,19 +89,23 @@ func untilInterrupted(out *console) context.Context {
 	return ctx
 }
 
-func run(ctx context.Context, args []string, out *console) int {
-	helped := false
-	parser := kong.Must(&root{},
+func newParser(ctx context.Context, out *console, helped *bool) *kong.Kong {
+	return kong.Must(&root{},
 		kong.Name("ninesharp"),
 		kong.Description(overview),
 		kong.DefaultEnvars(envPrefix),
+		kong.PostBuild(scopeVariables),
 		kong.Writers(out.stdout, out.stderr),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Exit(func(int) { helped = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.Exit(func(int) { *helped = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(out),
 	)
-	command, err := parser.Parse(spellOut(args))
+}
+
+func run(ctx context.Context, args []string, out *console) int {
+	helped := false
+	command, err := newParser(ctx, out, &helped).Parse(spellOut(commandFirst(args)))
 	switch {
 	case helped && len(args) == 0:
 		return exitUsage
@@ -101,6 +118,11 @@ func run(ctx context.Context, args []string, out *console) int {
 		return report(out, flags.run(ctx, command, out))
 	}
 	return report(out, command.Run())
+}
+
+// examples ends a command's help. A test parses each line.
+func examples(lines ...string) string {
+	return "Examples:\n\n  ninesharp " + strings.Join(lines, "\n  ninesharp ")
 }
 
 // spellOut accepts the other usual ways of asking for help or the version.

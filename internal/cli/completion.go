@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// Each script asks the program for the candidates, so it never goes out of date. With none, it offers files.
+const (
+	bashScript = `_ninesharp() {
+  local IFS=$'\n' word=${COMP_WORDS[COMP_CWORD]} before=("${COMP_WORDS[@]:1:COMP_CWORD-1}")
+  [[ $word == = ]] && word=
+  COMPREPLY=($("$1" __complete -- "${before[@]}" "$word" 2>/dev/null))
+  COMPREPLY=("${COMPREPLY[@]%%$'\t'*}")
+}
+complete -o default -F _ninesharp ninesharp
+`
+	zshScript = `#compdef ninesharp
+_ninesharp() {
+  local -a found=(${(f)"$(${words[1]} __complete -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+  found=("${(@)found/$'\t'/:}")
+  if (( $#found )); then _describe ninesharp found; else _files; fi
+}
+if [[ $funcstack[1] == _ninesharp ]]; then _ninesharp "$@"; else compdef _ninesharp ninesharp; fi
+`
+	fishScript = `function __ninesharp
+  set -l words (commandline -opc)
+  set -l word (commandline -ct)
+  set -l found ($words[1] __complete -- $words[2..] "$word" 2>/dev/null)
+  if set -q found[1]; printf '%s\n' $found; else; __fish_complete_path "$word"; end
+end
+complete -c ninesharp -f -a '(__ninesharp)'
+`
+)
+
+type completionCommand struct {
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+}
+
+func (*completionCommand) Help() string {
+	return examples("completion bash > ~/.local/share/bash-completion/completions/ninesharp",
+		`completion zsh > "${fpath[1]}/_ninesharp"`, "completion fish > ~/.config/fish/completions/ninesharp.fish")
+}
+
+func (c *completionCommand) Run(out *console) error {
+	_, err := fmt.Fprint(out.stdout, map[string]string{"bash": bashScript, "zsh": zshScript, "fish": fishScript}[c.Shell])
+	return err
+}
+
+// completeCommand prints what the last of some words could become: a candidate to a line, and after a tab what it is.
+type completeCommand struct {
+	Words []string `arg:""`
+}
+
+func (c *completeCommand) Run(command *kong.Context, out *console) error {
+	before, word := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
+	for _, candidate := range candidates(command.Model.Node, before, word) {
+		if strings.HasPrefix(candidate, word) {
+			fmt.Fprintln(out.stdout, candidate)
+		}
+	}
+	return nil
+}
+
+func candidates(command *kong.Node, before []string, word string) (found []string) {
+	var open *kong.Flag // waiting for its value
+	for _, done := range before {
+		child := slices.IndexFunc(command.Children, func(n *kong.Node) bool { return n.Name == done })
+		switch flag := flagOf(command, done); {
+		case done == "--":
+			return nil
+		case done == "=": // bash makes it a word of its own
+		case open != nil:
+			open = nil
+		case flag != nil && !flag.IsBool():
+			open = flag
+		case child >= 0:
+			command = command.Children[child]
+		}
+	}
+	name, _, joined := strings.Cut(word, "=")
+	switch {
+	case open != nil:
+		return choicesOf(open, "")
+	case joined:
+		return choicesOf(flagOf(command, name), name+"=")
+	case strings.HasPrefix(word, "-"):
+		for _, flag := range slices.Concat(command.AllFlags(true)...) {
+			found = append(found, "--"+flag.Name+"\t"+flag.Help)
+		}
+	case len(command.Positional) > 0 && command.Positional[0].Enum != "":
+		return command.Positional[0].EnumSlice()
+	}
+	for _, child := range command.Children {
+		if !child.Hidden {
+			found = append(found, child.Name+"\t"+child.Help)
+		}
+	}
+	return found
+}
+
+func flagOf(command *kong.Node, word string) *kong.Flag {
+	for _, flag := range slices.Concat(command.AllFlags(true)...) {
+		if "--"+flag.Name == word {
+			return flag
+		}
+	}
+	return nil
+}
+
+// choicesOf reads a placeholder such as high|normal|low, or the tag "choices" where that would be too long.
+func choicesOf(flag *kong.Flag, prefix string) (choices []string) {
+	if flag == nil {
+		return nil
+	}
+	if list := cmp.Or(flag.Tag.Get("choices"), flag.PlaceHolder); strings.Contains(list, "|") {
+		for choice := range strings.SplitSeq(list, "|") {
+			choices = append(choices, prefix+choice)
+		}
+	}
+	return choices
+}
