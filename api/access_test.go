@@ -29,7 +29,7 @@ func (n *node) guarded() (*node, []*echo.Route) {
 	running.Go(func() { _ = keys.Run(ctx) })
 	n.t.Cleanup(func() { cancel(); running.Wait() })
 
-	blank := http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})
+	blank := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Type", "text/plain") })
 	handler := api.New(api.Config{Store: n.store, Logger: quiet, Keyring: keys, Metrics: blank, Dashboard: blank})
 	g := &node{t: n.t, store: n.store}
 	g.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -79,7 +79,7 @@ func rolesFor(method, path string) (roles string, known bool) {
 		return roles + "producer admin", true
 	case "leases", "results":
 		return roles + "worker admin", true
-	case "tenants", "tenant-defaults", "queues", "workers", "stats", "metrics":
+	case "tenants", "tenant-defaults", "queues", "workers", "stats", "metrics", "causes", "forecast":
 		return roles + "admin", true
 	case "tokens", "export", "import":
 		return "admin", true

@@ -119,6 +119,7 @@ func (n *node) stream(route string, body io.Reader, headers ...string) reply {
 		n.t.Errorf("%s: got %.200q, %v", route, data, err)
 	}
 	result.status, result.header, result.body = response.StatusCode, response.Header, string(data)
+	holdAgainstOpenAPI(n.t, r, result)
 	return result
 }
 

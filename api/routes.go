@@ -71,6 +71,7 @@ func (s *server) routes() []route {
 		{get, "/v1/history", s.history, viewers},
 		{get, "/v1/causes", s.listCauses, viewers},
 		{get, "/v1/forecast", s.forecast(), viewers},
+		{get, "/openapi.json", openAPI(), anyone},
 		{get, "/healthz", s.healthy, anyone},
 		{http.MethodHead, "/healthz", s.healthy, anyone},
 		{get, "/readyz", s.ready, anyone},

@@ -1,0 +1,738 @@
+# Served as /openapi.json, with aliases and merges expanded and without x-parts.
+# openapi_test.go holds it against the routes, and the other tests' replies against it.
+openapi: 3.0.3
+info:
+  title: ninesharp
+  version: "1"
+  description: >-
+    A job scheduler. Jobs run now, later or on a cron schedule: at least once, and never early.
+    This document gives the plain spelling of each value, and a node accepts some others too.
+    It refuses unknown fields in requests, and may add fields to replies.
+  license: {name: MIT}
+servers: [{url: /}]
+security: [{token: []}, {}]
+
+x-parts:
+  values:
+    - &text {type: string}
+    - &flag {type: boolean}
+    - &count {type: integer, format: int64, minimum: 0}
+    - &id {type: integer, format: int64, minimum: 1}
+    - &name {type: string, minLength: 1, maxLength: 128}
+    - &queue {type: string, pattern: "^[A-Za-z0-9_.:-]{1,64}$"}
+    - &key {type: string, minLength: 1, maxLength: 256}
+    - &json {nullable: true, description: Any JSON.}
+    - &time {type: string, format: date-time}
+    - &timeOrNull {type: string, format: date-time, nullable: true}
+    - &localTime {type: string, description: RFC 3339. It may lack its offset if there is a zone.}
+    - &zone {type: string, description: An IANA time zone, example: Europe/Berlin}
+    - &duration {type: string, description: "With a unit, as in 250ms, 15m or 30d.", example: 900s}
+    - &next {type: string, nullable: true, description: The cursor to go on with. A page may be short while it is set.}
+    - &seconds {type: number, minimum: 1, maximum: 43200, description: The length of the lease.}
+    - &batch {type: array, maxItems: 1000}
+  schemas:
+    - &State {$ref: "#/components/schemas/State"}
+    - &Submission {$ref: "#/components/schemas/Submission"}
+    - &Receipt {$ref: "#/components/schemas/Receipt"}
+    - &Job {$ref: "#/components/schemas/Job"}
+    - &Lease {$ref: "#/components/schemas/Lease"}
+    - &ScheduleSpec {$ref: "#/components/schemas/ScheduleSpec"}
+    - &Schedule {$ref: "#/components/schemas/Schedule"}
+    - &Template {$ref: "#/components/schemas/Template"}
+    - &Tenant {$ref: "#/components/schemas/Tenant"}
+    - &TenantChange {$ref: "#/components/schemas/TenantChange"}
+    - &Queue {$ref: "#/components/schemas/Queue"}
+    - &Token {$ref: "#/components/schemas/Token"}
+    - &Counts {$ref: "#/components/schemas/Counts"}
+    - &Refusal {$ref: "#/components/schemas/Refusal"}
+    - &Problem {$ref: "#/components/schemas/Problem"}
+  fields:
+    - &templateFields
+      kind: {<<: *name, description: Selects the handler.}
+      payload: {<<: *json, description: "Any JSON of up to 256 KiB, which workers get as it was sent."}
+      queue: *queue
+      priority: &priority {type: string, enum: [high, normal, low]}
+      jitter: *duration
+      max_attempts: &maxAttempts {type: integer, minimum: 1}
+      backoff: &backoff {type: object, properties: {base: *duration, max: *duration}}
+      timeout: *duration
+      expires_after: {<<: *duration, nullable: true}
+      labels: &labels {type: object, maxProperties: 8, additionalProperties: *text}
+    - &ruleFields
+      cron: *text
+      zone: *zone
+      dst_gap: {type: string, enum: [shift, skip]}
+      dst_repeat: {type: string, enum: [first, last, both]}
+    - &planFields
+      <<: *ruleFields
+      tenant: *name
+      missed: {type: string, enum: [all, once, skip], description: Which overdue occasions run. Required with cron.}
+      grace: *duration
+      catch_up: {<<: *duration, nullable: true}
+      overlap: {type: string, enum: [allow, skip, wait]}
+      starts_at: {<<: *localTime, nullable: true}
+      ends_at: {<<: *localTime, nullable: true}
+      paused: *flag
+      owner: *name
+    - &filterFields
+      state: *State
+      kind: *name
+      tenant: *name
+      queue: *queue
+      schedule: *name
+      key: *key
+      label: &label {type: string, description: name=value}
+      error: &errorText {type: string, minLength: 1, description: "Text in the last error, in any letter case."}
+      cause: &cause {type: string, description: A group of dead jobs.}
+      since: *localTime
+      until: *localTime
+      zone: *zone
+    - &bulkFields
+      <<: *filterFields
+      all: {<<: *flag, description: "Must be true, unless dry_run is."}
+      dry_run: {<<: *flag, description: Only count.}
+      limit: {type: integer, minimum: 1, maximum: 100000}
+      cursor: *text
+    - &leaseFields
+      worker: *name
+      queues: {type: array, items: *queue}
+      seconds: *seconds
+      wait: *duration
+    - &reportFields
+      outcome: {type: string, enum: [succeeded, failed, snoozed]}
+      result: *json
+      error: *text
+      permanent: *flag
+      retry_in: *duration
+      checkpoint: *json
+    - &queueFields
+      rate: {type: number, nullable: true, description: Starts a second.}
+      burst: {type: integer, minimum: 1, nullable: true}
+      paused: {<<: *flag, nullable: true}
+    - &tenantFields
+      <<: *queueFields
+      max_running: &limitOrNull {type: integer, minimum: 0, nullable: true}
+      max_waiting: *limitOrNull
+      weight: {type: integer, minimum: 1, maximum: 1000, nullable: true}
+    - &statsFields
+      jobs: *Counts
+      oldest_due_seconds: {type: number}
+    - &tokenFields
+      name: *text
+      role: {type: string, enum: [producer, worker, viewer, admin]}
+      tenant: {<<: *name, description: The only one that a producer may use.}
+  parameters:
+    - &jobID {name: id, in: path, required: true, schema: *id}
+    - &lease {name: lease, in: path, required: true, schema: *id}
+    - &named {name: name, in: path, required: true, schema: *name}
+    - &tenant {name: tenant, in: query, schema: *name}
+    - &force {name: force, in: query, schema: *flag, description: Cancel it even if it is running.}
+    - &limit {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    - &cursor {name: cursor, in: query, schema: *text}
+    - &dryRun {name: dry_run, in: query, schema: *flag, description: "Check the batch, and store nothing."}
+    - &idempotencyKey {name: Idempotency-Key, in: header, schema: *key}
+    - &traceparent {name: traceparent, in: header, schema: *text}
+  responses:
+    - &refused {$ref: "#/components/responses/Refused"}
+    - &done {"204": {description: Done}, default: *refused}
+    - &aJob {description: The job, content: {application/json: {schema: *Job}}}
+    - &aLease {description: The lease, content: {application/json: {schema: *Lease}}}
+    - &aSchedule {description: The schedule, content: {application/json: {schema: *Schedule}}}
+    - &aTenant {description: The tenant, content: {application/json: {schema: *Tenant}}}
+    - &theDefaults {description: The defaults, content: {application/json: {schema: {$ref: "#/components/schemas/TenantSettings"}}}}
+    - &aQueue {description: The queue, content: {application/json: {schema: *Queue}}}
+    - &aToken {description: The token, content: {application/json: {schema: *Token}}}
+    - &aStep
+      description: How many jobs this request took. Repeat it with next as its cursor until that is null.
+      content: {application/json: {schema: {type: object, required: [count, next], properties: {count: *count, next: *next}}}}
+    - &well {description: All is well, content: {application/json: {schema: {type: object, properties: {status: *text}}}}}
+
+paths:
+  /v1/jobs:
+    post:
+      tags: [jobs]
+      operationId: submitJob
+      summary: Submit a job, or with cron a schedule
+      parameters: [*idempotencyKey, *traceparent]
+      requestBody:
+        required: true
+        content: {application/json: {schema: *Submission, example: {kind: email, payload: {to: ada@example.com}, key: welcome-7}}}
+      responses:
+        "201": {description: Made, content: {application/json: {schema: {anyOf: [*Receipt, *Schedule]}}}}
+        "200": {description: What has the key or the unique key already, content: {application/json: {schema: {anyOf: [*Job, *Schedule]}}}}
+        default: *refused
+    get:
+      tags: [jobs]
+      operationId: listJobs
+      summary: List jobs, newest first
+      parameters:
+        - {name: state, in: query, schema: *State}
+        - {name: kind, in: query, schema: *name}
+        - *tenant
+        - {name: queue, in: query, schema: *queue}
+        - {name: schedule, in: query, schema: *name}
+        - {name: key, in: query, schema: *key}
+        - {name: label, in: query, schema: *label}
+        - {name: error, in: query, schema: *errorText}
+        - {name: cause, in: query, schema: *cause}
+        - {name: since, in: query, schema: *localTime}
+        - {name: until, in: query, schema: *localTime}
+        - {name: zone, in: query, schema: *zone}
+        - *limit
+        - *cursor
+      responses:
+        "200":
+          description: A page
+          content: {application/json: {schema: {type: object, required: [jobs, next], properties: {jobs: {type: array, items: *Job}, next: *next}}}}
+        default: *refused
+    delete:
+      tags: [jobs]
+      operationId: cancelJobByKey
+      summary: Cancel the job that a key made
+      parameters: [{name: key, in: query, required: true, schema: *key}, *tenant, *force]
+      responses: *done
+  /v1/jobs/batch:
+    post:
+      tags: [jobs]
+      operationId: submitJobs
+      summary: Submit many jobs
+      parameters: [*dryRun, *idempotencyKey, *traceparent]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [jobs], properties: {jobs: {<<: *batch, items: *Submission}}}
+            example: {jobs: [{kind: email, serial: ada}, {kind: index, unique: {key: doc-7, on_conflict: replace}, delay: 30s}]}
+      responses:
+        "200":
+          description: An answer for each, in order
+          content:
+            application/json:
+              schema: {type: object, required: [jobs], properties: {jobs: {type: array, items: {anyOf: [*Receipt, *Job, *Schedule, *Refusal]}}}}
+        "204": {description: A dry run found no fault}
+        default: *refused
+  /v1/jobs/{id}:
+    parameters: [*jobID]
+    get:
+      tags: [jobs]
+      operationId: getJob
+      summary: Read a job, or wait until it has finished
+      parameters: [{name: wait, in: query, schema: *duration}]
+      responses: {"200": *aJob, default: *refused}
+    patch:
+      tags: [jobs]
+      operationId: editJob
+      summary: Change a waiting or dead job
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties: {run_at: *localTime, zone: *zone, delay: *duration, priority: *priority, queue: *queue, payload: *json, max_attempts: *maxAttempts}
+            example: {priority: high}
+      responses: {"200": *aJob, default: *refused}
+    delete: {tags: [jobs], operationId: cancelJob, summary: Cancel a job, parameters: [*force], responses: *done}
+  /v1/jobs/{id}/replay:
+    parameters: [*jobID]
+    post: {tags: [jobs], operationId: replayJob, summary: "Run a dead, cancelled or expired job again", responses: {"200": *aJob, default: *refused}}
+  /v1/jobs/{id}/reasons:
+    parameters: [*jobID]
+    get:
+      tags: [jobs]
+      operationId: explainJob
+      summary: Say why a waiting job has not started
+      responses:
+        "200":
+          description: Every reason that holds
+          content:
+            application/json:
+              schema: {type: object, required: [reasons], properties: {reasons: {type: array, items: {$ref: "#/components/schemas/Reason"}}}}
+        default: *refused
+  /v1/jobs/replay:
+    post:
+      tags: [jobs]
+      operationId: replayJobs
+      summary: Replay the jobs that match, by default dead ones
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, properties: {<<: *bulkFields, spread: *duration}}, example: {kind: email, spread: 10m, all: true}}}
+      responses: {"200": *aStep, default: *refused}
+  /v1/jobs/cancel:
+    post:
+      tags: [jobs]
+      operationId: cancelJobs
+      summary: Cancel the jobs that match, by default waiting ones
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, properties: {<<: *bulkFields, force: *flag}}, example: {tenant: acme, dry_run: true}}}
+      responses: {"200": *aStep, default: *refused}
+  /v1/jobs/purge:
+    post:
+      tags: [jobs]
+      operationId: purgeJobs
+      summary: Erase the jobs that match, with their keys
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, properties: *bulkFields}, example: {state: dead, all: true}}}
+      responses: {"200": *aStep, default: *refused}
+
+  /v1/leases:
+    post:
+      tags: [leases]
+      operationId: takeLease
+      summary: Take a job that is due
+      parameters: [*idempotencyKey]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [worker], properties: *leaseFields}, example: {worker: w1, seconds: 600, wait: 30s}}}
+      responses: {"201": *aLease, "204": {description: Nothing fell due within the wait}, default: *refused}
+  /v1/leases/batch:
+    post:
+      tags: [leases]
+      operationId: takeLeases
+      summary: Take many jobs
+      parameters: [*idempotencyKey]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [worker], properties: {<<: *leaseFields, count: {type: integer, minimum: 1, maximum: 1000}}}
+            example: {worker: w1, count: 10, seconds: 600}
+      responses:
+        "200":
+          description: Those that were due
+          content: {application/json: {schema: {type: object, required: [leases], properties: {leases: {type: array, items: *Lease}}}}}
+        default: *refused
+  /v1/leases/{lease}:
+    parameters: [*lease]
+    get: {tags: [leases], operationId: getLease, summary: Read a valid lease, responses: {"200": *aLease, default: *refused}}
+    patch:
+      tags: [leases]
+      operationId: renewLease
+      summary: Renew a lease, and save what the attempt has done
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                seconds: *seconds
+                progress: {type: number, minimum: 0, maximum: 1}
+                checkpoint: *json
+                step: {type: object, required: [name], properties: {name: *name, result: *json, sleep: *duration}}
+            example: {progress: 0.5, checkpoint: {row: 5000}, step: {name: charge, result: ch_1}}
+      responses:
+        "200":
+          description: Renewed
+          content: {application/json: {schema: {type: object, required: [lease, expires_in], properties: {lease: *id, expires_in: {type: number}}}}}
+        default: *refused
+    delete: {tags: [leases], operationId: releaseLease, summary: "Give a job back, with its attempt refunded", responses: *done}
+  /v1/jobs/{id}/results/{lease}:
+    parameters: [*jobID, *lease]
+    put:
+      tags: [leases]
+      operationId: report
+      summary: Report an attempt's outcome
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [outcome], properties: *reportFields}
+            example: {outcome: failed, error: no such mailbox, permanent: true}
+      responses: *done
+  /v1/results/batch:
+    post:
+      tags: [leases]
+      operationId: reportMany
+      summary: Report many outcomes
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [results]
+              properties:
+                results: {<<: *batch, items: {type: object, required: [job, lease, outcome], properties: {<<: *reportFields, job: *id, lease: *id}}}
+            example: {results: [{job: 8231, lease: 771, outcome: succeeded}]}
+      responses:
+        "200":
+          description: An answer for each, in order, which is empty if it was accepted
+          content:
+            application/json:
+              schema: {type: object, required: [results], properties: {results: {type: array, items: {type: object, properties: {error: *Problem}}}}}
+        default: *refused
+
+  /v1/schedules:
+    get:
+      tags: [schedules]
+      operationId: listSchedules
+      summary: List schedules
+      parameters: [*tenant, {name: owner, in: query, schema: *name}, *limit, *cursor]
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema: {type: object, required: [schedules, next], properties: {schedules: {type: array, items: *Schedule}, next: *next}}
+        default: *refused
+  /v1/schedules/batch:
+    post:
+      tags: [schedules]
+      operationId: putSchedules
+      summary: Put many schedules, each by its name
+      parameters: [*dryRun]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [schedules], properties: {schedules: {<<: *batch, items: *ScheduleSpec}}}
+            example: {schedules: [{name: digest, cron: "@daily", missed: skip, job: {kind: digest}}]}
+      responses:
+        "200":
+          description: An answer for each, in order
+          content:
+            application/json:
+              schema: {type: object, required: [schedules], properties: {schedules: {type: array, items: {anyOf: [*Schedule, *Refusal]}}}}
+        default: *refused
+  /v1/schedules/{name}:
+    parameters: [*named, *tenant]
+    put:
+      tags: [schedules]
+      operationId: putSchedule
+      summary: Create or replace a schedule
+      requestBody:
+        required: true
+        content: {application/json: {schema: *ScheduleSpec, example: {cron: 0 2 * * *, zone: Europe/Berlin, missed: once, job: {kind: report}}}}
+      responses: {"201": *aSchedule, "200": *aSchedule, default: *refused}
+    get: {tags: [schedules], operationId: getSchedule, summary: Read a schedule, responses: {"200": *aSchedule, default: *refused}}
+    patch:
+      tags: [schedules]
+      operationId: pauseSchedule
+      summary: Pause or resume a schedule
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [paused], properties: {paused: *flag}}, example: {paused: false}}}
+      responses: {"200": *aSchedule, default: *refused}
+    delete: {tags: [schedules], operationId: deleteSchedule, summary: "Delete a schedule, and leave its jobs", responses: *done}
+  /v1/schedules/{name}/trigger:
+    parameters: [*named, *tenant]
+    post:
+      tags: [schedules]
+      operationId: triggerSchedule
+      summary: Make one of a schedule's jobs, due now
+      parameters: [*idempotencyKey]
+      responses: {"201": *aJob, "200": *aJob, default: *refused}
+  /v1/schedules/{name}/backfill:
+    parameters: [*named, *tenant]
+    post:
+      tags: [schedules]
+      operationId: backfillSchedule
+      summary: Make a job for each past occasion that has none
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [from, to], properties: {from: *localTime, to: *localTime, zone: *zone, force: *flag}}
+            example: {from: "2026-01-01T00:00:00Z", to: "2026-01-08T00:00:00Z", force: true}
+      responses:
+        "200": {description: How many were made, content: {application/json: {schema: {type: object, required: [count], properties: {count: *count}}}}}
+        default: *refused
+  /v1/cron/preview:
+    post:
+      tags: [schedules]
+      operationId: previewCron
+      summary: Say when a rule would fire
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [cron], properties: {<<: *ruleFields, after: *localTime, count: {type: integer, minimum: 1, maximum: 1000}}}
+            example: {cron: 0 9 * * MON-FRI, zone: Asia/Tokyo}
+      responses:
+        "200":
+          description: The next occasions
+          content: {application/json: {schema: {type: object, required: [next], properties: {next: {type: array, items: *time}}}}}
+        default: *refused
+
+  /v1/tenants:
+    get:
+      tags: [tenants and queues]
+      operationId: listTenants
+      summary: List tenants
+      parameters: [*limit, *cursor]
+      responses:
+        "200":
+          description: A page
+          content: {application/json: {schema: {type: object, required: [tenants, next], properties: {tenants: {type: array, items: *Tenant}, next: *next}}}}
+        default: *refused
+  /v1/tenants/{name}:
+    parameters: [*named]
+    get: {tags: [tenants and queues], operationId: getTenant, summary: Read a tenant, responses: {"200": *aTenant, default: *refused}}
+    patch:
+      tags: [tenants and queues]
+      operationId: changeTenant
+      summary: Change a tenant's settings
+      requestBody: {required: true, content: {application/json: {schema: *TenantChange, example: {max_running: 20, rate: null}}}}
+      responses: {"200": *aTenant, default: *refused}
+    delete:
+      tags: [tenants and queues]
+      operationId: deleteTenant
+      summary: Erase a tenant's jobs, schedules, keys, settings and tokens
+      responses: {"202": {description: The erasure has begun}, default: *refused}
+  /v1/tenant-defaults:
+    get: {tags: [tenants and queues], operationId: getTenantDefaults, summary: Read the tenant defaults, responses: {"200": *theDefaults, default: *refused}}
+    patch:
+      tags: [tenants and queues]
+      operationId: changeTenantDefaults
+      summary: Change the tenant defaults
+      requestBody: {required: true, content: {application/json: {schema: *TenantChange, example: {max_waiting: 100000}}}}
+      responses: {"200": *theDefaults, default: *refused}
+  /v1/queues:
+    get:
+      tags: [tenants and queues]
+      operationId: listQueues
+      summary: List queues
+      parameters: [*limit, *cursor]
+      responses:
+        "200":
+          description: A page
+          content: {application/json: {schema: {type: object, required: [queues, next], properties: {queues: {type: array, items: *Queue}, next: *next}}}}
+        default: *refused
+  /v1/queues/{name}:
+    parameters: [{<<: *named, schema: *queue}]
+    get: {tags: [tenants and queues], operationId: getQueue, summary: Read a queue, responses: {"200": *aQueue, default: *refused}}
+    patch:
+      tags: [tenants and queues]
+      operationId: changeQueue
+      summary: Change a queue's settings
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: *queueFields}, example: {rate: 50, burst: 10}}}}
+      responses: {"200": *aQueue, default: *refused}
+
+  /v1/tokens:
+    post:
+      tags: [access]
+      operationId: createToken
+      summary: Make a token, whose secret is shown once
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [name, role], properties: *tokenFields}, example: {name: shop, role: producer, tenant: acme}}}
+      responses: {"201": *aToken, default: *refused}
+    get:
+      tags: [access]
+      operationId: listTokens
+      summary: List tokens
+      parameters: [*limit, *cursor]
+      responses:
+        "200":
+          description: A page
+          content: {application/json: {schema: {type: object, required: [tokens, next], properties: {tokens: {type: array, items: *Token}, next: *next}}}}
+        default: *refused
+  /v1/tokens/{name}:
+    parameters: [*named]
+    delete: {tags: [access], operationId: revokeToken, summary: Revoke a token, responses: *done}
+  /v1/whoami:
+    get: {tags: [access], operationId: whoami, summary: Say whose token this is, responses: {"200": *aToken, default: *refused}}
+
+  /v1/stats:
+    get:
+      tags: [watching]
+      operationId: getStats
+      summary: Count jobs by state
+      responses:
+        "200": {description: Exact counts, content: {application/json: {schema: {type: object, required: [jobs, oldest_due_seconds], properties: *statsFields}}}}
+        default: *refused
+  /v1/workers:
+    get:
+      tags: [watching]
+      operationId: listWorkers
+      summary: List the workers seen in the last minute
+      responses:
+        "200":
+          description: All of them
+          content:
+            application/json:
+              schema: {type: object, required: [workers], properties: {workers: {type: array, items: {$ref: "#/components/schemas/Worker"}}}}
+        default: *refused
+  /v1/causes:
+    get:
+      tags: [watching]
+      operationId: listCauses
+      summary: Group dead jobs by kind and error
+      parameters: [*limit]
+      responses:
+        "200":
+          description: The largest groups, largest first
+          content:
+            application/json:
+              schema: {type: object, required: [causes], properties: {causes: {type: array, items: {$ref: "#/components/schemas/Cause"}}}}
+        default: *refused
+  /v1/forecast:
+    get:
+      tags: [watching]
+      operationId: getForecast
+      summary: Count what falls due in the next 24 hours
+      responses:
+        "200": {description: By the minute, content: {application/json: {schema: {$ref: "#/components/schemas/Forecast"}}}}
+        default: *refused
+  /healthz:
+    get: {tags: [watching], operationId: checkHealth, summary: Check that the process lives, security: [], responses: {"200": *well, default: *refused}}
+  /readyz:
+    get:
+      tags: [watching]
+      operationId: checkReadiness
+      summary: Check that the node reaches Redis and is not stopping
+      security: []
+      responses: {"200": *well, default: *refused}
+  /metrics:
+    get:
+      tags: [watching]
+      operationId: getMetrics
+      summary: Read this node's Prometheus metrics
+      responses: {"200": {description: The metrics, content: {text/plain: {schema: *text}}}, default: *refused}
+  /openapi.json:
+    get:
+      tags: [watching]
+      operationId: getOpenAPI
+      summary: Read this document
+      security: []
+      responses: {"200": {description: OpenAPI 3, content: {application/json: {schema: {type: object}}}}, default: *refused}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: Needed if the node has an admin token.}
+  responses:
+    Refused: {description: A refusal, content: {application/problem+json: {schema: *Problem}}}
+  schemas:
+    State: {type: string, enum: [waiting, running, succeeded, dead, cancelled, expired]}
+    Submission:
+      type: object
+      description: A job. With cron it is a schedule, and takes a schedule's fields in place of the times.
+      required: [kind]
+      properties:
+        <<: [*templateFields, *planFields]
+        run_at: *localTime
+        delay: *duration
+        expires_at: *localTime
+        key: {<<: *key, description: Makes one job however often it is sent.}
+        unique: &unique
+          type: object
+          description: Merges into a job of this tenant, kind and key that has not yet started.
+          required: [key]
+          properties: {key: *key, on_conflict: {type: string, enum: [keep, replace]}}
+        serial: {<<: *key, description: "The tenant's jobs that share it run one at a time, in order."}
+    Receipt:
+      type: object
+      required: [id, state, attempts, run_at]
+      properties: {id: *id, state: *State, attempts: *count, run_at: *time}
+    Job:
+      type: object
+      required: [id, state, kind, tenant, queue, priority, payload, attempts, max_attempts, run_at, scheduled_for, created_at, errors]
+      properties:
+        id: *id
+        state: *State
+        kind: *name
+        tenant: *name
+        queue: *queue
+        priority: *priority
+        key: *key
+        payload: *json
+        labels: *labels
+        traceparent: *text
+        schedule: *name
+        unique: *unique
+        serial: *key
+        waits_for: {<<: *id, description: "The job before it in its line, while that has not finished."}
+        attempts: *count
+        max_attempts: *maxAttempts
+        backoff: *backoff
+        timeout: *duration
+        run_at: *time
+        scheduled_for: {<<: *time, description: "Its first run time, or its occasion."}
+        expires_at: *timeOrNull
+        created_at: *time
+        started_at: *timeOrNull
+        finished_at: *timeOrNull
+        worker: *text
+        result: *json
+        errors:
+          type: array
+          maxItems: 10
+          items: {type: object, required: [attempt, at, error], properties: {attempt: *count, at: *time, error: *text}}
+        cause: *cause
+        progress: {type: number, nullable: true}
+        checkpoint: *json
+        steps: {type: array, items: {type: object, required: [name, at], properties: {name: *name, at: *time, until: *time, result: *json}}}
+        duplicate: {<<: *flag, description: The submit that this answers made no job.}
+    Reason:
+      type: object
+      required: [code, text]
+      properties:
+        code: {type: string, enum: [not_due, in_line, tenant_paused, queue_paused, tenant_cap, tenant_rate, queue_rate, no_worker, backlog]}
+        text: *text
+    Lease:
+      type: object
+      required: [lease, job, expires_in]
+      properties: {lease: *id, job: *Job, expires_in: {type: number, description: Seconds.}}
+    Template: {type: object, required: [kind], properties: *templateFields}
+    ScheduleSpec:
+      type: object
+      required: [cron, missed, job]
+      properties: {<<: *planFields, name: *name, job: *Template}
+    Schedule:
+      type: object
+      required: [name, tenant, cron, zone, missed, job, paused, next_run_at, last_run_at, last_job, skipped]
+      properties:
+        <<: *planFields
+        name: *name
+        job: *Template
+        created_at: *time
+        next_run_at: *timeOrNull
+        last_run_at: *timeOrNull
+        last_job: {<<: *id, nullable: true}
+        skipped: *count
+        current: {type: object, nullable: true, description: "In a dry run, the schedule as it is now."}
+    TenantChange: {type: object, description: "null clears a value, so that the default applies.", properties: *tenantFields}
+    TenantSettings: {type: object, description: null is no limit., properties: *tenantFields}
+    Tenant:
+      type: object
+      required: [name, own, jobs]
+      properties:
+        <<: *tenantFields
+        name: *name
+        own: {type: array, items: *text, description: The settings that are not the defaults.}
+        jobs: *Counts
+    Queue: {type: object, required: [name, jobs], properties: {<<: [*queueFields, *statsFields], name: *queue}}
+    Counts:
+      type: object
+      required: [waiting, due, running, succeeded, dead, cancelled, expired]
+      properties: {waiting: *count, due: *count, running: *count, succeeded: *count, dead: *count, cancelled: *count, expired: *count}
+    Worker:
+      type: object
+      required: [name, queues, slots, running, last_seen]
+      properties: {name: *text, queues: {type: array, items: *queue}, slots: {<<: *count, nullable: true}, running: *count, last_seen: *time}
+    Cause:
+      type: object
+      required: [cause, count, kind, job, error, died_at]
+      properties: {cause: *cause, count: *count, kind: *name, job: *id, error: *text, died_at: *time}
+    Forecast:
+      type: object
+      required: [from, until, minutes]
+      properties:
+        from: *time
+        until: *time
+        minutes: {type: array, items: {type: object, required: [at, waiting, scheduled], properties: {at: *time, waiting: *count, scheduled: *count}}}
+    Token: {type: object, required: [name, role], properties: {<<: *tokenFields, created_at: *time, token: *text}}
+    Refusal: {type: object, required: [error], properties: {error: *Problem}}
+    Problem:
+      type: object
+      required: [status, title, code, detail]
+      properties:
+        status: {type: integer}
+        title: *text
+        code:
+          type: string
+          enum: [invalid, unauthorized, forbidden, not_found, lease_lost, wrong_state, key_conflict, too_large, tenant_full, store_full, unavailable, internal]
+        detail: *text
+        field: {<<: *text, description: "The value at fault, such as jobs[3].run_at."}
