@@ -1,0 +1,190 @@
+package metrics_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
+	"go.uber.org/goleak"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/metrics"
+	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/testbed"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// rig is a recorder and its store.
+type rig struct {
+	*metrics.Recorder
+	t     *testing.T
+	store *store.Store
+}
+
+func open(t *testing.T, url string) rig {
+	jobs, err := store.Open(t.Context(), store.Config{URL: url})
+	must(t, err)
+	t.Cleanup(func() { jobs.Close() })
+	return rig{metrics.NewRecorder(jobs, slog.New(slog.DiscardHandler)), t, jobs}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (r rig) submit(queue, kind string, n int) {
+	s := store.Submission{Kind: kind, Tenant: "acme", Queue: queue, Priority: job.Normal, Payload: []byte("{}"), MaxAttempts: 1}
+	_, err := r.store.Submit(r.t.Context(), slices.Repeat([]store.Submission{s}, n))
+	must(r.t, err)
+}
+
+// scrape fails the test unless the answer has all the lines.
+func (r rig) scrape(lines ...string) string {
+	r.t.Helper()
+	answer := httptest.NewRecorder()
+	r.Handler(func() bool { return true }).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	text := answer.Body.String()
+	for _, line := range lines {
+		if !strings.Contains(text, "\nninesharp_"+line+"\n") {
+			r.t.Fatalf("status %d, and no line %s in:\n%.20000s", answer.Code, line, text)
+		}
+	}
+	return text
+}
+
+func TestAScrapeShowsTheBacklogAndHowAttemptsWent(t *testing.T) {
+	t.Parallel()
+	testbed.EachRedis(t, func(t *testing.T, url string) {
+		r := open(t, url)
+		r.submit("mail", `say "hi" \`, 7)
+		leases, err := r.store.Lease(t.Context(), store.LeaseRequest{Worker: "w", Queues: []string{"mail"}, Count: 4, Length: time.Hour})
+		must(t, err)
+		var reports []job.Report
+		for i, outcome := range []job.Outcome{job.OutcomeSucceeded, job.OutcomeSucceeded, job.OutcomeFailed} {
+			reports = append(reports, job.Report{Job: leases[i].Job.ID, Lease: leases[i].Number, Outcome: outcome})
+		}
+		_, err = r.store.Finish(t.Context(), reports)
+		must(t, err)
+		_, err = r.store.ChangeQueue(t.Context(), "mail", job.QueueChange{Paused: job.Set(true)})
+		must(t, err)
+
+		const kind = `kind="say \"hi\" \\"`
+		text := r.scrape(`jobs{queue="mail",state="waiting"} 3`, `jobs{queue="mail",state="running"} 1`, `jobs{queue="mail",state="dead"} 1`,
+			`jobs_due{queue="mail"} 3`, `queue_workers{queue="mail"} 1`, `queue_paused{queue="mail"} 1`, `lateness_seconds_count{queue="mail"} 4`,
+			`attempts_total{`+kind+`,outcome="succeeded",queue="mail"} 2`, `attempts_total{`+kind+`,outcome="failed",queue="mail"} 1`,
+			`jobs_died_total{`+kind+`,queue="mail"} 1`, `run_seconds_count{`+kind+`,queue="mail"} 3`, `store_up 1`, `nats_up 1`)
+		if problems, err := promlint.New(strings.NewReader(text)).Lint(); err != nil || len(problems) > 0 || strings.Contains(text, "acme") {
+			t.Errorf("lint: %v, %v, or the tenant's name is in:\n%s", problems, err, text)
+		}
+		testbed.Eventually(t, "the oldest job to age", func() bool {
+			return regexp.MustCompile(`oldest_due_seconds{queue="mail"} [0.]*[1-9]`).MatchString(r.scrape())
+		})
+	})
+}
+
+func TestARunIsObservedAsItsJobs(t *testing.T) {
+	t.Parallel()
+	r := open(t, testbed.Miniredis(t))
+	r.Started("q", time.Second, 250)
+	r.Started("q", 2*time.Hour, 1)
+	r.Skipped(store.ScheduleName{}, 3)
+	r.scrape(`lateness_seconds_bucket{queue="q",le="0.5"} 0`, `lateness_seconds_bucket{queue="q",le="1"} 250`,
+		`lateness_seconds_bucket{queue="q",le="3600"} 250`, `lateness_seconds_count{queue="q"} 251`, `lateness_seconds_sum{queue="q"} 7450`,
+		`occasions_skipped_total 3`)
+}
+
+func TestNamesPastTheLimitsAreCountedAsOther(t *testing.T) {
+	t.Parallel()
+	r := open(t, testbed.AnyRedis(t))
+	for i := range 105 {
+		r.submit(fmt.Sprintf("q%03d", i), "k", 1)
+	}
+	for i := range 5000 {
+		r.Ended(store.Ended{Queue: "q", Kind: fmt.Sprint("k", i), Outcome: job.OutcomeFailed, Jobs: 1})
+		r.Started(fmt.Sprint("q", i), 0, 1)
+	}
+	r.Ended(store.Ended{Queue: "late", Kind: "k0", Outcome: job.OutcomeFailed, Jobs: 1})
+	text := r.scrape(`jobs_due{queue="q099"} 1`, `jobs_due{queue="(other)"} 5`, `lateness_seconds_count{queue="(other)"} 4901`,
+		`attempts_total{kind="k199",outcome="failed",queue="q"} 1`, `attempts_total{kind="(other)",outcome="failed",queue="q"} 4800`,
+		`attempts_total{kind="(other)",outcome="failed",queue="(other)"} 1`)
+	if lines := strings.Count(text, "\n"); lines > 8000 {
+		t.Errorf("the scrape has %d lines", lines)
+	}
+}
+
+func TestWithRedisAwayScrapesAreAnsweredAndCountsKept(t *testing.T) {
+	t.Parallel()
+	link := testbed.Proxy(t, testbed.AnyRedis(t))
+	r := open(t, link.URL)
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { _ = r.Run(ctx) })
+	defer running.Wait()
+	defer stop()
+
+	link.Cut()
+	r.Started("q", 0, 5)
+	if text := r.scrape("store_up 0", `lateness_seconds_count{queue="q"} 5`); strings.Contains(text, "ninesharp_jobs_due") {
+		t.Error("the scrape has a backlog, which it cannot know")
+	}
+	r.Started("q", 0, 2)
+	link.Mend()
+	testbed.Eventually(t, "7 starts in the history", func() bool {
+		history, _ := r.store.History(ctx, job.LastHour)
+		var started int64
+		for _, point := range history.Points {
+			started += point.Started
+		}
+		return started == 7
+	})
+}
+
+func TestTheRulesTheGrafanaDashboardAndTheManualNameRealMetrics(t *testing.T) {
+	t.Parallel()
+	text := open(t, testbed.Miniredis(t)).scrape()
+	read := func(path string) string {
+		data, err := os.ReadFile("../../" + path)
+		must(t, err)
+		return string(data)
+	}
+	selector, matcher := regexp.MustCompile(`(ninesharp_\w+)({[^}]*})?`), regexp.MustCompile(`(state|outcome)=~?\\?"([\w|]+)`)
+	for _, path := range []string{"deploy/prometheus/rules.yml", "deploy/grafana/dashboard.json", "docs/monitoring.md"} {
+		selectors := selector.FindAllStringSubmatch(read(path), -1)
+		if len(selectors) < 10 {
+			t.Errorf("%s names only %d metrics", path, len(selectors))
+		}
+		for _, s := range selectors {
+			patterns := []string{s[1] + `[ {]`}
+			for _, m := range matcher.FindAllStringSubmatch(s[2], -1) {
+				for value := range strings.SplitSeq(m[2], "|") {
+					patterns = append(patterns, s[1]+`{.*`+m[1]+`="`+value+`"`)
+				}
+			}
+			for _, pattern := range patterns {
+				if !regexp.MustCompile(pattern).MatchString(text) {
+					t.Errorf("%s names %s, which a scrape lacks", path, s[0])
+				}
+			}
+		}
+	}
+	manual := read("docs/monitoring.md")
+	for _, m := range regexp.MustCompile(`# TYPE (\w+)`).FindAllStringSubmatch(text, -1) {
+		if !strings.HasPrefix(m[1], "ninesharp_process_") && !strings.Contains(manual, "`"+m[1]+"`") {
+			t.Errorf("the manual lacks %s", m[1])
+		}
+	}
+}
