@@ -79,7 +79,7 @@ func rolesFor(method, path string) (roles string, known bool) {
 		return roles + "producer admin", true
 	case "leases", "results":
 		return roles + "worker admin", true
-	case "tenants", "tenant-defaults", "queues", "workers", "stats", "metrics", "causes", "forecast":
+	case "tenants", "tenant-defaults", "queues", "workers", "stats", "metrics", "causes", "forecast", "history":
 		return roles + "admin", true
 	case "tokens", "export", "import":
 		return "admin", true

@@ -568,6 +568,15 @@ paths:
             application/json:
               schema: {type: object, required: [causes], properties: {causes: {type: array, items: {$ref: "#/components/schemas/Cause"}}}}
         default: *refused
+  /v1/history:
+    get:
+      tags: [watching]
+      operationId: getHistory
+      summary: Read the throughput and lateness of all nodes, and the kinds that are failing
+      parameters: [{name: span, in: query, schema: {type: string, enum: [hour, day], default: hour}}]
+      responses:
+        "200": {description: From the oldest point on, content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}}
+        default: *refused
   /v1/forecast:
     get:
       tags: [watching]
@@ -716,6 +725,29 @@ components:
       type: object
       required: [cause, count, kind, job, error, died_at]
       properties: {cause: *cause, count: *count, kind: *name, job: *id, error: *text, died_at: *time}
+    History:
+      type: object
+      required: [span, step, points, failing]
+      properties:
+        span: {type: string, enum: [hour, day]}
+        step: *duration
+        points:
+          type: array
+          items:
+            type: object
+            required: [at, started, succeeded, failed, dead, expired_leases, lateness_ms]
+            properties:
+              at: *time
+              started: *count
+              succeeded: *count
+              failed: {<<: *count, description: Includes dead and expired_leases.}
+              dead: *count
+              expired_leases: *count
+              lateness_ms: {type: object, required: [p50, p99, max], properties: {p50: *count, p99: *count, max: *count}}
+        failing:
+          type: array
+          description: The kinds of which most attempts failed in the last five minutes.
+          items: {type: object, required: [kind, succeeded, failed, dead], properties: {kind: *text, succeeded: *count, failed: *count, dead: *count}}
     Forecast:
       type: object
       required: [from, until, minutes]
