@@ -87,7 +87,7 @@ func (n *Node) start(ctx context.Context) error {
 	n.run("ticker", func(ctx context.Context) error {
 		return schedules.Run(ctx, schedules.Config{Store: jobs, Logger: n.cfg.Logger})
 	})
-	front.open(api.New(api.Config{
+	front.open(withDashboard(api.Config{
 		Store: jobs, Logger: n.cfg.Logger, Stopping: n.stopping, Keyring: n.keyring, Metrics: recorder.Handler(conn.IsConnected),
 	}))
 	return nil

@@ -1,0 +1,78 @@
+package dashboard
+
+import (
+	"fmt"
+	"html/template"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// clock writes times for one viewer.
+type clock struct {
+	now time.Time // in the viewer's zone
+}
+
+func zoneOrUTC(name string) *time.Location {
+	if zone, err := time.LoadLocation(name); err == nil && zone != time.Local {
+		return zone
+	}
+	return time.UTC
+}
+
+// Zone names the viewer's zone.
+func (c clock) Zone() string { return c.now.Location().String() }
+
+// Ahead reports whether a time is still to come.
+func (c clock) Ahead(t job.Time) bool { return t.After(c.now) }
+
+// Age writes how far off a time is, with the time itself as a tooltip.
+func (c clock) Age(t job.Time) template.HTML { return c.element(t, c.age(t.Time)) }
+
+// When writes a time in the viewer's zone, and how far off it is.
+func (c clock) When(t job.Time) template.HTML {
+	if t.IsZero() {
+		return c.element(t, "")
+	}
+	return c.element(t, c.date(t.In(c.now.Location()), "15:04:05")) + " <small>" + c.Age(t) + "</small>"
+}
+
+// In writes a time as the clocks of another zone show it.
+func (c clock) In(zone *time.Location, t job.Time) template.HTML {
+	layout := "15:04 MST"
+	if t.Second() != 0 {
+		layout = "15:04:05 MST"
+	}
+	return c.element(t, c.date(t.In(zone), layout))
+}
+
+func (c clock) date(t time.Time, timeLayout string) string {
+	if t.Year() != c.now.Year() {
+		return t.Format("2 Jan 2006, " + timeLayout)
+	}
+	return t.Format("Mon 2 Jan, " + timeLayout)
+}
+
+func (c clock) age(t time.Time) string {
+	d := t.Sub(c.now)
+	far := d.Abs().Truncate(time.Second)
+	if far >= 10*time.Minute {
+		far = far.Truncate(time.Minute)
+	}
+	switch {
+	case far == 0:
+		return "now"
+	case d > 0:
+		return "in " + lasting(far)
+	}
+	return lasting(far) + " ago"
+}
+
+func (c clock) element(t job.Time, text string) template.HTML {
+	if t.IsZero() {
+		return `<span class="soft">–</span>`
+	}
+	exact := t.In(c.now.Location()).Format("2006-01-02 15:04:05.000 MST")
+	return template.HTML(fmt.Sprintf(`<time datetime="%s" title="%s">%s</time>`,
+		t.UTC().Format(time.RFC3339), template.HTMLEscapeString(exact), template.HTMLEscapeString(text)))
+}

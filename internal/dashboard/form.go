@@ -1,0 +1,99 @@
+package dashboard
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// form reads typed values from a visit, and keeps the first that was wrong. Ranges are left to the API.
+type form struct {
+	*visit
+	err error
+}
+
+func (f *form) refuse(name, format string, args ...any) {
+	f.err = cmp.Or(f.err, error(job.ErrInvalid.Problem(name, format, args...)))
+}
+
+func (f *form) text(name string) string { return strings.TrimSpace(f.Form.Get(name)) }
+
+// grouped matches a whole number as the dashboard itself writes it.
+var grouped = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+$`)
+
+func (f *form) whole(name string) int {
+	text := f.text(name)
+	if grouped.MatchString(text) {
+		text = strings.ReplaceAll(text, ",", "")
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		f.refuse(name, "expected a whole number, got %.40q", text)
+	}
+	return n
+}
+
+// decimal refuses commas, since 1,500 is one and a half to many people.
+func (f *form) decimal(name string) float64 {
+	x, err := strconv.ParseFloat(f.text(name), 64)
+	if err != nil || math.IsNaN(x) || math.IsInf(x, 0) {
+		f.refuse(name, "expected a number with no commas, such as 0.5 or 1500, got %.40q", f.text(name))
+	}
+	return x
+}
+
+func (f *form) flag(name string) bool { return f.text(name) == "true" }
+
+// duration returns zero for an empty field.
+func (f *form) duration(name string) time.Duration {
+	if f.text(name) == "" {
+		return 0
+	}
+	d, err := job.ParseDuration(f.text(name))
+	if err != nil {
+		f.refuse(name, "%v", err)
+	}
+	return d
+}
+
+// instant reads what a datetime-local input sends, on the clocks of a zone. It returns zero for an empty field.
+func (f *form) instant(name string, zone *time.Location) time.Time {
+	text := f.text(name)
+	for _, layout := range []string{"2006-01-02T15:04", "2006-01-02T15:04:05"} {
+		if t, err := time.ParseInLocation(layout, text, zone); err == nil {
+			if !strings.HasPrefix(text, t.Format(layout)) {
+				f.refuse(name, "the clocks in %s skip %s", zone, text)
+			}
+			return t
+		}
+	}
+	if text != "" {
+		f.refuse(name, "expected a date and time, such as 2030-01-31T09:00, got %.40q", text)
+	}
+	return time.Time{}
+}
+
+// id reads the number of a job, with or without its #.
+func (f *form) id() int64 {
+	id, err := strconv.ParseInt(strings.TrimPrefix(f.text("id"), "#"), 10, 64)
+	if err != nil {
+		f.refuse("id", "expected the number of a job, got %.40q", f.text("id"))
+	}
+	return id
+}
+
+// setting leaves alone what the form does not have, and clears what it has empty.
+func setting[T any](f *form, name string, read func(name string) T) job.Setting[T] {
+	switch {
+	case !f.Form.Has(name):
+		return job.Setting[T]{}
+	case f.text(name) == "":
+		return job.Clear[T]()
+	}
+	return job.Set(read(name))
+}

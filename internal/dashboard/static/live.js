@@ -1,0 +1,180 @@
+// Keeps the page up to date, and sends its forms without leaving it. The node renders everything,
+// and every page and form also works without this script.
+import { morph } from "./morph.js";
+
+const byId = id => document.getElementById(id);
+const live = byId("live");
+const unreachable = "The node cannot be reached.";
+
+let timer;
+let turn = 0; // rises with each request, so that a slow answer cannot replace a later one
+let leaving = false;
+
+function request(url, purpose, options) {
+  return fetch(url, { headers: { "Ninesharp-Script": purpose }, signal: AbortSignal.timeout(20_000), ...options });
+}
+
+function show(html, gentle) {
+  const fresh = new DOMParser().parseFromString(html, "text/html");
+  document.title = fresh.title;
+  morph(byId("main"), fresh.getElementById("main"), gentle);
+  if (!gentle) morph(byId("notice"), fresh.getElementById("notice"));
+  carryOn();
+}
+
+// A proxy's error page is no use as a message.
+async function complaint(response) {
+  return response.headers.has("Ninesharp-Field") ? response.text() : unreachable;
+}
+
+function warn(text) {
+  const message = text && `${text} What you see may be out of date.`;
+  if (byId("offline").textContent !== message) byId("offline").textContent = message;
+  byId("offline").hidden = !text;
+  document.body.classList.toggle("offline", Boolean(text));
+}
+
+async function refresh(gentle = true) {
+  clearTimeout(timer);
+  const mine = ++turn, began = performance.now();
+  try {
+    const response = await request(location.href, gentle ? "poll" : "show");
+    const text = await (response.ok ? response.text() : complaint(response));
+    if (mine !== turn) return;
+    if (response.status === 401) return location.reload();
+    warn(response.ok ? "" : text);
+    if (response.ok) show(text, gentle);
+  } catch {
+    if (mine !== turn || leaving) return;
+    warn(unreachable);
+  }
+  if (mine === turn) plan(performance.now() - began);
+}
+
+// plan asks a slow node less often.
+function plan(took = 0) {
+  clearTimeout(timer);
+  const every = 1000 * byId("main").dataset.every;
+  if (every && !document.hidden && live?.ariaPressed === "true") {
+    timer = setTimeout(refresh, Math.max(every, Math.min(10 * took, 15_000)));
+  }
+}
+
+function resume() {
+  clearTimeout(timer);
+  if (byId("main").dataset.every && !document.hidden && live?.ariaPressed === "true") refresh();
+}
+
+function setLive(on) {
+  live.ariaPressed = on;
+  live.lastChild.data = on ? "Live" : "Paused";
+}
+
+// send posts a form. The answer is where to go, a page to show, or what was wrong.
+async function send(form, submitter) {
+  if (form.ariaBusy) return;
+  const body = new URLSearchParams(new FormData(form, submitter));
+  clearProblem(form);
+  form.ariaBusy = true;
+  form.dataset.held = "";
+  let response, text;
+  try {
+    response = await request(form.getAttribute("action"), "post", { method: "POST", body });
+    text = await (response.ok ? response.text() : complaint(response));
+  } catch {
+    response = null;
+    text = `${unreachable} This may or may not have taken effect.`;
+  }
+  form.ariaBusy = null;
+  if (!response?.ok) return showProblem(form, text, response?.headers.get("Ninesharp-Field"));
+  delete form.dataset.held;
+  const next = response.headers.get("Location");
+  if (!next) return show(text);
+  if (next !== location.pathname + location.search) return location.assign(next);
+  form.closest("[popover]")?.hidePopover();
+  await refresh(false);
+  form.reset();
+}
+
+function showProblem(form, text, field) {
+  const problem = Object.assign(document.createElement("p"), { className: "note bad problem", role: "alert", textContent: text });
+  if (form.matches(".stack")) {
+    form.prepend(problem);
+  } else { // a lone button has no room for it
+    delete form.dataset.held;
+    byId("notice").replaceChildren(problem);
+  }
+  const input = field && form.elements.namedItem(field);
+  input?.setAttribute?.("aria-invalid", true);
+  input?.focus?.();
+}
+
+function clearProblem(form) {
+  form.querySelector(".problem")?.remove();
+  form.querySelector("[aria-invalid]")?.removeAttribute("aria-invalid");
+}
+
+// carryOn takes the next step of a bulk action or a long search. It uses no timer, which a hidden tab would slow.
+function carryOn() {
+  const next = document.querySelector("[data-continue]");
+  if (!next || leaving) return;
+  if (next.matches("form")) return send(next);
+  history.replaceState(null, "", next.href);
+  refresh(false);
+}
+
+document.addEventListener("submit", event => {
+  const form = event.target;
+  // A name may really end in a space, so only what was just typed or pasted loses its own.
+  for (const input of form.querySelectorAll("input[type=search]")) {
+    if (input.value !== input.defaultValue) input.value = input.value.trim();
+  }
+  if (form.getAttribute("method") !== "post" || form.matches("[data-plain]")) return;
+  event.preventDefault();
+  send(form, event.submitter);
+});
+
+document.addEventListener("click", event => {
+  if (event.target.closest("[data-stop]")) leaving = true; // so that no further step starts
+});
+
+addEventListener("beforeunload", event => {
+  if (!leaving && document.querySelector("form[data-continue=acting][aria-busy]")) event.preventDefault();
+});
+
+// Pointing at a chart puts the column's figures in place of its summary.
+document.addEventListener("pointerover", ({ target }) => {
+  for (const readout of document.querySelectorAll(".readout[data-held]")) {
+    readout.textContent = readout.dataset.held;
+    delete readout.dataset.held;
+  }
+  const readout = target.dataset?.says && target.closest("figure").querySelector(".readout");
+  if (readout) {
+    readout.dataset.held = readout.textContent;
+    readout.textContent = target.dataset.says;
+  }
+});
+
+document.addEventListener("visibilitychange", resume);
+addEventListener("pageshow", event => {
+  leaving = false;
+  if (event.persisted) resume();
+});
+
+if (live) {
+  live.hidden = !byId("main").dataset.every;
+  setLive(sessionStorage.paused !== "true");
+  live.addEventListener("click", () => {
+    sessionStorage.paused = live.ariaPressed;
+    setLive(live.ariaPressed !== "true");
+    resume();
+  });
+}
+
+// The node writes times in the zone that this cookie names.
+const zone = `ninesharp_zone=${encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone)}`;
+const moved = !document.cookie.split("; ").includes(zone);
+document.cookie = `${zone}; path=/; max-age=31536000; samesite=lax`;
+if (moved && byId("main").dataset.every) refresh();
+else plan();
+carryOn();

@@ -1,0 +1,56 @@
+// morph changes a part of the page into a fresh copy of itself, touching only what differs, so that
+// focus, selection, scrolling, open details and typed text all stay.
+
+// gentle is set for an update that the user did not ask for. It then also leaves alone what they are using.
+export function morph(old, fresh, gentle) {
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.data !== fresh.data && !(gentle && selected(old))) old.data = fresh.data;
+    return;
+  }
+  if (old.isEqualNode(fresh) || gentle && old.matches(":popover-open, [data-held], form:focus-within")) return;
+  if (fresh.hasAttribute("data-pending")) return; // the node had no time for this part, so the old one stays
+  for (const { name } of [...old.attributes]) {
+    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (name !== "open" && old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+  morphChildren(old, fresh, gentle);
+}
+
+function morphChildren(parent, fresh, gentle) {
+  const wanted = [...fresh.childNodes];
+  const matches = match([...parent.childNodes], wanted);
+  const kept = new Set(matches);
+  for (const child of [...parent.childNodes]) {
+    if (!kept.has(child) && !(gentle && inUse(child))) child.remove();
+  }
+  let cursor = parent.firstChild;
+  wanted.forEach((want, i) => {
+    const have = matches[i];
+    if (have) morph(have, want, gentle);
+    while (cursor && !kept.has(cursor)) cursor = cursor.nextSibling;
+    kept.delete(have);
+    // Moving a node would drop its focus and selection, so one in use stays and the others go round it.
+    if (have && (have === cursor || inUse(have))) cursor = have.nextSibling;
+    else parent.insertBefore(have ?? want, cursor);
+  });
+}
+
+// match pairs each wanted node with the old one of its id, or else with the next one of its type.
+function match(old, wanted) {
+  const key = node => `${node.nodeName}#${node.getAttribute?.("id") ?? ""}`;
+  const spare = new Map();
+  for (const node of old) spare.get(key(node))?.push(node) ?? spare.set(key(node), [node]);
+  return wanted.map(node => spare.get(key(node))?.shift());
+}
+
+function selected(node) {
+  const selection = getSelection();
+  return !selection.isCollapsed && selection.containsNode(node, true);
+}
+
+function inUse(node) {
+  if (node.nodeType !== Node.ELEMENT_NODE) return selected(node);
+  return selected(node) || node.contains(document.activeElement) || node.matches(":popover-open, :has(:popover-open)");
+}
