@@ -1,0 +1,170 @@
+package dashboard_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/node"
+	"github.com/ninesharp/ninesharp/internal/testbed"
+)
+
+// front is a proxy before the node, which answers 502 to the requests that fail picks.
+func (r *rig) front(fail func(*http.Request) bool) string {
+	target, _ := url.Parse(r.node.URL)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.Transport = &http.Transport{DisableKeepAlives: true}
+	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if fail(request) {
+			http.Error(w, "<h1>Bad gateway</h1>", http.StatusBadGateway)
+			return
+		}
+		proxy.ServeHTTP(w, request)
+	}))
+	r.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestFromAnAlertToAGentleReplayInABrowser(t *testing.T) {
+	t.Parallel()
+	needChromium(t)
+	const killed = 4100 // three steps of a bulk action
+	var paged atomic.Bool
+	pager := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+		if alert, _ := io.ReadAll(request.Body); strings.Contains(string(alert), `"jobs.dead"`) && strings.Contains(string(alert), "charge-card") {
+			paged.Store(true)
+		}
+	}))
+	t.Cleanup(pager.Close)
+	r := start(t, node.Config{AdminToken: adminToken, AlertURL: pager.URL})
+	r.kill(killed, "charge-card", "order %d: the API key has expired")
+	testbed.Eventually(t, "the alert", paged.Load)
+	bystander := r.kill(1, "charge-card", "the card was stolen")
+
+	var dropped atomic.Bool
+	address := r.front(func(request *http.Request) bool { // the link breaks once, when the replay has begun
+		stats, err := r.api.Stats(request.Context())
+		return request.Method == http.MethodPost && err == nil && stats.Jobs.Waiting > 0 && !dropped.Swap(true)
+	})
+	b := r.openTab(http.StatusBadGateway)
+	b.do(chromedp.Navigate(address))
+	b.await(`document.activeElement.name == "token"`)
+	b.press(adminToken + kb.Enter)
+	b.awaitText("4,100 charge-card jobs are dead")
+	b.awaitText("the API key has expired")
+	b.click(`#attention a[href^="/ui/dead#"]`)
+	b.click(":target a.main")
+	b.awaitText("Replay 4,100 dead jobs?")
+	b.run(`$("[name=spread]").value = "1h"`)
+	if dead := r.counts().Dead; dead != killed+1 {
+		t.Fatalf("%d jobs are dead before the question was answered", dead)
+	}
+	began := time.Now()
+	b.click("#asking button")
+	b.awaitText("The node cannot be reached")
+	b.check(`$("progress").value > 0 && $("progress").value < $("progress").max`)
+	b.click("#going button")
+	b.awaitText("Replayed 4,100 dead jobs")
+	b.awaitText("over the next 1h")
+
+	if r.job(bystander).State != job.Dead {
+		t.Error("a job of another group was replayed")
+	}
+	var quarters [4]int
+	for j, err := range r.api.Jobs(t.Context(), job.Filter{}.State(job.Waiting)) {
+		r.must(err)
+		quarters[min(j.RunAt.Sub(began)/(15*time.Minute), 3)]++
+	}
+	if quarters[0]+quarters[1]+quarters[2]+quarters[3] != killed || slices.Min(quarters[:]) < killed/6 {
+		t.Errorf("the jobs fall due in the quarters of the hour as %v", quarters)
+	}
+}
+
+func TestUpdatesLeaveAloneWhatIsInUseAndSayWhenTheyStop(t *testing.T) {
+	t.Parallel()
+	needChromium(t)
+	r := start(t, node.Config{})
+	var down atomic.Bool
+	address := r.front(func(*http.Request) bool { return down.Load() })
+	first := r.submit("selected-kind")
+	b := r.openTab(http.StatusBadGateway, http.StatusBadRequest)
+	b.do(chromedp.Navigate(address + "/ui/jobs?state=waiting"))
+	b.await(`/times are in Asia.(Kolkata|Calcutta)/.test(document.body.innerText)`)
+	b.hurry()
+
+	b.click("#filters summary")
+	b.click("[name=kind]")
+	b.press("half-ty")
+	r.submit("second-kind")
+	b.awaitText("second-kind")
+	b.check(`document.activeElement.value == "half-ty"`)
+
+	b.run(fmt.Sprintf(`document.activeElement.blur(); getSelection().selectAllChildren($("#job-%d bdi"))`, first))
+	r.must(r.api.Cancel(t.Context(), first))
+	r.submit("third-kind")
+	b.awaitText("third-kind")
+	b.check(`getSelection() == "selected-kind" && $("#filters details").open && $("[name=kind]").value == "half-ty"`)
+	b.run(`getSelection().empty()`)
+	b.await(`!document.body.innerText.includes("selected-kind")`)
+
+	b.run(`$("tbody a").focus()`)
+	r.submit("fourth-kind")
+	b.awaitText("fourth-kind")
+	b.check(`document.activeElement.innerText.startsWith("third-kind")`)
+	b.check(`[...document.querySelectorAll("a.lead bdi")].map(b => b.innerText) == "fourth-kind,third-kind,second-kind"`)
+
+	down.Store(true)
+	b.awaitText("The node cannot be reached")
+	down.Store(false)
+	b.await(`$("#offline").hidden`)
+
+	const stops = `await (async () => { const before = requests; await pause(600); return requests == before })()`
+	b.click("#live")
+	b.check(stops)
+	b.click("#live")
+	b.run(`Object.defineProperty(document, "hidden", {value: true}); document.dispatchEvent(new Event("visibilitychange"))`)
+	b.check(stops)
+
+	b.do(chromedp.Navigate(address + "/ui/tenant?name=acme"))
+	b.hurry()
+	b.click("[name=weight]")
+	b.press("2000" + kb.Enter)
+	b.awaitText("Weight: expected")
+	b.check(`document.activeElement.value == "2000" && document.activeElement.ariaInvalid`)
+	b.run(`document.activeElement.select()`)
+	b.press("20" + kb.Enter)
+	b.awaitText("settings are saved")
+	b.check(`window.requests > 0 && !$(".problem") && $("[name=weight]").defaultValue == "20"`)
+}
+
+func TestEveryPageShowsHostileNamesAsTextAndFitsAPhone(t *testing.T) {
+	t.Parallel()
+	needChromium(t)
+	r := start(t, node.Config{})
+	name := hostile + strings.Repeat("W", job.MaxNameBytes-len(hostile))
+	dead, running := r.fill(name)
+	b := r.openTab()
+	b.do(chromedp.EmulateViewport(360, 740))
+	named := "?" + url.Values{"name": {name}, "tenant": {name}}.Encode()
+	for _, path := range []string{
+		"/", "/ui/jobs", jobPage(dead), jobPage(running), "/ui/dead", "/ui/schedules", "/ui/schedule" + named,
+		"/ui/tenants", "/ui/tenant" + named, "/ui/workers", "/ui/queue?name=default", "/ui/bulk" + named + "&do=purge",
+	} {
+		b.do(chromedp.Navigate(r.node.URL + path))
+		b.awaitText(name)
+		b.check(fmt.Sprintf(`%q && !$("main img") && document.documentElement.scrollWidth <= innerWidth`, path))
+	}
+}
