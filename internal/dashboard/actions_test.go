@@ -64,6 +64,11 @@ func TestABulkActionAsksFirstAndKeepsToItsFilter(t *testing.T) {
 	if c := r.counts(); c.Dead != 2 || c.Waiting != 1 || c.Cancelled != 4 || r.job(spared).State != job.Dead {
 		t.Errorf("the actions left %+v", c)
 	}
+
+	// The browser may report its zone between the question and the answer.
+	question = ask(v.get("/ui/bulk?do=purge&state=dead&until="+time.Now().UTC().Add(time.Hour).Format("2006-01-02T15:04")), "Purge 2 dead jobs?")
+	v.header.Set("Cookie", "ninesharp_zone=Asia%2FTokyo")
+	ask(question.send("bulk"), "Purged 2 dead jobs")
 	ask(v.get("/ui/bulk?do=replay&kind=none"), "No jobs match").is(ok, "!Replay 0")
 }
 

@@ -76,6 +76,8 @@ func TestFromAnAlertToAGentleReplayInABrowser(t *testing.T) {
 	b.click("#asking button")
 	b.awaitText("The node cannot be reached")
 	b.check(`$("progress").value > 0 && $("progress").value < $("progress").max`)
+	b.hurry() // an update would start the page over
+	b.check(`requests == 0`)
 	b.click("#going button")
 	b.awaitText("Replayed 4,100 dead jobs")
 	b.awaitText("over the next 1h")

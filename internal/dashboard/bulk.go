@@ -50,6 +50,9 @@ func readBulk(v *visit) (*bulkView, *form) {
 	if v.Form.Get("state") == "" { // so that the question names the state that the API would assume
 		v.Form.Set("state", string(state))
 	}
+	if zone := f.text("zone"); zone != "" { // the times of the filter must mean what they did when it was counted
+		v.now = v.now.In(zoneOrUTC(zone))
+	}
 	b.Terms, b.filter = readFilter(f)
 	if b.Terms.Get("state") == string(job.Dead) && v.Watches() {
 		v.Section = "Dead"

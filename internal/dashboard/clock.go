@@ -34,7 +34,7 @@ func (c clock) When(t job.Time) template.HTML {
 	if t.IsZero() {
 		return c.element(t, "")
 	}
-	return c.element(t, c.date(t.In(c.now.Location()), "15:04:05")) + " <small>" + c.Age(t) + "</small>"
+	return c.element(t, c.date(t.In(c.now.Location()), "15:04:05")) + ` <small class="age">` + c.Age(t) + "</small>"
 }
 
 // In writes a time as the clocks of another zone show it.

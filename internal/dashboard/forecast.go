@@ -47,6 +47,9 @@ func readForecast(v *visit) (forecastView, error) {
 	for _, m := range f.Minutes {
 		step := &steps[m.At.Sub(start)/forecastStep]
 		step.Waiting, step.Scheduled = step.Waiting+m.Waiting, step.Scheduled+m.Scheduled
+		if m.At.Before(v.now) { // only the rest of this minute is counted
+			m.At.Time = v.now
+		}
 		view.Peaks = append(view.Peaks, peak{m, m.Waiting + m.Scheduled})
 		total += m.Waiting + m.Scheduled
 	}

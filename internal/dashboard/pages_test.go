@@ -112,7 +112,7 @@ func TestAJobsPageShowsItsProgressAndWhyItWaits(t *testing.T) {
 	r := start(t, node.Config{})
 	v := r.visitor()
 	dead, running := r.fill("ledger")
-	v.get(jobPage(dead)).is(ok, "Attempt 1", "ledger and a second line", "!Why it has not started")
+	v.get(jobPage(dead)).is(ok, "Attempt 1", "ledger and a second line", "!Why it is waiting")
 	v.get(jobPage(running)).is(ok, "Progress42%", "Steps", "Checkpoint", "Workerledger")
 	v.get("/ui/jobs?state=waiting").follow("ledger, job").is(ok, fmt.Sprintf("It waits for job %d", running)).
 		follow("Open job").is(ok, fmt.Sprintf("Job %d ·", running))

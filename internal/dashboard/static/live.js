@@ -4,6 +4,8 @@ import { morph } from "./morph.js";
 
 const byId = id => document.getElementById(id);
 const live = byId("live");
+const interval = () => 1000 * byId("main").dataset.every; // 0 on a page that must stay as it is
+const watched = () => interval() && !document.hidden && live.ariaPressed === "true";
 const unreachable = "The node cannot be reached.";
 
 let timer;
@@ -54,15 +56,12 @@ async function refresh(gentle = true) {
 // plan asks a slow node less often.
 function plan(took = 0) {
   clearTimeout(timer);
-  const every = 1000 * byId("main").dataset.every;
-  if (every && !document.hidden && live?.ariaPressed === "true") {
-    timer = setTimeout(refresh, Math.max(every, Math.min(10 * took, 15_000)));
-  }
+  if (watched()) timer = setTimeout(refresh, Math.max(interval(), Math.min(20 * took, 15_000)));
 }
 
 function resume() {
   clearTimeout(timer);
-  if (byId("main").dataset.every && !document.hidden && live?.ariaPressed === "true") refresh();
+  if (watched()) refresh();
 }
 
 function setLive(on) {
@@ -94,6 +93,7 @@ async function send(form, submitter) {
   form.closest("[popover]")?.hidePopover();
   await refresh(false);
   form.reset();
+  if (document.activeElement === document.body) byId("main").focus({ preventScroll: true }); // the button has gone
 }
 
 function showProblem(form, text, field) {
@@ -131,6 +131,7 @@ document.addEventListener("submit", event => {
   }
   if (form.getAttribute("method") !== "post" || form.matches("[data-plain]")) return;
   event.preventDefault();
+  leaving = false;
   send(form, event.submitter);
 });
 
@@ -162,7 +163,7 @@ addEventListener("pageshow", event => {
 });
 
 if (live) {
-  live.hidden = !byId("main").dataset.every;
+  live.hidden = !interval();
   setLive(sessionStorage.paused !== "true");
   live.addEventListener("click", () => {
     sessionStorage.paused = live.ariaPressed;
@@ -175,6 +176,6 @@ if (live) {
 const zone = `ninesharp_zone=${encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone)}`;
 const moved = !document.cookie.split("; ").includes(zone);
 document.cookie = `${zone}; path=/; max-age=31536000; samesite=lax`;
-if (moved && byId("main").dataset.every) refresh();
+if (moved && interval()) refresh();
 else plan();
 carryOn();
