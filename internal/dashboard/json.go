@@ -10,6 +10,7 @@ import (
 const (
 	mostToIndent = 32 << 10
 	mostIndented = 128 << 10
+	mostToColour = 16 << 10
 )
 
 // jsonToken matches a string with any colon after it, or a number, true, false or null.
@@ -32,7 +33,7 @@ type fragment struct{ Class, Text string }
 
 func highlight(data json.RawMessage) []fragment {
 	text := indent(data)
-	if len(text) > mostToIndent {
+	if len(text) > mostToColour {
 		return []fragment{{Text: text}}
 	}
 	var fragments []fragment
