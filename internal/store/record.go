@@ -36,9 +36,8 @@ func spellTime(t time.Time) string {
 	return strconv.FormatInt(t.UnixMilli(), 10)
 }
 
-// encodeTerms returns what lua/include/intake.lua makes the head of a new job from.
-func encodeTerms(s *Submission, bytes int) string {
-	links, replaces := "", ""
+// linksOf returns the links of a new job's head.
+func linksOf(s *Submission) (links string) {
 	if s.Schedule != "" {
 		links += "s"
 	}
@@ -48,6 +47,12 @@ func encodeTerms(s *Submission, bytes int) string {
 	if s.Serial != "" || s.InLine {
 		links += "l"
 	}
+	return links
+}
+
+// encodeTerms returns what lua/include/intake.lua makes the head of a new job from.
+func encodeTerms(s *Submission, bytes int) string {
+	links, replaces := linksOf(s), ""
 	if s.Unique.OnConflict == job.Replace {
 		replaces = "r"
 	}

@@ -49,8 +49,8 @@ func appendSubmissions(args []any, items []*Submission) []any {
 		}
 		args = append(args, encodeTerms(s, len(payload)+len(spec)), s.Run.plusUpTo(s.Jitter).spell(), spec, payload)
 		switch {
-		case !s.Occasion.IsZero(): // no user's key is like this one, since theirs are quoted
-			args = append(args, s.Tenant+joint+"@"+s.Schedule+joint+spellTime(s.Occasion), "")
+		case !s.Occasion.IsZero():
+			args = append(args, occasionKey(s.Tenant, s.Schedule, s.Occasion), "")
 		case s.Key == "":
 			args = append(args, "")
 		case s.Schedule != "": // the schedule's payload may change between a trigger and its repeat
@@ -60,6 +60,11 @@ func appendSubmissions(args []any, items []*Submission) []any {
 		}
 	}
 	return args
+}
+
+// occasionKey is like no user's key, since theirs are quoted.
+func occasionKey(tenant, schedule string, occasion time.Time) string {
+	return tenant + joint + "@" + schedule + joint + spellTime(occasion)
 }
 
 func (sh *Shard) submit(ctx context.Context, items []*Submission) ([]Submitted, error) {

@@ -74,9 +74,14 @@ func (s *Store) ChangeTenantDefaults(ctx context.Context, c job.TenantChange) (j
 }
 
 func (s *Store) changeTenant(ctx context.Context, shards []*Shard, name string, c job.TenantChange) error {
-	return configure(ctx, shards, "settenant", name,
+	return configure(ctx, shards, "settenant", name, tenantChanges(c)...)
+}
+
+func tenantChanges(c job.TenantChange) []changes {
+	return []changes{
 		change("maxRunning", c.MaxRunning), change("rate", c.Rate), change("burst", c.Burst),
-		change("weight", c.Weight), change("maxWaiting", c.MaxWaiting), change("paused", c.Paused))
+		change("weight", c.Weight), change("maxWaiting", c.MaxWaiting), change("paused", c.Paused),
+	}
 }
 
 // decodeTenant reads two rows of lua/tenants.lua.

@@ -7,6 +7,7 @@ local Lanes = require('lanes')
 local Lapses = require('lapses')
 local Move = require('move')
 local Pages = require('pages')
+local Record = require('record')
 local Schedules = require('schedules')
 local Shard = require('shard')
 local Tenants = require('tenants')
@@ -40,7 +41,7 @@ local function eraseJobs(tenant)
       local old = {}
       for i = 1, Lanes.get(run[1].head.lane).tenant == tenant and #run or 0 do
         newer = tonumber(run[i].id, 16) > below
-        old[#old + 1] = not newer and run[i] or nil
+        old[#old + 1] = not newer and Record.page(run[i]) == page and run[i] or nil
       end
       erased = erased + math.max(1, #old)
       if #old > 0 then

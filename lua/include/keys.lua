@@ -58,6 +58,7 @@ return {
   tenantNames = prefix .. 'tenant-names',
 
   line = family('line'), -- see lines.lua
+  unsettled = prefix .. 'unsettled', -- see settle.lua
   merged = family('merged'), -- see uniques.lua
   causes = prefix .. 'causes', -- see causes.lua
   calendar = prefix .. 'calendar', -- see calendar.lua

@@ -46,6 +46,11 @@ function Lines.recheck(schedule)
   touch(ofSchedule(schedule), schedule)
 end
 
+-- review has a job's line looked at.
+function Lines.review(job, tenant)
+  touch(Lines.of(job, tenant))
+end
+
 -- Jobs that a schedule made before it was told to wait are in no line, and are waited for all the same.
 local function waitsForOthers(key, schedule)
   return schedule and (tonumber(redis.call('HGET', Keys.unfinished, schedule)) or 0) > redis.call('ZCARD', key)

@@ -127,6 +127,24 @@ function Move.create(run, head)
   enter(run, links == head.links and head or Record.with(head, {links = links}), lane)
 end
 
+-- restore stores jobs from an export, in any state but running. The caller follows their links.
+function Move.restore(jobs)
+  local bySecond = {} -- retention counts from when they finished, not from now
+  for _, job in ipairs(jobs) do
+    local head, before = job.head, #finished
+    local lane = Lanes.change(Lanes.get(head.lane))
+    exist({job}, head, lane, 1)
+    enter({job}, head, lane)
+    if #finished > before then
+      local second = Clock.text(math.ceil(tonumber(head.changedAt) / 1000) * 1000)
+      bySecond[second] = (bySecond[second] or '') .. table.remove(finished)
+    end
+  end
+  for second, ids in pairs(bySecond) do
+    Redis.write('ZADD', Keys.finished, second, ids)
+  end
+end
+
 -- erase removes a run in any state, with its keys.
 function Move.erase(run)
   local head = run[1].head

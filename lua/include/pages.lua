@@ -1,6 +1,7 @@
 -- Finds jobs by state or tenant, in the order they were made, for a few bytes a job. A page is
 -- a list of 128 consecutive ids. An index is a sorted set of the pages that have a job in it,
 -- scored by page × 256 + the number of such jobs. A page goes when its last job does.
+-- An import may make a page longer, or give one a negative number: see repaging.lua.
 local Clock = require('clock')
 local Keys = require('keys')
 local Record = require('record')
@@ -10,6 +11,7 @@ local Shard = require('shard')
 local Pages = {ALL = 'all'}
 
 local SIZE = 128
+Pages.SIZE = SIZE
 Pages.SIZE = SIZE
 
 local changes = {} -- by index and page

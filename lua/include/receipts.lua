@@ -12,10 +12,10 @@ function Receipts.get(token)
   return redis.call('HGET', Keys.receipts, token)
 end
 
--- put stores an answer. kind is the kind of lapse that will look at it.
-function Receipts.put(kind, token, answer)
+-- put stores an answer. kind is the kind of lapse that will look at it, after kept milliseconds if given.
+function Receipts.put(kind, token, answer, kept)
   Redis.write('HSET', Keys.receipts, token, answer)
-  Lapses.set(kind, token, Clock.now + KEPT)
+  Lapses.set(kind, token, Clock.now + (kept or KEPT))
 end
 
 function Receipts.drop(token)

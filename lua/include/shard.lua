@@ -42,6 +42,12 @@ function Shard.allocate(slot)
   return format('%014x', n * SLOTS + slot)
 end
 
+-- reserve makes sure that only numbers above one are given out from now on.
+function Shard.reserve(number)
+  local row = Shard.change()
+  row.last = math.max(row.last, math.floor(number / SLOTS))
+end
+
 -- split appends the numbers that are joined in text to a list, or to a new one.
 function Shard.split(text, numbers)
   numbers = numbers or {}
