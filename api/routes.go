@@ -15,7 +15,7 @@ type route struct {
 	who          audience
 }
 
-// routes is the whole API but for its pages and transfers. A route that a producer may use must read
+// routes is the whole API but for its pages. A route that a producer may use must read
 // its tenant with readTenant; a job that its path names as :id is checked before the handler runs.
 func (s *server) routes() []route {
 	const get, post, put, patch, del = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete
@@ -66,6 +66,9 @@ func (s *server) routes() []route {
 		{del, "/v1/tokens/:name", s.revokeToken, adminsOnly},
 		{get, "/v1/whoami", whoami, everyRole},
 
+		{get, "/v1/export", s.export, adminsOnly},
+		{post, "/v1/import", s.importBatch, adminsOnly},
+
 		{get, "/v1/workers", s.listWorkers, viewers},
 		{get, "/v1/stats", s.stats, viewers},
 		{get, "/v1/history", s.history, viewers},
@@ -89,7 +92,6 @@ func (s *server) mount(e *echo.Echo, cfg Config) {
 	for _, r := range s.routes() {
 		state(r.who, e.Add(r.method, r.path, r.handler, s.meterBody))
 	}
-	s.transferRoutes(e)
 	if cfg.Metrics != nil {
 		state(viewers|evenIfStale, e.GET("/metrics", echo.WrapHandler(cfg.Metrics)))
 	}

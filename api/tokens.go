@@ -12,13 +12,16 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
+func readToken(o input.Object) job.Token {
+	return job.Token{
+		Name: o.Need("name").Name(), Tenant: o.Get("tenant").Tenant(),
+		Role: input.Enum(o.Need("role"), job.RoleProducer, job.RoleWorker, job.RoleViewer, job.RoleAdmin),
+	}
+}
+
 func (s *server) createToken(c echo.Context) error {
 	var token job.Token
-	err := read(c, nothing, func(o input.Object) {
-		token.Name, token.Tenant = o.Need("name").Name(), o.Get("tenant").Tenant()
-		token.Role = input.Enum(o.Need("role"), job.RoleProducer, job.RoleWorker, job.RoleViewer, job.RoleAdmin)
-	})
-	if err != nil {
+	if err := read(c, nothing, func(o input.Object) { token = readToken(o) }); err != nil {
 		return err
 	}
 	secret, hash := keyring.NewSecret()

@@ -1,5 +1,5 @@
 -- Reads a stretch of job records for Go to filter, less those that plainly do not match. A job's position
--- is its page × 128 + its place there.
+-- counts 256 for each page from the lowest that there can be, and then its place in its page.
 --
 -- Arguments: the most records wanted; a text that they contain; their state's letter, or ''; 1 to add last errors;
 --   and then 'ids' and job ids, joined; or 'up' or 'down', a position to start at, and a list of indexes.
@@ -8,6 +8,7 @@
 local Args = require('args')
 local Keys = require('keys')
 local Pages = require('pages')
+local Record = require('record')
 local Redis = require('redis')
 local Shard = require('shard')
 
@@ -29,8 +30,8 @@ local function lastError(id)
 end
 
 -- sift looks at ids[first] to ids[last], whose positions count from base. If it has enough before
--- the end, it returns the position to go on from.
-local function sift(ids, base, first, last, step)
+-- the end, it returns the position to go on from. A page may still list a job that is now in another.
+local function sift(ids, base, first, last, step, page)
   local records = Redis.many('HMGET', Keys.jobs, ids)
   for i = first, last, step do
     if #found == wanted or bytes <= 0 then
@@ -38,7 +39,8 @@ local function sift(ids, base, first, last, step)
     end
     local text = records[i]
     lastId = ids[i]
-    if text and (letter == '' or string.sub(text, 1, 1) == letter) and string.find(text, needle, 1, true) then
+    if text and (letter == '' or string.sub(text, 1, 1) == letter) and string.find(text, needle, 1, true)
+      and (not page or Record.pageIn(text) == page) then
       bytes = bytes - #text
       found[#found + 1] = {base + i - 1, lastId, text, lastError(lastId)}
     end
@@ -46,21 +48,21 @@ local function sift(ids, base, first, last, step)
 end
 
 local function siftPages(upwards, position, indexes)
-  local pages, lacking = Pages.from(indexes, math.floor(position / Pages.SIZE), upwards, PAGES_PASSED)
+  local pages, lacking = Pages.from(indexes, math.floor(position / Pages.SPAN) + Pages.FLOOR, upwards, PAGES_PASSED)
   local read = 0
   for _, page in ipairs(pages) do
-    local base = tonumber(page) * Pages.SIZE
+    local base = (tonumber(page) - Pages.FLOOR) * Pages.SPAN
     if not lacking[page] then
       local ids = redis.call('LRANGE', Keys.page(page), 0, -1)
-      local stop = upwards and sift(ids, base, math.max(1, position - base + 1), #ids, 1)
-        or not upwards and sift(ids, base, math.min(#ids, position - base + 1), 1, -1)
+      local stop = upwards and sift(ids, base, math.max(1, position - base + 1), #ids, 1, page)
+        or not upwards and sift(ids, base, math.min(#ids, position - base + 1), 1, -1, page)
       if stop then
         return stop
       end
       read = read + 1
     end
     if page == pages[PAGES_PASSED] or read == PAGES_READ and page ~= pages[#pages] then
-      return upwards and base + Pages.SIZE or base - 1
+      return upwards and base + Pages.SPAN or base - 1
     end
   end
 end

@@ -46,6 +46,8 @@ type root struct {
 	Stats    statsCommand    `cmd:"" help:"Count the jobs in each state."`
 	Workers  workersCommand  `cmd:"" help:"List the workers seen in the last minute."`
 	Forecast forecastCommand `cmd:"" help:"Show what falls due in the next 24 hours."`
+	Export   exportCommand   `cmd:"" help:"Write all jobs, schedules, settings and tokens to a file."`
+	Import   importCommand   `cmd:"" help:"Add what an export holds to a node's store."`
 	Bench    benchCommand    `cmd:"" help:"Measure ninesharp on this machine."`
 	Version  versionCommand  `cmd:"" help:"Print the version."`
 

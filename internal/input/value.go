@@ -31,6 +31,9 @@ func (v Value) Null() bool { return v.raw == "null" }
 // Blank reports whether the value is empty text.
 func (v Value) Blank() bool { return v.raw == `""` }
 
+// Raw returns the value's compact JSON, unchecked, or "" if it is missing.
+func (v Value) Raw() string { return v.raw }
+
 // Refuse records that the value is invalid, unless there is an earlier fault.
 func (v Value) Refuse(format string, args ...any) { v.fail(job.ErrInvalid, format, args...) }
 

@@ -51,6 +51,8 @@ func (j *ArchivedJob) Check() (field, fault string) {
 		return "holds_unique", "only a waiting job with a unique key can hold it"
 	case j.Occasion && (j.Schedule == "" || j.Key != ""):
 		return "occasion", "only a schedule's job that has no key can be an occasion's"
+	case (j.Key == "") != (j.Digest == ""):
+		return "digest", "expected it of a job with a key, and of no other"
 	case j.InLine && (j.Schedule == "" || j.Serial != ""):
 		return "in_line", "only a schedule's job that has no serial name can be in its line"
 	case len(encodeSteps(j.Steps)) > job.MaxStepsBytes:

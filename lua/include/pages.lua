@@ -12,7 +12,8 @@ local Pages = {ALL = 'all'}
 
 local SIZE = 128
 Pages.SIZE = SIZE
-Pages.SIZE = SIZE
+Pages.SPAN = 256 -- more ids than any page has
+Pages.FLOOR = -4294967296 -- below the number of any page
 
 local changes = {} -- by index and page
 local row, page, ids

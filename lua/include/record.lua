@@ -114,6 +114,11 @@ function Record.page(job)
   return sub(job.tail, 2, find(job.tail, '\t', 2, true) - 1)
 end
 
+-- pageIn is Record.page for a record that is not decoded.
+function Record.pageIn(text)
+  return match(text, '^%x*\t([^\t]*)', find(text, '\n', 1, true) + 1)
+end
+
 function Record.runAt(job)
   local from = find(job.tail, '\t', 2, true) + 1
   return sub(job.tail, from, find(job.tail, '\t', from, true) - 1)

@@ -11,7 +11,6 @@ local Shard = require('shard')
 
 local Repaging = {}
 
-local LONGEST = 255 -- ids in a page: what an index's score can count
 local RESERVED = 1048576 -- page numbers left free for the rest of an import
 
 local INDEX = Keys.index(Pages.ALL)
@@ -66,12 +65,14 @@ local function enter(page, id)
   while place > 0 and value(ids[place]) > n do
     place = place - 1
   end
-  if ids[place] == id then
+  if page.number <= Pages.FLOOR then
+    return nil
+  elseif ids[place] == id then
     return page
   elseif place == #ids and #ids >= Pages.SIZE and page.number + 1 < page.following then
     save(page)
     return {number = page.number + 1, following = page.following, limit = page.limit, ids = {id}, changed = true}
-  elseif #ids < LONGEST then
+  elseif #ids + 1 < Pages.SPAN then
     table.insert(ids, place + 1, id)
     page.changed = true
     return page

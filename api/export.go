@@ -1,0 +1,171 @@
+package api
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/timetable"
+)
+
+const (
+	exportVersion = 1
+	// A page has up to so many tenants or tokens, and so many schedules, each of which may have a large payload.
+	exportNames     = 500
+	exportSchedules = 100
+)
+
+// exportHeader tells one export from another.
+type exportHeader struct {
+	Version int      `json:"version"`
+	At      job.Time `json:"at"`
+	// Last is a number that no id or lease was above at that time. Later jobs are left out, so that an export ends.
+	Last int64 `json:"last"`
+	// Jobs is how many there were.
+	Jobs int64 `json:"jobs"`
+}
+
+// exportCursor is all the state of an export, so any node can serve its next page.
+type exportCursor struct {
+	Header exportHeader      `json:"header"`
+	Part   uint              `json:"part"`
+	After  string            `json:"after,omitempty"`
+	Jobs   store.ArchiveMark `json:"jobs"`
+}
+
+// record is a line of an export: one member, whose name says what it is.
+type record map[string]any
+
+// exportPart reads the next records of one part of an export, and says whether they were its last.
+type exportPart func(context.Context, *exportCursor) (records []record, done bool, err error)
+
+func (s *server) export(c echo.Context) error {
+	// Limits are in force before any job can start, and no schedule fires before its jobs are there.
+	parts := []exportPart{s.exportShared, s.exportTenants, s.exportTokens, s.exportJobs, s.exportSchedules}
+	var cursor exportCursor
+	err := read(c, func(o input.Object) {
+		if v := o.Get("cursor"); v.Given() {
+			text, err := base64.RawURLEncoding.DecodeString(v.Text())
+			if err != nil || json.Unmarshal(text, &cursor) != nil || cursor.Header.Version != exportVersion || cursor.Part >= uint(len(parts)) {
+				v.Refuse("expected the next of an earlier page")
+			}
+		}
+	}, nothing)
+	ctx := c.Request().Context()
+	if err == nil && cursor.Header.Version == 0 {
+		cursor.Header, err = s.beginExport(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	records, done, err := parts[cursor.Part](ctx, &cursor)
+	if err != nil {
+		return err
+	}
+	if done {
+		cursor = exportCursor{Header: cursor.Header, Part: cursor.Part + 1}
+	}
+	var next []byte
+	if cursor.Part < uint(len(parts)) {
+		next, _ = json.Marshal(cursor) // all text and numbers
+	}
+	page := pageBefore(string(next), "records", records)
+	page["header"] = cursor.Header
+	c.Response().Header().Set("Cache-Control", "no-store")
+	return answer(c, page, nil)
+}
+
+func (s *server) beginExport(ctx context.Context) (exportHeader, error) {
+	stats, err := s.store.Stats(ctx)
+	if err != nil {
+		return exportHeader{}, err
+	}
+	now, last, err := s.store.Reserve(ctx, 0)
+	n := stats.Jobs
+	return exportHeader{exportVersion, job.Time{Time: now}, last, n.Waiting + n.Running + n.Succeeded + n.Dead + n.Cancelled + n.Expired}, err
+}
+
+// exportShared reads the settings that every shard has a copy of.
+func (s *server) exportShared(ctx context.Context, _ *exportCursor) (records []record, done bool, err error) {
+	defaults, err := s.store.Tenant(ctx, "")
+	if err != nil {
+		return nil, false, err
+	}
+	if len(defaults.Own) > 0 {
+		records = append(records, record{"defaults": ownSettings(defaults)})
+	}
+	queues, err := s.store.Queues(ctx)
+	for _, q := range queues {
+		own := job.TenantChange{Rate: setIf(q.Rate != nil, q.Rate), Burst: setIf(q.Burst > 1, &q.Burst), Paused: setIf(q.Paused, &q.Paused)}
+		if own != (job.TenantChange{}) {
+			records = append(records, record{"queue": store.Settings{Name: q.Name, TenantChange: own}})
+		}
+	}
+	return records, true, err
+}
+
+func (s *server) exportTenants(ctx context.Context, cursor *exportCursor) (records []record, done bool, err error) {
+	tenants, err := s.store.Tenants(ctx, cursor.After, exportNames)
+	for _, t := range tenants {
+		if cursor.After = t.Name; len(t.Own) > 0 {
+			records = append(records, record{"tenant": ownSettings(t)})
+		}
+	}
+	return records, len(tenants) < exportNames, err
+}
+
+func ownSettings(t job.TenantStatus) store.Settings {
+	own := func(name string) bool { return slices.Contains(t.Own, name) }
+	return store.Settings{Name: t.Name, TenantChange: job.TenantChange{
+		MaxRunning: setIf(own("max_running"), t.MaxRunning), MaxWaiting: setIf(own("max_waiting"), t.MaxWaiting),
+		Rate: setIf(own("rate"), t.Rate), Burst: setIf(own("burst"), &t.Burst),
+		Weight: setIf(own("weight"), &t.Weight), Paused: setIf(own("paused"), &t.Paused),
+	}}
+}
+
+func setIf[T any](given bool, value *T) job.Setting[T] {
+	if !given {
+		return job.Setting[T]{}
+	}
+	return job.Set(*value)
+}
+
+func (s *server) exportTokens(ctx context.Context, cursor *exportCursor) (records []record, done bool, err error) {
+	tokens, err := s.store.Tokens(ctx)
+	for _, t := range tokens {
+		if t.Name > cursor.After && len(records) < exportNames {
+			cursor.After, records = t.Name, append(records, record{"token": t})
+		}
+	}
+	return records, len(records) < exportNames, err
+}
+
+func (s *server) exportJobs(ctx context.Context, cursor *exportCursor) (records []record, done bool, err error) {
+	items, err := s.store.Archive(ctx, &cursor.Jobs, cursor.Header.Last)
+	for _, item := range items {
+		if _, isKey := item.(store.MergedKey); isKey {
+			records = append(records, record{"key": item})
+		} else {
+			records = append(records, record{"job": item})
+		}
+	}
+	return records, cursor.Jobs.Done, err
+}
+
+func (s *server) exportSchedules(ctx context.Context, cursor *exportCursor) (records []record, done bool, err error) {
+	schedules, next, err := s.timetable.List(ctx, store.ScheduleFilter{After: cursor.After, Limit: exportSchedules})
+	for _, schedule := range schedules {
+		if schedule, err = timetable.Rewind(schedule, cursor.Header.At.Time, cursor.Header.Last); err != nil {
+			break
+		}
+		records = append(records, record{"schedule": schedule})
+	}
+	cursor.After = next
+	return records, next == "", err
+}

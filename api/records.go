@@ -1,0 +1,140 @@
+package api
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/store"
+)
+
+// This file reads the records of an export.
+
+const (
+	// maxNumber leaves a store that imports it numbers of its own to give out.
+	maxNumber = maxID - 1<<48
+
+	errorsKept = 10
+	mostSteps  = job.MaxStepsBytes / 8 // more than can fit
+)
+
+func readExportHeader(o input.Object) exportHeader {
+	version := o.Need("version")
+	header := exportHeader{Version: int(version.Int(1, maxID))}
+	if header.Version > exportVersion {
+		version.Refuse("the export is of version %d, and this node reads up to version %d; upgrade it", header.Version, exportVersion)
+	}
+	header.At, header.Last, header.Jobs = readInstant(o.Need("at")), o.Need("last").Int(0, maxNumber), o.Get("jobs").Int(0, maxID)
+	return header
+}
+
+// readInstant has bounds that do not move with today's date, so an export stays readable.
+func readInstant(v input.Value) job.Time {
+	if !v.Given() {
+		return job.Time{}
+	}
+	t, err := input.ParseTime(v.Text(), nil)
+	if v.Check(err); t.Year() < 1900 || t.Year() > 2400 {
+		v.Refuse("expected a time in the years 1900 to 2400")
+	}
+	return job.Time{Time: t.Truncate(time.Millisecond)}
+}
+
+// readSavedJSON keeps a null that was saved apart from nothing having been.
+func readSavedJSON(v input.Value, limit int) json.RawMessage {
+	if v.Null() {
+		return json.RawMessage("null")
+	}
+	return v.JSON(limit)
+}
+
+func readArchivedJob(o input.Object) store.ArchivedJob {
+	t := readTemplate(o)
+	if t.Jitter != 0 {
+		o.Get("jitter").Refuse("is not a field of a stored job, whose run_at includes it")
+	}
+	j := store.ArchivedJob{
+		Job: job.Job{
+			Kind: t.Kind, Payload: t.Payload, Queue: t.Queue, Priority: t.Priority, Labels: t.Labels,
+			MaxAttempts: t.MaxAttempts, Backoff: t.Backoff, Timeout: t.Timeout,
+			ID:     o.Need("id").Int(1, maxNumber),
+			State:  input.Enum(o.Need("state"), job.Waiting, job.Running, job.Succeeded, job.Dead, job.Cancelled, job.Expired),
+			Tenant: o.Need("tenant").Tenant(), Key: o.Get("key").Key(), Serial: o.Get("serial").Key(),
+			Schedule: o.Get("schedule").Name(), Traceparent: o.Get("traceparent").Name(),
+			RunAt: readInstant(o.Need("run_at")), ScheduledFor: readInstant(o.Need("scheduled_for")),
+			CreatedAt: readInstant(o.Need("created_at")), ExpiresAt: readInstant(o.Get("expires_at")),
+		},
+		ChangedAt: readInstant(o.Get("changed_at")),
+		Lease:     o.Get("lease").Int(0, maxNumber), Place: o.Get("place").Int(0, maxNumber),
+		Digest: o.Get("digest").Name(), Occasion: o.Get("occasion").Bool(),
+		HoldsUnique: o.Get("holds_unique").Bool(), InLine: o.Get("in_line").Bool(),
+	}
+	if unique := readUnique(o.Get("unique")); unique.Key != "" {
+		j.Unique = &job.Uniqueness{Key: unique.Key}
+	}
+	readPast(o, &j.Job)
+	if field, fault := j.Check(); fault != "" {
+		o.Get(field).Refuse("%s", fault)
+	}
+	return j
+}
+
+// readPast reads what a job's attempts have left.
+func readPast(o input.Object, j *job.Job) {
+	j.Attempts, j.Worker, j.Cause = int(o.Get("attempts").Int(0, maxID)), o.Get("worker").Name(), o.Get("cause").Name()
+	j.StartedAt, j.FinishedAt = readInstant(o.Get("started_at")), readInstant(o.Get("finished_at"))
+	j.Result, j.Checkpoint = o.Get("result").JSON(job.MaxResultBytes), readSavedJSON(o.Get("checkpoint"), job.MaxCheckpointBytes)
+	if progress := o.Get("progress"); progress.Given() {
+		j.Progress = new(progress.Number(0, 1))
+	}
+	o.Get("errors").List(errorsKept, func(v input.Value) {
+		v.Object(func(o input.Object) {
+			j.Errors = append(j.Errors, job.Failure{
+				Attempt: int(o.Need("attempt").Int(0, math.MaxInt32)), At: readInstant(o.Need("at")), Error: o.Need("error").Text(),
+			})
+		})
+	})
+	o.Get("steps").List(mostSteps, func(v input.Value) {
+		v.Object(func(o input.Object) {
+			j.Steps = append(j.Steps, job.Step{
+				Name: o.Need("name").Key(), At: readInstant(o.Need("at")), Until: readInstant(o.Get("until")),
+				Result: readSavedJSON(o.Get("result"), job.MaxResultBytes),
+			})
+		})
+	})
+}
+
+func readMergedKey(o input.Object) store.MergedKey {
+	return store.MergedKey{
+		Job: o.Need("job").Int(1, maxNumber), Tenant: o.Need("tenant").Tenant(), Key: o.Need("key").Key(), Digest: o.Need("digest").Name(),
+	}
+}
+
+func readArchivedSchedule(o input.Object) job.Schedule {
+	put, next := readSchedule(o, ""), o.Get("next_run_at")
+	s := job.Schedule{
+		Name: o.Need("name").Name(), Tenant: cmp.Or(put.Tenant, job.Default), Plan: put.Plan, Paused: put.Paused != nil && *put.Paused,
+		CreatedAt: readInstant(o.Need("created_at")), NextRunAt: readInstant(next),
+		LastRunAt: readInstant(o.Get("last_run_at")), Skipped: o.Get("skipped").Int(0, maxID),
+	}
+	if last := o.Get("last_job"); last.Given() {
+		s.LastJob = new(last.Int(1, maxNumber))
+	}
+	if s.Paused && next.Given() {
+		next.Refuse("expected null, since the schedule is paused")
+	}
+	return s
+}
+
+func readArchivedToken(o input.Object) store.Token {
+	t := store.Token{Hash: o.Need("hash").Text(), Token: readToken(o)}
+	t.CreatedAt = readInstant(o.Get("created_at"))
+	if p, refused := errors.AsType[*job.Problem](t.Check()); refused {
+		o.Get(p.Field).Refuse("%s", p.Detail)
+	}
+	return t
+}
