@@ -40,7 +40,9 @@ func newReader(file io.Reader) (*reader, error) {
 		return nil, r.explain(err)
 	}
 	r.header, err = r.parse()
-	switch got := r.header.value.Get("version"); {
+	switch got := gjson.GetBytes(bytes.TrimLeft(r.lines.Bytes(), "\ufeff"), headerName+".version"); {
+	case got.Int() > version: // whose lines may have another form
+		return nil, fmt.Errorf("it is of version %d, and this ninesharp reads up to version %d; use a newer release", got.Int(), version)
 	case errors.Is(err, io.EOF):
 		return nil, errors.New("it is empty")
 	case r.header.name != headerName && !bytes.Contains(r.lines.Bytes(), []byte(headerName)) && r.lines.Err() == nil:
@@ -49,8 +51,6 @@ func newReader(file io.Reader) (*reader, error) {
 		return nil, err
 	case r.header.name != headerName:
 		return nil, damaged(r.number, "expected it to start {%q:", headerName)
-	case got.Int() > version:
-		return nil, fmt.Errorf("it is of version %d, and this ninesharp reads up to version %d; use a newer release", got.Int(), version)
 	}
 	return r, r.header.verify()
 }
