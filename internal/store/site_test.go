@@ -313,8 +313,10 @@ func (s *site) work() {
 	s.Audit()
 
 	s.do("POST /v1/jobs/purge", `{"all":true}`)
+	s.Advance(31 * 24 * time.Hour)
+	s.SweepAll()
 	for _, family := range s.Families() {
-		if !strings.Contains(" shard tenants tenant-names queues workers schedules schedule-names plans occasions tokens token-order receipts lapses ", " "+family+" ") {
+		if !strings.Contains(" shard tenants tenant-names queues schedules schedule-names plans occasions tokens token-order ", " "+family+" ") {
 			s.t.Errorf("the key %q outlives the jobs", family)
 		}
 	}
