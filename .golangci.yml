@@ -174,7 +174,16 @@ linters:
             - github.com/ninesharp/ninesharp/internal/listing$
             - github.com/ninesharp/ninesharp/internal/node$
             - github.com/ninesharp/ninesharp/internal/runner$
+            - github.com/ninesharp/ninesharp/internal/transfer$
             - github.com/ninesharp/ninesharp/worker$
+        transfer:
+          list-mode: lax
+          files: ["${base-path}/internal/transfer/*.go", "!$test"]
+          deny: *project
+          allow:
+            - github.com/ninesharp/ninesharp/api/client$
+            - github.com/ninesharp/ninesharp/api/job$
+            - github.com/ninesharp/ninesharp/internal/input$
         node:
           list-mode: lax
           files: ["${base-path}/internal/node/*.go", "!$test"]

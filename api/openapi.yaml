@@ -535,6 +535,62 @@ paths:
   /v1/whoami:
     get: {tags: [access], operationId: whoami, summary: Say whose token this is, responses: {"200": *aToken, default: *refused}}
 
+  /v1/export:
+    get:
+      tags: [backup]
+      operationId: export
+      summary: Read all that is kept, a page at a time
+      parameters: [*cursor]
+      responses:
+        "200":
+          description: A page, which may be empty while next is set
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [header, records, next]
+                properties:
+                  header: &exportHeader
+                    type: object
+                    required: [version, at, last]
+                    properties: {version: {type: integer}, at: {type: string, format: date-time}, last: {type: integer, format: int64}, jobs: {type: integer, format: int64}}
+                  records: &exportRecords {type: array, items: {type: object, description: "One of job, key, schedule, token, defaults, tenant and queue; see docs/backup.md"}}
+                  next: *next
+        default: *refused
+  /v1/import:
+    post:
+      tags: [backup]
+      operationId: import
+      summary: Store up to 1,000 records of an export, overwriting nothing
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [header, records]
+              properties:
+                header: *exportHeader
+                records: *exportRecords
+                end: {type: boolean, description: Set on the last request}
+                again: {type: boolean, description: "Bring back what the same request has stored before, and is gone since"}
+                check: {type: boolean, description: Only validate}
+            example: {header: {version: 1, at: "2026-03-02T09:00:00.000Z", last: 31}, records: [{tenant: {name: acme, weight: 3}}], end: true}
+      responses:
+        "200":
+          description: What became of the records
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [imported, present, earlier, conflicts]
+                properties:
+                  imported: {type: integer}
+                  present: {type: integer}
+                  earlier: {type: integer}
+                  conflicts: {type: array, items: {type: object, required: [index, detail], properties: {index: {type: integer}, detail: {type: string}}}}
+        default: *refused
+
   /v1/stats:
     get:
       tags: [watching]

@@ -49,12 +49,5 @@ func (c *exportCommand) Run(ctx context.Context, r *remote) error {
 }
 
 func describeCounts(c transfer.Counts) string {
-	return fmt.Sprintf("%s, %s and %s", counted(c.Jobs, "job"), counted(c.Schedules, "schedule"), counted(c.Records-c.Jobs-c.Schedules, "other record"))
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprintf("%s, %s and %s", quantity(c.Jobs, "job"), quantity(c.Schedules, "schedule"), quantity(c.Records-c.Jobs-c.Schedules, "other record"))
 }

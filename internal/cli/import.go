@@ -63,7 +63,7 @@ func (c *importCommand) Run(ctx context.Context, r *remote) error {
 	stage = "Importing"
 	result, err := importer.Import(ctx, in)
 	if err != nil {
-		return fmt.Errorf("%s: %w\nThe import stopped after %s, and is safe to run again", name, err, counted(result.Records, "record"))
+		return fmt.Errorf("%s: %w\nThe import stopped after %s, and is safe to run again", name, err, quantity(result.Records, "record"))
 	}
 	return reportImport(r, result)
 }
@@ -88,7 +88,7 @@ func rewinderOf(in io.Reader) func() error {
 func reportImport(r *remote, result transfer.Result) error {
 	text := "Imported " + describeCounts(result.Counts) + "."
 	if result.Imported < result.Records {
-		text = fmt.Sprintf("Imported %d of %s.", result.Imported, counted(result.Records, "record"))
+		text = fmt.Sprintf("Imported %d of %s.", result.Imported, quantity(result.Records, "record"))
 	}
 	if result.Present > 0 {
 		text += fmt.Sprintf(" Already here: %d.", result.Present)
@@ -99,5 +99,5 @@ func reportImport(r *remote, result transfer.Result) error {
 	if err := r.done(result, "%s", text); err != nil || result.Conflicts == 0 {
 		return err
 	}
-	return fmt.Errorf("%s left out for conflicting with what is here, which is unchanged", counted(result.Conflicts, "record"))
+	return fmt.Errorf("%s left out for conflicting with what is here, which is unchanged", quantity(result.Conflicts, "record"))
 }
