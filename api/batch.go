@@ -1,13 +1,11 @@
 package api
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
@@ -121,22 +119,6 @@ func batchFailure(jobs []store.Submitted, schedules []timetable.Stored) error {
 		}
 	}
 	return nil
-}
-
-// originals returns the job of each duplicate, by its place in the batch.
-func (s *server) originals(ctx context.Context, outcomes []store.Submitted) ([]*job.Job, error) {
-	jobs := make([]*job.Job, len(outcomes))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(8)
-	for i, outcome := range outcomes {
-		if id := outcome.ID; outcome.Duplicate && outcome.Err == nil {
-			group.Go(func() (err error) {
-				jobs[i], err = s.original(ctx, id)
-				return err
-			})
-		}
-	}
-	return jobs, group.Wait()
 }
 
 // appendSubmitted appends the answer for a job in a batch.

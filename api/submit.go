@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strconv"
 
@@ -51,26 +50,43 @@ func (s *server) submit(c echo.Context) error {
 		return outcome.Err
 	}
 	if outcome.Duplicate {
-		original, err := s.original(r.Context(), outcome.ID)
+		originals, err := s.originals(r.Context(), outcomes)
 		if err != nil {
 			return err
 		}
 		locate(c, "/v1/jobs/", outcome.ID)
-		return reply(c, http.StatusOK, original)
+		return reply(c, http.StatusOK, originals[0])
 	}
 	locate(c, "/v1/jobs/", outcome.ID)
 	send(c, http.StatusCreated, jsonType, appendReceipt(make([]byte, 0, receiptBytes), outcome))
 	return nil
 }
 
-// original returns the job that a repeated key had made.
-func (s *server) original(ctx context.Context, id int64) (*job.Job, error) {
-	j, err := s.store.Get(ctx, id)
-	if errors.Is(err, job.ErrNotFound) {
-		return nil, job.ErrUnavailable.Problem("", "the key's job was trimmed just now; a repeat of the request makes a new one")
+// originals returns the job of each duplicate, by its place among the outcomes.
+func (s *server) originals(ctx context.Context, outcomes []store.Submitted) ([]*job.Job, error) {
+	var ids []int64
+	for _, outcome := range outcomes {
+		if outcome.Duplicate && outcome.Err == nil {
+			ids = append(ids, outcome.ID)
+		}
 	}
-	j.Duplicate = true
-	return new(shown(j)), err
+	found, err := s.store.GetMany(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	jobs := make([]*job.Job, len(outcomes))
+	for i, outcome := range outcomes {
+		if !outcome.Duplicate || outcome.Err != nil {
+			continue
+		}
+		j, kept := found[outcome.ID]
+		if !kept {
+			return nil, job.ErrUnavailable.Problem("", "the key's job was trimmed just now; a repeat of the request makes a new one")
+		}
+		j.Duplicate = true
+		jobs[i] = new(shown(j))
+	}
+	return jobs, nil
 }
 
 func appendReceipt(b []byte, outcome store.Submitted) []byte {

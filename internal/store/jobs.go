@@ -16,6 +16,26 @@ func (s *Store) Get(ctx context.Context, id int64) (job.Job, error) {
 	return jobOrRefusal(id, answer, "")
 }
 
+// GetMany returns those of some jobs that exist, in a few calls to each shard.
+func (s *Store) GetMany(ctx context.Context, ids []int64) (map[int64]job.Job, error) {
+	picks := make([]match, len(ids))
+	for i, id := range ids {
+		picks[i].ID = id
+	}
+	jobs, views := map[int64]job.Job{}, map[int64]reply{}
+	for i, id := range ids {
+		if _, read := views[id]; !read {
+			if err := s.readViews(ctx, picks[i:], views); err != nil {
+				return nil, err
+			}
+		}
+		if view := views[id]; view.len() > 0 {
+			jobs[id] = decodeView(id, view)
+		}
+	}
+	return jobs, nil
+}
+
 // Await returns a job once it has finished, or as it is after wait.
 func (s *Store) Await(ctx context.Context, id int64, wait time.Duration) (job.Job, error) {
 	end := time.Now().Add(wait)

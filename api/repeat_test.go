@@ -1,0 +1,46 @@
+package api_test
+
+import (
+	"bytes"
+	"fmt"
+	"sync/atomic"
+	"testing"
+
+	"github.com/ninesharp/ninesharp/api/client"
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/testbed"
+)
+
+// A batch is repeated when things are slow, so a repeat that is far slower than the first try may never get through.
+func TestARepeatedBatchTakesFewCallsToRedis(t *testing.T) {
+	t.Parallel()
+	link := testbed.Proxy(t, testbed.AnyRedis(t))
+	c, err := client.New(start(t, link.URL).server.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	specs := make([]job.Spec, job.MaxBatch)
+	for i := range specs {
+		specs[i] = job.Spec{Kind: "k", Key: fmt.Sprint(i)}
+	}
+	first, err := c.SubmitMany(t.Context(), specs)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	var calls atomic.Int64
+	link.DropReply(func(request []byte) bool {
+		calls.Add(int64(bytes.Count(request, []byte("evalsha"))))
+		return false
+	})
+	again, err := c.SubmitMany(t.Context(), specs)
+	if n := calls.Load(); err != nil || n == 0 || n > 50 {
+		t.Fatalf("got %v after %d calls", err, n)
+	}
+	for i, r := range again {
+		if r.Err != nil || !r.Job.Duplicate || r.Job.ID != first[i].Job.ID || r.Job.Key != specs[i].Key {
+			t.Fatalf("item %d: got %+v, want job %d again", i, r, first[i].Job.ID)
+		}
+	}
+}
