@@ -34,14 +34,18 @@ func newCaller(addresses []string) (c caller, err error) {
 // fork returns a caller that starts at any node.
 func (c caller) fork() caller { return caller{c.nodes, rand.N(len(c.nodes))} }
 
-// insist repeats a request until it returns nil.
+// insist repeats a request until it returns nil. Each try that times out gives the next longer, for the sake of a slow machine.
 func (c *caller) insist(ctx context.Context, what string, request func(context.Context, *client.Client) error) error {
+	limit := tryTimeout
 	return await(ctx, what, func() error {
-		ctx, cancel := context.WithTimeout(ctx, tryTimeout)
+		ctx, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
 		err := request(ctx, c.nodes[c.at%len(c.nodes)])
 		if err != nil {
 			c.at++
+		}
+		if ctx.Err() != nil {
+			limit += time.Second
 		}
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"html"
 	"math/rand/v2"
 	"os"
 	"time"
@@ -23,6 +24,7 @@ type chaosCommand struct {
 	History   string  `placeholder:"FILE" help:"Keep the history, as JSON Lines."`
 	Logs      bool    `help:"Keep every process's log, as a run that fails does."`
 	JSON      bool    `name:"json" help:"Print one JSON object instead of the summary."`
+	HTML      string  `name:"html" placeholder:"FILE" help:"Also write the summary as a page."`
 }
 
 func (*chaosCommand) Help() string {
@@ -31,7 +33,7 @@ func (*chaosCommand) Help() string {
 Examples:
 
   ninesharp bench chaos
-  ninesharp bench chaos --jobs 1000000 --faults 100 --failovers 10 --seed 1`
+  ninesharp bench chaos --jobs 1000000 --faults 100 --failovers 12 --seed 1`
 }
 
 func (c *chaosCommand) Run(ctx context.Context, out *console) (err error) {
@@ -42,8 +44,10 @@ func (c *chaosCommand) Run(ctx context.Context, out *console) (err error) {
 	if cfg.Program, err = os.Executable(); err != nil {
 		return fmt.Errorf("find this program: %w", err)
 	}
-	if err := checkReportPath(expandHome(c.History)); err != nil {
-		return fmt.Errorf("--history: %w", err)
+	for flag, path := range map[string]string{"--history": c.History, "--html": c.HTML} {
+		if err := checkReportPath(expandHome(path)); err != nil {
+			return fmt.Errorf("%s: %w", flag, err)
+		}
 	}
 	progress := newProgress(out.stderr)
 	cfg.History, cfg.Progress = expandHome(c.History), progress.show
@@ -85,7 +89,11 @@ func (c *chaosCommand) print(result chaos.Result, out *console) (err error) {
 	} else {
 		_, err = fmt.Fprint(out.stdout, chaosSummary(result))
 	}
-	return cmp.Or(result.Err(), err)
+	if c.HTML != "" {
+		page := `<!doctype html><meta charset="utf-8"><title>ninesharp bench chaos</title><pre>` + html.EscapeString(chaosSummary(result)) + "</pre>\n"
+		err = errors.Join(err, os.WriteFile(expandHome(c.HTML), []byte(page), 0o666))
+	}
+	return errors.Join(result.Err(), err)
 }
 
 // chaosNATSCommand and chaosWorkerCommand are the processes that a run starts.

@@ -1,0 +1,41 @@
+package chaos
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestASeedGivesOnePlan(t *testing.T) {
+	t.Parallel()
+	if first := plan(7, 100, 12); !slices.Equal(first, plan(7, 100, 12)) || slices.Equal(first, plan(8, 100, 12)) {
+		t.Error("a plan does not follow from its seed")
+	}
+}
+
+func TestAPlanHasTheFailoversAskedFor(t *testing.T) {
+	t.Parallel()
+	for faults := 1; faults <= 20; faults++ {
+		for failovers := 0; failovers <= faults; failovers++ {
+			steps := plan(1, faults, failovers)
+			others := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.failover })
+			if len(steps) != faults || len(others) != faults-failovers {
+				t.Errorf("%d faults with %d failovers: got %d with %d", faults, failovers, len(steps), len(steps)-len(others))
+			}
+		}
+	}
+}
+
+func TestALongPlanHasEveryKindOfFault(t *testing.T) {
+	t.Parallel()
+	kinds := len(failoverKinds())
+	for _, g := range []group{workers, nodes, natsServers, redisServers} {
+		kinds += len(faultsOf(g))
+	}
+	seen := map[step]bool{}
+	for _, s := range plan(1, 30, 5) {
+		seen[step{group: s.group, kind: s.kind, failover: s.failover}] = true
+	}
+	if len(seen) != kinds {
+		t.Errorf("got %d kinds of %d", len(seen), kinds)
+	}
+}
