@@ -122,7 +122,10 @@ func within(scope client.ScheduleFilter, items []listing.Item) iter.Seq2[listing
 // carryOut deletes only once every schedule of the file is stored.
 func carryOut(ctx context.Context, s fileSender, changes []change) error {
 	items := func(yield func(listing.Item, error) bool) {
-		for i := 0; i < len(changes) && changes[i].Change != removed && yield(changes[i].item, nil); i++ {
+		for i := range changes {
+			if changes[i].Change == removed || !yield(changes[i].item, nil) { // those to delete come last
+				return
+			}
 		}
 	}
 	var refused refusals

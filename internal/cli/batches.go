@@ -40,7 +40,7 @@ func send[T any](ctx context.Context, s fileSender, items iter.Seq2[listing.Item
 				}
 			}
 			if err == nil && readErr != nil { // a fault on an earlier line goes first
-				err = fmt.Errorf("%s: %v", s.file, readErr) //nolint:errorlint // no flag is to be blamed for it
+				err = fmt.Errorf("%s: %w", s.file, readErr)
 			}
 			if err != nil {
 				yield(answered[T]{}, err)

@@ -54,9 +54,11 @@ func timesTyped(command *kong.Context, name string) (count int) {
 // checkFlags refuses a flag whose second use would drop its first, and tells of those that a variable set.
 // The flags that find the node are exempt: an alias or a profile is the usual way to give them.
 func checkFlags(command *kong.Context, out *console) error {
+	byID := slices.ContainsFunc(command.Path, func(step *kong.Path) bool { return step.Positional != nil })
 	for _, flag := range command.Selected().Flags {
+		group := optional(flag.Group, func(g kong.Group) string { return g.Key })
 		switch times := timesTyped(command, flag.Name); {
-		case flag.Group != nil && flag.Group.Key == "Node":
+		case group == "Node", group == "Filters" && byID:
 		case times > 1 && !flag.IsCumulative():
 			return usageError("--%s is given more than once, and takes one value", flag.Name)
 		case times == 0 && len(flag.Envs) > 0 && os.Getenv(flag.Envs[0]) != "":

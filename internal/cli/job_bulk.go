@@ -24,8 +24,8 @@ type bulkFlags struct {
 // run does every step of an action. Past is its verb in the past tense.
 func (f *bulkFlags) run(ctx context.Context, r *remote, request client.BulkRequest, past string) error {
 	if !f.All && !f.DryRun {
-		return usageError("give --all to %s every job that matches the filters, or --dry-run to count them%s",
-			request.Action, when(request.Action != client.ActionPurge, ", or a job's id"))
+		return usageError("give %s--all to %s every job that matches the filters, or --dry-run to count them",
+			when(request.Action != client.ActionPurge, "a job's id, or "), request.Action)
 	}
 	request.Filter, request.DryRun, request.Limit = f.filter(), f.DryRun, bulkStep
 	if f.DryRun {

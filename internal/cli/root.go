@@ -113,6 +113,9 @@ func run(ctx context.Context, args []string, out *console) int {
 		return exitUsage
 	case helped:
 		return exitOK
+	case isBareGroup(err):
+		run(ctx, append(args, "--help"), out)
+		return exitUsage
 	case err != nil:
 		return report(out, misuseError{err})
 	}
@@ -120,6 +123,12 @@ func run(ctx context.Context, args []string, out *console) int {
 		return report(out, flags.run(ctx, command, out))
 	}
 	return report(out, command.Run())
+}
+
+// isBareGroup reports whether parsing failed only for want of a subcommand.
+func isBareGroup(err error) bool {
+	failed, ok := errors.AsType[*kong.ParseError](err)
+	return ok && failed.Context != nil && failed.Context.Error == nil && failed.Context.Selected() != nil && !failed.Context.Selected().Leaf()
 }
 
 // examples ends a command's help. A test parses each line.

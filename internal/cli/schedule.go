@@ -69,12 +69,13 @@ func (s scheduleName) setPaused(ctx context.Context, r *remote, paused bool) err
 	if err != nil {
 		return err
 	}
-	return r.done(answer, "The next run of %s: %s.", s.Name, nextRun(answer.value))
+	if paused {
+		return r.done(answer, "Paused the schedule %s.", s.Name)
+	}
+	return r.done(answer, "Resumed the schedule %s. Its next run: %s.", s.Name, nextRun(answer.value))
 }
 
-type scheduleDeleteCommand struct {
-	scheduleName
-}
+type scheduleDeleteCommand struct{ scheduleName }
 
 func (*scheduleDeleteCommand) Help() string { return examples("schedule delete nightly-report") }
 

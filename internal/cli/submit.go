@@ -49,6 +49,8 @@ func (c *submitCommand) Run(ctx context.Context, r *remote) error {
 		return usageError("give either a job's KIND, or --file")
 	case c.Wait && (c.File != nil || c.DryRun):
 		return usageError("--wait goes with one job that is submitted, not with --file or --dry-run")
+	case c.Unique.OnConflict != nil && c.Unique.Key == nil:
+		return usageError("--on-conflict goes with --unique")
 	case c.File != nil:
 		return c.submitFile(ctx, r)
 	}

@@ -49,6 +49,9 @@ func (c *submitCommand) submitFile(ctx context.Context, r *remote) error {
 func submitAll(ctx context.Context, s fileSender, jobs iter.Seq2[listing.Item, error], total int) error {
 	var refused refusals
 	done, duplicates := 0, 0
+	if s.progress.clear(); s.json && isTerminal(s.stdout) {
+		s.progress.terminal = nil // the answers show the progress, and a bar would run into them
+	}
 	for answer, err := range send[struct{ Duplicate bool }](ctx, s, jobs, false) {
 		if err == nil && s.json {
 			err = s.printJSON(answer.reply)
@@ -61,11 +64,7 @@ func submitAll(ctx context.Context, s fileSender, jobs iter.Seq2[listing.Item, e
 		} else if answer.value.Duplicate {
 			duplicates++
 		}
-		if !s.json || !isTerminal(s.stdout) {
-			s.progress.show("Submitting", done, total)
-		} else {
-			s.progress.clear()
-		}
+		s.progress.show("Submitting", done, total)
 	}
 	if s.progress.clear(); !s.json {
 		made := quantity(done-duplicates-refused.count, "job")
