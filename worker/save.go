@@ -12,10 +12,12 @@ import (
 )
 
 // Save sends a save until it is answered, or the lease is over. A handler that is told to stop
-// has until its job is released, and one that is out of time has one try.
+// has until its job is released. One that is out of time has one try, and so has mere progress,
+// which must never hold up a job's outcome.
 func (sl *slot) Save(save job.Save) error {
 	sl.saves++
 	request := (&wire.Save{Lease: sl.lease, Sequence: sl.saves, Save: save}).Encode()
+	once, began, logged := save.Checkpoint == nil && save.Step == nil, time.Now(), false
 	for patience, pause := minPatience, minPause; ; pause = min(2*pause, maxPause) {
 		cause := context.Cause(sl.ctx)
 		if errors.Is(cause, ErrLeaseLost) || !sl.slots.holds(sl) {
@@ -29,10 +31,14 @@ func (sl *slot) Save(save job.Save) error {
 				return ErrLeaseLost
 			}
 			return nil
-		case isFinal(err), errors.Is(cause, ErrTimeout):
+		case once, isFinal(err), errors.Is(cause, ErrTimeout):
 			return err
 		case errors.Is(err, nats.ErrTimeout):
 			patience = min(2*patience, maxPatience)
+		}
+		if !logged && time.Since(began) >= quietFor {
+			logged = true
+			sl.slots.saver.log.Warn("cannot save a checkpoint or a step; trying again", "job", sl.id, "error", err)
 		}
 		time.Sleep(pause)
 	}

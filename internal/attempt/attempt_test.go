@@ -20,10 +20,13 @@ func TestAnAttemptThatSavesNothingAllocatesNothing(t *testing.T) {
 	}
 }
 
+// progressLog fails its first save.
 type progressLog []float64
 
 func (l *progressLog) Save(save job.Save) error {
-	*l = append(*l, *save.Progress)
+	if *l = append(*l, *save.Progress); len(*l) == 1 {
+		return job.ErrUnavailable
+	}
 	return nil
 }
 
@@ -39,6 +42,20 @@ func TestProgressIsSavedOnceASecondAndAtTheEnd(t *testing.T) {
 			return nil
 		}, func(job.Report) {})
 		if want := (progressLog{0.333, 0.667, 1}); !slices.Equal(saved, want) {
+			t.Errorf("got %v, want %v", saved, want)
+		}
+	})
+}
+
+func TestProgressThatWasNotSavedIsSentAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var saved progressLog
+		a := &Attempt{Job: new(job.Job), Keeper: &saved}
+		a.Run(t.Context(), func(context.Context) error {
+			defer time.Sleep(time.Minute)
+			return a.Progress(0.5)
+		}, func(job.Report) {})
+		if want := (progressLog{0.5, 0.5}); !slices.Equal(saved, want) {
 			t.Errorf("got %v, want %v", saved, want)
 		}
 	})

@@ -59,8 +59,13 @@ func (a *Attempt) Progress(fraction float64) error {
 	}
 	m := a.remember()
 	m.fraction.Store(math.Float64bits(fraction))
+	m.flushSoon()
+	return nil
+}
+
+func (m *memory) flushSoon() {
 	if m.unsent.Load() || m.unsent.Swap(true) {
-		return nil
+		return
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -69,7 +74,6 @@ func (a *Attempt) Progress(fraction float64) error {
 	} else {
 		m.timer.Reset(progressDelay)
 	}
-	return nil
 }
 
 // Checkpoint saves v as JSON.
@@ -99,7 +103,7 @@ func (a *Attempt) LastCheckpoint(into any) error {
 	return nil
 }
 
-// save adds any progress that is waiting.
+// save adds any progress that is waiting, which waits again if the save fails.
 func (m *memory) save(save job.Save) error {
 	m.saving.Lock()
 	defer m.saving.Unlock()
@@ -113,6 +117,9 @@ func (m *memory) save(save job.Save) error {
 		return nil
 	}
 	err := m.keeper.Save(save)
+	if err != nil && save.Progress != nil {
+		m.flushSoon()
+	}
 	if err == nil && save.Checkpoint != nil {
 		m.mu.Lock()
 		defer m.mu.Unlock()
