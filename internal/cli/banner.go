@@ -14,6 +14,7 @@ func (c *serveCommand) banner(n *node.Node) string {
 
 	b.WriteString("ninesharp is ready.\n\n")
 	row("HTTP", n.URL)
+	row("Dashboard", n.URL+"/")
 	row("NATS", n.NATSAddress())
 	row("Access", c.access(n))
 	if redis := n.Redis; redis == nil {

@@ -20,7 +20,7 @@ const demoQueue = "demo"
 const (
 	demoSubmitEvery = 400 * time.Millisecond
 	demoReportEvery = 5 * time.Second
-	demoRoundEvery  = 30 * time.Second
+	demoRoundEvery  = time.Minute
 )
 
 // runDemo feeds and works the demo's queue through the public packages, as an application would.

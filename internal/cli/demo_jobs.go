@@ -56,13 +56,12 @@ func demoJob(order int) job.Spec {
 	return kinds[order%len(kinds)].New(args, job.Tenant(tenants[order%len(tenants)]), job.Label("order", fmt.Sprint(order)))
 }
 
-// demoRound is a little under demoRoundEvery of work for the capped tenant and for a serial line, and a job with steps.
+// demoRound is a job with steps, and a little under demoRoundEvery of work for the capped tenant and for a serial line.
 func demoRound(order int) []job.Spec {
-	specs := []job.Spec{fulfilOrder.New(demoArgs{Order: order}, job.Tenant(demoAcme))}
+	export := exportArchive.New(demoArgs{Seconds: 28}, job.Tenant(demoInitech))
+	specs := []job.Spec{fulfilOrder.New(demoArgs{Order: order}, job.Tenant(demoAcme)), export, export, export}
 	for i := range 4 {
-		specs = append(specs,
-			exportArchive.New(demoArgs{Seconds: 14}, job.Tenant(demoInitech)),
-			postEntry.New(demoArgs{Order: order + i, Seconds: 6}, job.Tenant(demoGlobex)))
+		specs = append(specs, postEntry.New(demoArgs{Order: order + i, Seconds: 13}, job.Tenant(demoGlobex), job.Delay(time.Duration(i)*14*time.Second)))
 	}
 	return specs
 }

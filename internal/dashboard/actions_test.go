@@ -30,7 +30,7 @@ func TestAJobIsRunCancelledAndReplayedFromItsPage(t *testing.T) {
 
 	waiting.send("edit", "priority", "low", "payload", `{"a":`).is(refused, "Payload: expected JSON")
 	waiting.send("edit", "priority", "low", "queue", "a b").is(refused, "Queue:")
-	waiting.send("edit", "priority", "low", "queue", " slow ", "max_attempts", "3", "payload", "{\r\n \"a\": 1.0\r\n}").is(ok)
+	waiting.send("edit", "priority", "low", "queue", " slow ", "max_attempts", "3", "payload", "\ufeff{\r\n \"a\": 1.0\r\n}").is(ok)
 	if j := r.job(id); j.Priority != job.Low || j.Queue != "slow" || j.MaxAttempts != 3 || string(j.Payload) != `{"a":1.0}` {
 		t.Errorf("the edit left %+v", j)
 	}

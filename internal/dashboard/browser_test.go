@@ -150,6 +150,23 @@ func TestUpdatesLeaveAloneWhatIsInUseAndSayWhenTheyStop(t *testing.T) {
 	b.press("20" + kb.Enter)
 	b.awaitText("settings are saved")
 	b.check(`window.requests > 0 && !$(".problem") && $("[name=weight]").defaultValue == "20"`)
+
+	id := r.submit("edited", job.Delay(time.Hour))
+	b.do(chromedp.Navigate(address + jobPage(id)))
+	b.hurry()
+	b.click("#open-edit")
+	b.click("#edit [name=queue]")
+	b.press(kb.End + "-slow")
+	b.run(`window.before = requests`)
+	b.await(`requests > before + 1`)
+	b.click("#cancel button") // behind the dialog, so this only closes it
+	b.await(`!$(":popover-open")`)
+	b.click("#open-edit")
+	b.click("#edit button.main")
+	b.awaitText("is saved")
+	if j := r.job(id); j.Queue != "default-slow" || j.State != job.Waiting {
+		t.Errorf("the job is %s in queue %q", j.State, j.Queue)
+	}
 }
 
 func TestEveryPageShowsHostileNamesAsTextAndFitsAPhone(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/ninesharp/ninesharp/api/job"
 )
@@ -21,7 +22,12 @@ func (f *form) refuse(name, format string, args ...any) {
 	f.err = cmp.Or(f.err, error(job.ErrInvalid.Problem(name, format, args...)))
 }
 
-func (f *form) text(name string) string { return strings.TrimSpace(f.Form.Get(name)) }
+func (f *form) text(name string) string { return trim(f.Form.Get(name)) }
+
+// trim also drops the byte-order mark and the zero-width space that pasted text may bring.
+func trim(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
+}
 
 // grouped matches a whole number as the dashboard itself writes it.
 var grouped = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+$`)

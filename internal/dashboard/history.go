@@ -72,7 +72,7 @@ func lateness(c clock, h job.History) chart {
 	for _, at := range h.Points {
 		started, worst = started+at.Started, max(worst, at.Lateness.Max)
 	}
-	p.summary = fmt.Sprintf("From due to started. The worst in the last %s was %s.", h.Span, millis(float64(worst)))
+	p.summary = fmt.Sprintf("From due to start: at worst %s in the last %s.", millis(float64(worst)), h.Span)
 	if started == 0 {
 		p.summary = fmt.Sprintf("Nothing started in the last %s.", h.Span)
 	}

@@ -54,7 +54,7 @@ func (d *dashboard) signIn(w http.ResponseWriter, r *http.Request) {
 
 // pastedToken drops what comes along when a token is copied from JSON or from a header.
 func pastedToken(text string) string {
-	text = strings.TrimSpace(text)
+	text = trim(text)
 	if len(text) > 2 && text[0] == '"' && text[len(text)-1] == '"' {
 		text = text[1 : len(text)-1]
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
@@ -119,7 +118,7 @@ func changeTenantDefaults(v *visit) (outcome, error) {
 
 func deleteTenant(v *visit) (outcome, error) {
 	name := v.Form.Get("name")
-	if strings.TrimSpace(v.Form.Get("confirm")) != strings.TrimSpace(name) {
+	if trim(v.Form.Get("confirm")) != trim(name) {
 		return outcome{}, job.ErrInvalid.Problem("confirm", "type the tenant's name, “%s”, to delete it", name)
 	}
 	return outcome{"/ui/tenants", fmt.Sprintf("The tenant “%s” is deleted. Erasing many jobs takes a little longer.", name)}, v.api.DeleteTenant(v.ctx, name)
