@@ -20,7 +20,7 @@ func setStage(ctx context.Context, c *client.Client) error {
 	}
 	specs := demoRound(demoFirstOrder)
 	for order := range 24 { // a bad deploy, soon mended
-		specs = append(specs, chargeCard.New(demoArgs{Order: 900 + order, BrokenUntil: time.Now().Add(5 * time.Second)},
+		specs = append(specs, chargeCard.New(demoArgs{Order: 900 + order, BrokenUntil: time.Now().Add(15 * time.Second)},
 			job.Tenant(demoAcme), job.MaxAttempts(2)))
 	}
 	for i := range 240 { // the keys keep a restart from adding as many again
