@@ -52,7 +52,7 @@ func TestEachPieceOfNewsIsInOneDeliveredAlert(t *testing.T) {
 
 func TestNewsLastsWhileANodeTriesToTellIt(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
+	eachRedis(t, func(_ *testing.T, f *fixture) {
 		f.tell(deaths("a", 1))
 		for range 3 {
 			f.advance(59 * time.Minute)
