@@ -60,7 +60,7 @@ func TestNoVariableGivesConsentForMoreThanOneCommand(t *testing.T) {
 	t.Parallel()
 	for _, command := range testParser(t).Model.Leaves(true) {
 		for _, flag := range command.Flags {
-			consent := slices.Contains([]string{"all", "force", "prune", "yes"}, flag.Name)
+			consent := slices.Contains([]string{"all", "force", "prune", "yes", "again"}, flag.Name)
 			if len(flag.Envs) != 1 || consent && !flag.Tag.Has("scoped") {
 				t.Errorf("--%s of %s has the variables %q", flag.Name, commandWords(command), flag.Envs)
 			}

@@ -13,7 +13,7 @@ type importCommand struct {
 	remoteFlags
 	File  string `arg:"" help:"An export, or - for standard input."`
 	Check bool   `xor:"mode" help:"Only check that the file is whole."`
-	Again bool   `xor:"mode" help:"Also bring back what an earlier import of this file stored, and is gone since."`
+	Again bool   `scoped:"" xor:"mode" help:"Also bring back what an earlier import of this file stored, and is gone since."`
 }
 
 func (*importCommand) Help() string {

@@ -50,5 +50,6 @@ func (p *progress) show(stage string, done, total int) {
 func (p *progress) clear() {
 	if p.bar != nil {
 		_ = p.bar.Clear()
+		p.bar = nil
 	}
 }
