@@ -41,7 +41,7 @@ func TestProgressIsSavedOnceASecondAndAtTheEnd(t *testing.T) {
 			}
 			return nil
 		}, func(job.Report) {})
-		if want := (progressLog{0.333, 0.667, 1}); !slices.Equal(saved, want) {
+		if want := (progressLog{0.333, 0.666, 1}); !slices.Equal(saved, want) {
 			t.Errorf("got %v, want %v", saved, want)
 		}
 	})

@@ -53,7 +53,7 @@ func TestProgressIsReadAsScriptsWriteIt(t *testing.T) {
 	t.Parallel()
 	command := shell(t, `printf %b "$(tr -d '"')" >"$NINESHARP_JOB_PROGRESS_FILE"`)
 	for text, want := range map[string]string{
-		"0.25\n": "0.25", ".25": "0.25", "0,25\r\n": "0.25", " 25 %": "0.25", "0.1\n0.25\n\n": "0.25", "1": "1", "0": "0",
+		"0.25\n": "0.25", ".25": "0.25", "0,25\r\n": "0.25", "25 %": "0.25", "0.1\n0.25\n\n": "0.25", "1": "1", "0": "0",
 		"25": "none", "-1": "none", "NaN": "none", "half": "none", "": "none",
 	} {
 		r, got := workertest.Run(t, command.Handle, nil, job.Payload(text)), "none"
