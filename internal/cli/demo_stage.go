@@ -20,8 +20,8 @@ func setStage(ctx context.Context, c *client.Client) error {
 	}
 	specs := demoRound(demoFirstOrder)
 	for order := range 24 { // a bad deploy, soon mended
-		specs = append(specs, chargeCard.New(demoArgs{Order: 900 + order, BrokenUntil: time.Now().Add(15 * time.Second)},
-			job.Tenant(demoAcme), job.MaxAttempts(2)))
+		specs = append(specs, chargeCard.New(demoArgs{Order: 900 + order, BrokenUntil: time.Now().Add(10 * time.Second)},
+			job.Tenant(demoAcme), job.MaxAttempts(1)))
 	}
 	for i := range 240 { // the keys keep a restart from adding as many again
 		specs = append(specs, sendReminder.New(demoArgs{Order: 500 + i}, job.Tenant(demoGlobex), job.Jitter(24*time.Hour),
@@ -57,7 +57,7 @@ func demoSchedules() (specs []job.ScheduleSpec) {
 
 // clearStage deletes the schedules, whose jobs would otherwise pile up under a later start without the demo.
 func clearStage(ctx context.Context, c *client.Client) error {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	for _, s := range demoSchedules() {
 		if err := c.DeleteSchedule(ctx, s.Tenant, s.Name); err != nil && !errors.Is(err, job.ErrNotFound) {
