@@ -38,21 +38,29 @@ type synced struct {
 
 // Run answers each request, until ctx ends.
 func (s syncer) Run(ctx context.Context) {
-	for {
+	for patience := minPatience; ; {
 		select {
 		case request := <-s.requests:
-			s.replies <- s.send(ctx, request.Encode())
+			reply := s.send(ctx, request.Encode(), patience)
+			patience = patienceAfter(time.Since(reply.sent))
+			s.replies <- reply
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
+// patienceAfter returns the first wait for the next reply. If it stayed short while nodes are slow,
+// every request would go twice, and slow them further.
+func patienceAfter(roundTrip time.Duration) time.Duration {
+	return min(max(minPatience, 2*roundTrip), maxPatience)
+}
+
 // send repeats a request until it is answered. Any copy may have been granted leases,
 // and only the same request can learn of them.
-func (s syncer) send(ctx context.Context, request []byte) synced {
+func (s syncer) send(ctx context.Context, request []byte, patience time.Duration) synced {
 	began, logged := time.Now(), false
-	for patience, pause := minPatience, minPause; ; pause = min(2*pause, maxPause) {
+	for pause := minPause; ; pause = min(2*pause, maxPause) {
 		reply := s.try(ctx, request, patience)
 		switch {
 		case reply.err == nil && logged:

@@ -69,16 +69,18 @@ func (i info) memory() float64 {
 }
 
 // replicas counts those that have caught up, and of them those heard from in the last second or so.
-// A tool that only reads the stream has no port.
+// A tool that only reads the stream has no port, and a replica that has reconnected may be listed twice.
 func (i info) replicas() (online, prompt int) {
+	caughtUp, heard := map[string]bool{}, map[string]bool{}
 	for n := range parseInt(i["connected_slaves"], 0) {
 		replica := parseInfo(strings.NewReplacer(",", "\n", "=", ":").Replace(i[fmt.Sprint("slave", n)]))
 		if replica["state"] == "online" && replica["port"] != "0" {
-			online++
+			address := replica["ip"] + " " + replica["port"]
+			caughtUp[address] = true
 			if parseInt(replica["lag"], 0) <= 1 {
-				prompt++
+				heard[address] = true
 			}
 		}
 	}
-	return online, prompt
+	return len(caughtUp), len(heard)
 }
