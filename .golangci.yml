@@ -66,6 +66,7 @@ linters:
           deny: *project
           allow:
             - github.com/ninesharp/ninesharp/api/job$
+            - github.com/ninesharp/ninesharp/internal/plainjson$
         clienttest:
           list-mode: lax
           files: ["${base-path}/api/clienttest/*.go", "!$test"]
@@ -98,6 +99,7 @@ linters:
             - github.com/ninesharp/ninesharp/internal/cron$
             - github.com/ninesharp/ninesharp/internal/input$
             - github.com/ninesharp/ninesharp/internal/keyring$
+            - github.com/ninesharp/ninesharp/internal/plainjson$
             - github.com/ninesharp/ninesharp/internal/store$
             - github.com/ninesharp/ninesharp/internal/timetable$
         dispatcher:
@@ -125,6 +127,7 @@ linters:
           allow:
             - github.com/ninesharp/ninesharp/api/job$
             - github.com/ninesharp/ninesharp/internal/cron$
+            - github.com/ninesharp/ninesharp/internal/plainjson$
             - github.com/ninesharp/ninesharp/internal/store$
         cron:
           list-mode: lax
@@ -140,6 +143,7 @@ linters:
           allow:
             - github.com/ninesharp/ninesharp/api/job$
             - github.com/ninesharp/ninesharp/internal/input$
+            - github.com/ninesharp/ninesharp/internal/plainjson$
         bench:
           list-mode: lax
           files: ["${base-path}/bench/*.go", "!$test"]
@@ -173,6 +177,7 @@ linters:
             - github.com/ninesharp/ninesharp/internal/input$
             - github.com/ninesharp/ninesharp/internal/listing$
             - github.com/ninesharp/ninesharp/internal/node$
+            - github.com/ninesharp/ninesharp/internal/plainjson$
             - github.com/ninesharp/ninesharp/internal/runner$
             - github.com/ninesharp/ninesharp/internal/transfer$
             - github.com/ninesharp/ninesharp/worker$
@@ -233,6 +238,7 @@ linters:
           allow:
             - github.com/ninesharp/ninesharp/api/job$
             - github.com/ninesharp/ninesharp/internal/input$
+            - github.com/ninesharp/ninesharp/internal/plainjson$
             - github.com/ninesharp/ninesharp/worker$
         dashboard:
           list-mode: lax
@@ -257,6 +263,7 @@ linters:
             - "${base-path}/internal/history/*.go"
             - "${base-path}/internal/input/*.go"
             - "${base-path}/internal/nesting/*.go"
+            - "${base-path}/internal/plainjson/*.go"
             - "${base-path}/internal/trouble/*.go"
             - "${base-path}/internal/wire/*.go"
             - "!$test"
@@ -264,6 +271,7 @@ linters:
           allow:
             - github.com/ninesharp/ninesharp/api/job$
             - github.com/ninesharp/ninesharp/internal/nesting$
+            - github.com/ninesharp/ninesharp/internal/plainjson$
 
         # What producers and workers link stays small.
         light:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/timetable"
 )
@@ -127,7 +128,7 @@ func (s *server) appendSubmitted(b []byte, c echo.Context, index int, outcome st
 	case outcome.Err != nil:
 		return s.appendItemProblem(b, c, "jobs", index, outcome.Err), nil
 	case outcome.Duplicate:
-		return appendJSON(b, original)
+		return plainjson.Append(b, original)
 	}
 	return appendReceipt(b, outcome), nil
 }

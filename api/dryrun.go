@@ -7,6 +7,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 	"github.com/ninesharp/ninesharp/internal/timetable"
 )
 
@@ -32,7 +33,7 @@ func (s *server) draftSchedules(c echo.Context, puts []timetable.Put) error {
 		}
 		if draft.Err != nil {
 			b = s.appendItemProblem(b, c, "schedules", i, draft.Err)
-		} else if b, err = appendJSON(b, drafted{draft.Schedule, draft.Current}); err != nil {
+		} else if b, err = plainjson.Append(b, drafted{draft.Schedule, draft.Current}); err != nil {
 			return err
 		}
 	}

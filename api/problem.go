@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 )
 
 // refuse answers a request that ended in an error.
@@ -25,7 +26,7 @@ func (s *server) refuse(err error, c echo.Context) {
 	if p.Status == http.StatusUnauthorized {
 		c.Response().Header().Set("WWW-Authenticate", `Bearer realm="ninesharp"`)
 	}
-	body, _ := appendJSON(nil, p) // a problem is all text and numbers
+	body, _ := plainjson.Marshal(p) // a problem is all text and numbers
 	send(c, p.Status, "application/problem+json", body)
 }
 
@@ -66,7 +67,7 @@ func (s *server) appendItemProblem(b []byte, c echo.Context, list string, index 
 	if p.Field != "" {
 		p.Field = fmt.Sprintf("%s[%d].%s", list, index, p.Field)
 	}
-	b, _ = appendJSON(append(b, `{"error":`...), p)
+	b, _ = plainjson.Append(append(b, `{"error":`...), p)
 	return append(b, '}')
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 	"github.com/ninesharp/ninesharp/internal/timetable"
 )
 
@@ -132,5 +133,5 @@ func (s *server) appendStored(b []byte, c echo.Context, list string, index int, 
 	if stored.Err != nil {
 		return s.appendItemProblem(b, c, list, index, stored.Err), nil
 	}
-	return appendJSON(b, &stored.Schedule)
+	return plainjson.Append(b, &stored.Schedule)
 }

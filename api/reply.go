@@ -1,21 +1,20 @@
 package api
 
 import (
-	"bytes"
-	"encoding/json"
 	"net/http"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 )
 
 const jsonType = "application/json"
 
 // reply answers with v as JSON.
 func reply(c echo.Context, status int, v any) error {
-	body, err := appendJSON(nil, v)
+	body, err := plainjson.Marshal(v)
 	if err == nil {
 		send(c, status, jsonType, body)
 	}
@@ -46,17 +45,6 @@ func send(c echo.Context, status int, contentType string, body []byte) {
 	header["X-Content-Type-Options"] = []string{"nosniff"}
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // a failure means that the caller has gone
-}
-
-// appendJSON leaves <, > and & alone, which keeps payloads and results byte for byte.
-func appendJSON(b []byte, v any) ([]byte, error) {
-	buf := bytes.NewBuffer(b)
-	encoder := json.NewEncoder(buf)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		return b, err
-	}
-	return buf.Bytes()[:buf.Len()-len("\n")], nil
 }
 
 // shown returns a job whose errors are a list in JSON even when there are none.

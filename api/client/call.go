@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 )
 
 const (
@@ -142,13 +143,10 @@ func refusal(status int, body []byte) *job.Problem {
 	return &p
 }
 
-// encode leaves <, > and & alone, which keeps a result byte for byte.
 func encode(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
+	body, err := plainjson.Marshal(v)
+	if err != nil {
 		return nil, job.ErrInvalid.Problem("", "%v", err)
 	}
-	return buf.Bytes(), nil
+	return body, nil
 }

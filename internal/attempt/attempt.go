@@ -2,7 +2,6 @@
 package attempt
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/nesting"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 )
 
 // PermanentError fails a job with no retry.
@@ -50,13 +50,10 @@ func (a *Attempt) SetResult(v any) error {
 
 // encode returns v as JSON that the store will take.
 func encode(field string, v any, limit int) (json.RawMessage, error) {
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
+	data, err := plainjson.Marshal(v)
+	if err != nil {
 		return nil, job.ErrInvalid.Problem(field, "it cannot be marshalled: %v", err)
 	}
-	data := bytes.TrimSuffix(buf.Bytes(), []byte("\n"))
 	if len(data) > limit {
 		return nil, job.ErrTooLarge.Problem(field, "expected at most %d bytes of JSON, got %d", limit, len(data))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/listing"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 )
 
 // What apply does to a schedule.
@@ -38,7 +39,7 @@ func changeOf(item listing.Item, d draft) change {
 }
 
 func settingsOf(s job.Schedule) gjson.Result {
-	data, _ := encodeJSON(struct { // it came as JSON
+	data, _ := plainjson.Marshal(struct { // it came as JSON
 		job.Plan
 		Paused bool `json:"paused"`
 	}{s.Plan, s.Paused})

@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"golang.org/x/term"
+
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 )
 
 // console is a command's standard streams.
@@ -30,7 +32,7 @@ func (c *console) note(format string, args ...any) {
 
 // printJSON prints a value on one line.
 func (c *console) printJSON(v any) error {
-	data, err := encodeJSON(v)
+	data, err := plainjson.Marshal(v)
 	if err == nil {
 		_, err = fmt.Fprintln(c.stdout, safeJSON(data))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 )
 
 // reply is an answer that keeps its JSON, for --json to print as the node wrote it.
@@ -28,7 +29,7 @@ func (r reply[T]) MarshalJSON() ([]byte, error) { return r.raw, nil }
 // ask sends a request that is harmless to repeat, with body as JSON unless it is nil.
 func ask[T any](ctx context.Context, r *remote, request client.Request, body any) (answer reply[T], err error) {
 	if request.Repeat = true; body != nil {
-		if request.Body, err = encodeJSON(body); err != nil {
+		if request.Body, err = plainjson.Marshal(body); err != nil {
 			return answer, err
 		}
 	}

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -47,13 +45,4 @@ func escape(text string, spell func(rune) string) string {
 		}
 	}
 	return b.String()
-}
-
-// encodeJSON leaves <, > and & alone, which keeps a payload as it is.
-func encodeJSON(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
 }

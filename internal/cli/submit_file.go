@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/ninesharp/ninesharp/internal/listing"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 )
 
 // submitFile reads the file twice: to have the node check all of it, and then to submit it.
@@ -84,7 +85,7 @@ func (c *submitCommand) jobsIn(file io.Reader, key string) iter.Seq2[listing.Ite
 	rivals := map[string]string{"delay": "run_at", "run_at": "delay", "expires_at": "expires_after", "expires_after": "expires_at"}
 	flags := c.jobFlags
 	flags.Key = nil
-	encoded, _ := encodeJSON(flags) // they have been sent once already
+	encoded, _ := plainjson.Marshal(flags) // they have been sent once already
 	defaults := gjson.ParseBytes(encoded).Map()
 	return func(yield func(listing.Item, error) bool) {
 		number := 0
@@ -104,10 +105,7 @@ func (c *submitCommand) jobsIn(file io.Reader, key string) iter.Seq2[listing.Ite
 	}
 }
 
-func jsonString(text string) string {
-	data, _ := encodeJSON(text) // a string always can be
-	return string(data)
-}
+func jsonString(text string) string { return string(plainjson.Quote(text)) }
 
 // twice lets the same bytes be read a second time. Only what is not a file on disk is kept in memory for that.
 func twice(source io.Reader) (first io.Reader, again func() io.Reader) {

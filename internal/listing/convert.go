@@ -2,7 +2,6 @@ package listing
 
 import (
 	"bytes"
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 )
 
 // maxDepth ends an anchor that holds itself, and leaves a payload that is merely too deep for the node to refuse.
@@ -190,9 +190,4 @@ func (c *converter) scalar(node *yaml.Node, at place) error {
 	return nil
 }
 
-func (c *converter) text(s string) {
-	encoder := json.NewEncoder(c.out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // a string always can be
-	c.out.Truncate(c.out.Len() - len("\n"))
-}
+func (c *converter) text(s string) { c.out.Write(plainjson.Quote(s)) }

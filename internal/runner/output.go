@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
@@ -73,19 +74,11 @@ func setResult(j *worker.Job[json.RawMessage], stdout *tail) error {
 // asText returns the longest end of the output that fits in a result once it is quoted.
 func asText(out *tail) json.RawMessage {
 	text := end(out.text(), job.MaxResultBytes)
-	if quoted := quote(text); len(quoted) <= job.MaxResultBytes {
+	if quoted := plainjson.Quote(text); len(quoted) <= job.MaxResultBytes {
 		return quoted
 	}
-	tooLong := sort.Search(len(text), func(n int) bool { return len(quote(end(text, n))) > job.MaxResultBytes })
-	return quote(end(text, tooLong-1))
-}
-
-func quote(s string) json.RawMessage {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(s) // a string always encodes
-	return bytes.TrimSpace(buf.Bytes())
+	tooLong := sort.Search(len(text), func(n int) bool { return len(plainjson.Quote(end(text, n))) > job.MaxResultBytes })
+	return plainjson.Quote(end(text, tooLong-1))
 }
 
 // failure is the end of standard error. It fits the store's limit, which would cut off the last words.

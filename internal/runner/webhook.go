@@ -17,6 +17,7 @@ import (
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
@@ -83,9 +84,6 @@ func (w *Webhook) Handle(ctx context.Context, j *worker.Job[json.RawMessage]) er
 }
 
 func (w *Webhook) request(ctx context.Context, j *worker.Job[json.RawMessage]) (*http.Request, error) {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
 	message := struct {
 		job.Job
 		Lease int64 `json:"lease"`
@@ -93,10 +91,11 @@ func (w *Webhook) request(ctx context.Context, j *worker.Job[json.RawMessage]) (
 	if message.Errors == nil {
 		message.Errors = []job.Failure{} // as the API shows it
 	}
-	if err := encoder.Encode(message); err != nil {
+	body, err := plainjson.Marshal(message)
+	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url, &body)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +108,7 @@ func (w *Webhook) request(ctx context.Context, j *worker.Job[json.RawMessage]) (
 		request.Header.Set("Traceparent", j.Traceparent)
 	}
 	if w.signer != nil {
-		signature, err := w.signer.Sign(id, now, body.Bytes())
+		signature, err := w.signer.Sign(id, now, body)
 		if err != nil {
 			return nil, err
 		}

@@ -3,12 +3,12 @@
 package timetable
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
@@ -64,13 +64,7 @@ func show(stored store.Schedule, plan job.Plan) job.Schedule {
 }
 
 // A plan is stored as its JSON in the API, so that is part of the format.
-func encodePlan(plan job.Plan) ([]byte, error) {
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false) // keeps the payload's bytes
-	err := encoder.Encode(plan)
-	return bytes.TrimSpace(buf.Bytes()), err
-}
+func encodePlan(plan job.Plan) ([]byte, error) { return plainjson.Marshal(plan) }
 
 func decodePlan(stored store.Schedule) (job.Plan, error) {
 	var plan job.Plan
