@@ -78,9 +78,7 @@ func TestShellsCompleteCommandsFlagsAndValues(t *testing.T) {
 	} {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()
-			if _, err := exec.LookPath(shell); err != nil {
-				t.Skip(shell, "is not installed")
-			}
+			testbed.Program(t, shell)
 			path := "PATH=" + filepath.Dir(testbed.Binary(t)) + string(os.PathListSeparator) + os.Getenv("PATH")
 			for line, want := range map[string]string{
 				"sch": "schedule", "job --server job rep": "replay", "job replay --sp": "--spread", "job list --tok": "--token",

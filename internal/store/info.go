@@ -38,7 +38,7 @@ func (i info) unfit(topology string) error {
 
 var errPartOfCluster = errors.New("this server is part of a cluster: give it as redis+cluster://HOST:PORT,HOST:PORT")
 
-// evicts passes the volatile policies, since no key of the store has an expiry.
+// evicts passes the volatile policies, since no key that holds a job, a schedule or a setting has an expiry.
 func (i info) evicts() error {
 	if policy := i["maxmemory_policy"]; strings.HasPrefix(policy, "allkeys") {
 		return fmt.Errorf("maxmemory-policy is %s, so Redis would drop jobs to make room: set it to noeviction", policy)
