@@ -1,0 +1,13 @@
+#!/bin/sh
+# Adds the secrets that the Compose files need to a file that only you can read. It keeps those that are there.
+set -eu
+file=${1:?expected the file to write, such as .env}
+
+umask 077
+touch "$file"
+chmod 600 "$file"
+[ -z "$(tail -c 1 "$file")" ] || echo >>"$file"
+for name in NINESHARP_ADMIN_TOKEN REDIS_PASSWORD REDIS_NODE_PASSWORD NATS_NODE_PASSWORD NATS_WORKER_PASSWORD NATS_ROUTE_PASSWORD; do
+	grep -Eq "^[^#A-Z]*$name *= *[^[:space:]]" "$file" ||
+		echo "$name=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')" >>"$file"
+done
