@@ -43,7 +43,7 @@ func newSecrets(t *testing.T) string {
 func composeConfig(t *testing.T, file, secrets string, variables ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.Command(testbed.Program(t, "docker-compose"), "--file", file, "--env-file", secrets, "config", "--format", "json")
-	cmd.Env = append(variables, "HOME="+t.TempDir())
+	cmd.Env = append([]string{"HOME=" + t.TempDir()}, variables...)
 	return cmd
 }
 
