@@ -7,6 +7,8 @@
 local Args = require('args')
 local Commit = require('commit')
 local Intake = require('intake')
+local Lines = require('lines')
+local Record = require('record')
 local Schedules = require('schedules')
 local Shard = require('shard')
 local Unfinished = require('unfinished')
@@ -34,6 +36,10 @@ for i, firing in ipairs(firings) do
       made = made + (string.sub(answer, 1, 1) == 'c' and 1 or 0)
       schedule.lastJob = string.sub(answer, 2, 1 + Shard.WIDTH)
       schedule.lastRunAt = tonumber(firing.last)
+      -- A schedule whose jobs now overlap may never be without one, so a line that it has left cannot wait for that.
+      if unfinished[i] and not Record.has(items[k].terms.links, Record.SERIAL) then
+        Lines.stopWaiting(names[i])
+      end
     end
     skipped[i] = firing.passed + (overlaps and firing.count or 0)
     schedule.skipped = schedule.skipped + skipped[i]

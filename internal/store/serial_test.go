@@ -85,3 +85,23 @@ func TestASchedulesJobWaitsForOneMadeBeforeItWasToldTo(t *testing.T) {
 		}
 	})
 }
+
+func TestASchedulesLineDrainsAfterItsJobsAreAllowedToOverlap(t *testing.T) {
+	t.Parallel()
+	eachRedis(t, func(t *testing.T, f *fixture) {
+		f.putSchedules("s", 1, f.now)
+		for range 3 {
+			f.fire(f.take(1), func(firing *Firing) { firing.Jobs[0].InLine = true })
+			f.advance(time.Minute)
+		}
+		// From here on each job outlasts the next occasion, so the schedule always has one that is in no line.
+		for range 6 {
+			running := f.lease(9)
+			f.fire(f.take(1), nil)
+			f.succeed(running...)
+			f.advance(time.Minute)
+		}
+		same(t, "counts", f.counts(), job.Counts{Waiting: 1, Due: 1, Succeeded: 8})
+		f.audit()
+	})
+}

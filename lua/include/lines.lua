@@ -46,6 +46,11 @@ function Lines.recheck(schedule)
   touch(ofSchedule(schedule), schedule)
 end
 
+-- stopWaiting lets the first of a schedule's line go, whatever other jobs the schedule has.
+function Lines.stopWaiting(schedule)
+  touch(ofSchedule(schedule), false)
+end
+
 -- review has a job's line looked at.
 function Lines.review(job, tenant)
   touch(Lines.of(job, tenant))
