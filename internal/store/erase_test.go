@@ -66,3 +66,34 @@ func TestAJobSubmittedWhileItsTenantIsBeingErasedIsKept(t *testing.T) {
 		same(t, "the job", f.leaseOne().Job.ID, id)
 	})
 }
+
+func TestASubmitIsNotAnsweredWithAJobThatIsAboutToBeErased(t *testing.T) {
+	t.Parallel()
+	eachRedis(t, func(t *testing.T, f *fixture) {
+		again := []Submission{
+			submission(tenant("acme"), func(s *Submission) { s.Key = "k" }),
+			submission(tenant("acme"), func(s *Submission) { s.Unique = job.Uniqueness{Key: "u", OnConflict: job.Replace} }),
+		}
+		submit := func() []Submitted {
+			answers, err := f.Submit(f.ctx, again)
+			f.ok(err)
+			return answers
+		}
+		f.putSchedules("s", 900, time.Time{}) // a third are acme's
+		f.submit(600, tenant("acme"))
+		submit()
+		token := newToken()
+		for _, part := range []string{"the schedules", "the jobs"} {
+			_, err := f.shards[0].run(f.ctx, "erase", token, "acme")
+			f.ok(err)
+			for _, answer := range submit() {
+				same(t, "put off while it erases "+part, errors.Is(answer.Err, job.ErrUnavailable), true)
+			}
+		}
+		f.sweep()
+		for _, answer := range submit() {
+			f.ok(answer.Err)
+		}
+		same(t, "counts", f.counts(), job.Counts{Waiting: 2, Due: 2})
+	})
+}

@@ -81,6 +81,8 @@ func (sh *Shard) submit(ctx context.Context, items []*Submission) ([]Submitted, 
 
 func decodeSubmitted(s *Submission, line string) Submitted {
 	switch line[0] {
+	case 'e':
+		return Submitted{Err: job.ErrUnavailable.Problem("", "tenant %q is being erased, and this job would go with it; try again shortly", s.Tenant)}
 	case 'f':
 		return Submitted{Err: job.ErrTenantFull.Problem("", "tenant %q has as many waiting jobs as its max_waiting allows", s.Tenant)}
 	case 'q':

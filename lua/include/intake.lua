@@ -81,14 +81,27 @@ local function own(item, id)
   end
 end
 
+-- doomed reports whether its tenant's erasure would take the job that an item is answered with.
+local function doomed(item, tenant)
+  local below = tonumber(tenant.erasing, 16) -- not set until the schedules are gone; see erasure.lua
+  local id = owners[item.key] or Merges.holder(item)
+  return not below or id and tonumber(string.sub(id, 1, Shard.WIDTH), 16) < below
+end
+
 -- submit makes an item's job if it may. It returns a letter and what goes with it:
 --   c id runAt   created
 --   k id         the key belongs to a different job
 --   d id         a duplicate, or merged into that job
+--   e            the tenant is being erased, and the job would go with it
 --   f            the tenant is full
 --   q            too many queues
 -- A schedule's job is never refused for want of room.
 function Intake.submit(item)
+  local lane = Lanes.get(item.terms.lane)
+  local tenant = lane.tenant
+  if tenant.erasing ~= '' and doomed(item, tenant) then
+    return 'e'
+  end
   local owner = owners[item.key]
   if owner then
     return (string.sub(owner, Shard.WIDTH + 1) == item.digest and 'd' or 'k') .. string.sub(owner, 1, Shard.WIDTH)
@@ -98,8 +111,6 @@ function Intake.submit(item)
     own(item, holder)
     return 'd' .. holder
   end
-  local lane = Lanes.get(item.terms.lane)
-  local tenant = lane.tenant
   if not item.terms.scheduled then
     local maxWaiting = Tenants.limits(tenant).maxWaiting
     if maxWaiting and tenant.waiting + (tenant.arriving or 0) >= maxWaiting then

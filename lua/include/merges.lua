@@ -36,6 +36,10 @@ function Merges.load(items)
   end
 end
 
+function Merges.holder(item)
+  return holders[item.unique]
+end
+
 -- merge returns the id of the job that an item is merged into, if there is one.
 function Merges.merge(item)
   local id = holders[item.unique]
