@@ -42,6 +42,7 @@ func TestABulkActionThatIsUnclearChangesNothing(t *testing.T) {
 			{"purge", `{"all":true,"tennant":"a"}`, "tennant", `"tenant"`},
 			{"purge", `{"all":true,"state":" "}`, "state", "expected"},
 			{"purge", `{"all":true,"until":"0001-01-01T00:00:00Z"}`, "until", "expected"},
+			{"purge", fmt.Sprintf(`{"all":true,"error":"%04097d"}`, 0), "error", "at most 4096 bytes"},
 			{"purge?tenant=a", `{"all":true}`, "tenant", ""},
 			{"cancel", `{"all":true,"spread":"1m"}`, "spread", ""},
 			{"cancel", `{"all":true,"state":"running"}`, "force", "go together"},

@@ -29,6 +29,9 @@ func readFilter(c echo.Context, o input.Object) store.Filter {
 		Error:    get("error").Text(),
 		Cause:    get("cause").Name(),
 	}
+	if len(f.Error) > job.MaxErrorBytes { // it could match nothing, and would be gone through for every job
+		o.Get("error").Refuse("expected at most %d bytes, since errors are cut there; got %d", job.MaxErrorBytes, len(f.Error))
+	}
 	if label := get("label"); label.Given() {
 		var found bool
 		if f.LabelName, f.LabelValue, found = strings.Cut(label.Text(), "="); !found || f.LabelName == "" {
