@@ -100,7 +100,7 @@ func sendBatch[T any](ctx context.Context, s fileSender, batch []listing.Item, d
 	for i, reply := range replies {
 		answers[i] = answered[T]{Item: batch[i], reply: reply}
 		if p := refusalIn(reply.raw); p != nil {
-			takeIndex(p, s.list)
+			_, _ = takeIndex(p, s.list) // for the field alone
 			answers[i].refusal = s.faultIn(batch[i], p)
 		}
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 
 	"golang.org/x/term"
@@ -16,8 +15,6 @@ type console struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 }
-
-func (c *console) logger() *slog.Logger { return slog.New(slog.NewTextHandler(c.stderr, nil)) }
 
 // say prints one line of a command's answer. Nothing in it can act on a terminal.
 func (c *console) say(format string, args ...any) error {

@@ -92,7 +92,7 @@ type jobBody struct {
 // checkJob has the node judge a job, and store nothing.
 func checkJob(ctx context.Context, r *remote, body jobBody) error {
 	_, err := ask[any](ctx, r, post("/v1/jobs/batch?dry_run=true"), map[string]any{"jobs": []jobBody{body}})
-	takeIndex(err, "jobs")
+	_, _ = takeIndex(err, "jobs") // for the field alone
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -316,7 +317,7 @@ func (s *site) work() {
 	s.Advance(31 * 24 * time.Hour)
 	s.SweepAll()
 	for _, family := range s.Families() {
-		if !strings.Contains(" shard tenants tenant-names queues schedules schedule-names plans occasions tokens token-order tally ", " "+family+" ") {
+		if !slices.Contains(strings.Fields("shard tenants tenant-names queues schedules schedule-names plans occasions tokens token-order tally"), family) {
 			s.t.Errorf("the key %q outlives the jobs", family)
 		}
 	}

@@ -46,7 +46,7 @@ func newReader(file io.Reader) (*reader, error) {
 	case errors.Is(err, io.EOF):
 		return nil, errors.New("it is empty")
 	case r.header.name != headerName && !bytes.Contains(r.lines.Bytes(), []byte(headerName)) && r.lines.Err() == nil:
-		return nil, fmt.Errorf(`it is not an export, or has lost its start: expected line %d to be one object that starts {%q:`, r.number, headerName)
+		return nil, fmt.Errorf(`it is not an export, or has lost its start: expected line %d to be one object with the field %q`, r.number, headerName)
 	case err != nil:
 		return nil, err
 	case r.header.name != headerName:
@@ -59,7 +59,7 @@ func newReader(file io.Reader) (*reader, error) {
 func (r *reader) next() (line, error) {
 	l, err := r.parse()
 	if errors.Is(err, io.EOF) {
-		return l, fmt.Errorf(`it is truncated: it ends at line %d, and the last line of an export starts {%q:`, r.number, endName)
+		return l, fmt.Errorf(`it is truncated: it ends at line %d, and the last line of an export has the field %q`, r.number, endName)
 	}
 	if err == nil {
 		err = l.verify()
