@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 )
@@ -82,10 +83,11 @@ func untilInterrupted(out *console) context.Context {
 	go func() {
 		first := <-signals
 		cancel()
+		began := time.Now()
 		if first == os.Interrupt {
 			fmt.Fprintln(out.stderr, "\nStopping. Press Ctrl-C again to exit at once.")
 		}
-		<-signals
+		awaitRepeat(signals, began)
 		os.Exit(exitFailure)
 	}()
 	return ctx
@@ -103,6 +105,16 @@ func newParser(ctx context.Context, out *console, helped *bool) *kong.Kong {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(out),
 	)
+}
+
+// awaitRepeat passes over a signal that comes with the first: timeout and some supervisors send
+// one to the process and another to its group.
+func awaitRepeat(signals <-chan os.Signal, first time.Time) {
+	for range signals {
+		if time.Since(first) > 250*time.Millisecond {
+			return
+		}
+	}
 }
 
 func run(ctx context.Context, args []string, out *console) int {
