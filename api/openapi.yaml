@@ -82,7 +82,7 @@ x-parts:
       schedule: *name
       key: *key
       label: &label {type: string, description: name=value}
-      error: &errorText {type: string, minLength: 1, description: "Text in the last error, in any letter case."}
+      error: &errorText {type: string, minLength: 1, maxLength: 4096, description: "Text in the last error, in any letter case."}
       cause: &cause {type: string, description: A group of dead jobs.}
       since: *localTime
       until: *localTime

@@ -107,11 +107,11 @@ func newParser(ctx context.Context, out *console, helped *bool) *kong.Kong {
 	)
 }
 
-// awaitRepeat passes over a signal that comes with the first: timeout and some supervisors send
+// awaitRepeat passes over a SIGTERM that comes with the first: timeout and some supervisors send
 // one to the process and another to its group.
 func awaitRepeat(signals <-chan os.Signal, first time.Time) {
-	for range signals {
-		if time.Since(first) > 250*time.Millisecond {
+	for next := range signals {
+		if next == os.Interrupt || time.Since(first) > 250*time.Millisecond {
 			return
 		}
 	}
