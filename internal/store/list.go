@@ -9,7 +9,7 @@ import (
 
 // A page ends early once it has taken this many scans, beyond one for each shard, or holds this many bytes.
 const (
-	scansPerPage = 30
+	scansPerPage = 12
 	bytesPerPage = 8 << 20
 )
 
