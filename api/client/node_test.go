@@ -11,6 +11,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api"
 	"github.com/ninesharp/ninesharp/api/client"
+	"github.com/ninesharp/ninesharp/internal/embedded"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
@@ -32,7 +33,7 @@ func exampleNode() (address string, stop func()) {
 	return server.URL, func() {
 		server.Close()
 		st.Close()
-		redis.Close()
+		embedded.CloseMiniredis(redis)
 	}
 }
 

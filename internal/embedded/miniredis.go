@@ -37,7 +37,7 @@ func startMiniredis(ctx context.Context, dir *directory, logger *slog.Logger) (*
 	})
 	shutDown := func() {
 		client.Close()
-		server.Close()
+		CloseMiniredis(server)
 	}
 	if err := restoreSnapshot(ctx, client, snapshot); err != nil {
 		shutDown()
@@ -58,6 +58,13 @@ func startMiniredis(ctx context.Context, dir *directory, logger *slog.Logger) (*
 			return <-lastSave
 		}),
 	}, nil
+}
+
+// CloseMiniredis stops a miniredis that may still have clients. Its own Close forgets its server before the commands
+// in flight have ended, and an INFO or a script among them then panics.
+func CloseMiniredis(m *miniredis.Miniredis) {
+	m.Server().Close()
+	m.Close()
 }
 
 // saver keeps the snapshot on disk close to what miniredis holds.

@@ -37,7 +37,9 @@ func AnyRedis(t testing.TB) string {
 // Miniredis returns the URL of a fresh miniredis.
 func Miniredis(t testing.TB) string {
 	t.Helper()
-	return "redis://" + miniredis.RunT(t).Addr()
+	server := miniredis.RunT(t)
+	t.Cleanup(func() { embedded.CloseMiniredis(server) })
+	return "redis://" + server.Addr()
 }
 
 // NeedRedis returns the path of a real Redis server. Without one it skips the test,

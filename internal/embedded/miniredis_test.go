@@ -1,0 +1,38 @@
+package embedded_test
+
+import (
+	"io"
+	"net"
+	"testing"
+
+	"github.com/alicebob/miniredis/v2"
+	"github.com/alicebob/miniredis/v2/server"
+
+	"github.com/ninesharp/ninesharp/internal/embedded"
+)
+
+func TestMiniredisKeepsItsServerForACommandInFlight(t *testing.T) {
+	t.Parallel()
+	m := miniredis.RunT(t)
+	conn, err := net.Dial("tcp", m.Addr())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+
+	arrived, kept := make(chan struct{}), false
+	m.Server().SetPreHook(func(*server.Peer, string, ...string) bool {
+		close(arrived)
+		_, _ = io.Copy(io.Discard, conn) // until the server hangs up
+		kept = m.Server() != nil
+		return !kept // or the command would panic
+	})
+	if _, err := io.WriteString(conn, "*1\r\n$4\r\nINFO\r\n"); err != nil {
+		t.Fatal(err)
+	}
+	<-arrived
+	embedded.CloseMiniredis(m)
+	if !kept {
+		t.Error("the command found no server")
+	}
+}
