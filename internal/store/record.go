@@ -230,7 +230,7 @@ func decodeGrants(now int64, runs reply) []Grant {
 	for i := range runs.len() {
 		run := runs.at(i)
 		shared := Grant{StartIn: run.at(1).wait()}
-		shared.ExpiresIn = float64(decodeHead(&shared.Job, run.at(0).text()).UnixMilli()-now) / 1000
+		shared.ExpiresIn = float64(decodeHead(&shared.Job, strings.TrimSuffix(run.at(0).text(), "\n")).UnixMilli()-now) / 1000
 		ids, leases, tails, payloads, errors, saved := run.at(2).text(), run.at(3).text(), run.at(4), run.at(5), run.at(6), run.at(7)
 		for k := range tails.len() {
 			grants = append(grants, shared)

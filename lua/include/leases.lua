@@ -59,7 +59,7 @@ function Leases.renew(job, length)
   local head, grant = job.head, Grants.get(job.head.grant)
   length = length or tonumber(head.length)
   local deadline = Leases.deadline(head, tonumber(head.startedAt), Clock.now, length)
-  local name = head.text .. length
+  local name = head.line .. length
   renewed[name] = renewed[name] or Record.with(head, {deadline = Clock.text(deadline), length = Clock.text(length)})
   Jobs.save({job}, renewed[name])
   Grants.setDeadline(grant, math.min(grant.deadline, deadline))
@@ -195,7 +195,7 @@ function Leases.describe(runs)
       saved[i] = Saved.read(run[i])
     end
     reply[k] = {
-      head.text, run.delay or 0, table.concat(ids), table.concat(leases), tails,
+      head.line, run.delay or 0, table.concat(ids), table.concat(leases), tails,
       Redis.many('HMGET', Keys.payloads, ids), head.errorBytes ~= '' and Redis.many('HMGET', Keys.errors, ids) or {},
       saved,
     }

@@ -25,19 +25,6 @@ local INDEX = {
 
 local finished = {} -- ids for the retention index, where one member serves them all
 
--- eachRunTime calls action with each run time in a run, and the number of jobs in a row that have it.
-local function eachRunTime(run, action)
-  local text, from = Record.runAt(run[1]), 1
-  for i = 2, #run + 1 do
-    local following = run[i] and Record.runAt(run[i])
-    if following ~= text then
-      action(text, from, i - 1)
-      text = following
-      from = i
-    end
-  end
-end
-
 -- setOf returns the sorted set that holds the waiting jobs of a head.
 local function setOf(head, lane)
   return Record.has(head.links, Record.PARKED) and Keys.parked(lane.name) or lane.key
@@ -47,7 +34,7 @@ end
 function Move.enqueue(run, lane, counted)
   local key = setOf(run[1].head, lane)
   local values = Redis.values('ZADD', key)
-  eachRunTime(run, function(text, first, last)
+  Record.eachStretch(run, function(_, text, first, last)
     local n, runAt = #values, tonumber(text)
     for i = first, last do
       values[n + 1] = text
@@ -83,7 +70,9 @@ local function leave(run, head, lane)
     if not run.picked then -- or they are out of the lane already, and their time has come
       lane.headUnknown = true
       Redis.writeAll('ZREM', setOf(head, lane), Jobs.ids(run))
-      eachRunTime(run, function(text, first, last) Calendar.count(lane.queue, tonumber(text), first - last - 1) end)
+      Record.eachStretch(run, function(_, text, first, last)
+        Calendar.count(lane.queue, tonumber(text), first - last - 1)
+      end)
     end
     if head.expiresAt ~= '' then
       Redis.writeAll('ZREM', Keys.expiries, Jobs.ids(run))

@@ -36,11 +36,8 @@ end
 
 -- tally returns how many of the jobs are in each page.
 function Pages.tally(jobs)
-  local counts, pageOf = {}, Record.page
-  for i = 1, #jobs do
-    local name = pageOf(jobs[i])
-    counts[name] = (counts[name] or 0) + 1
-  end
+  local counts = {}
+  Record.eachStretch(jobs, function(name, _, first, last) counts[name] = (counts[name] or 0) + last - first + 1 end)
   return counts
 end
 

@@ -12,8 +12,9 @@ local LETTERS = {waiting = 'w', running = 'r', succeeded = 's', dead = 'd', canc
 local STATES = {w = 'waiting', r = 'running', s = 'succeeded', d = 'dead', c = 'cancelled', x = 'expired'}
 
 local FIELD = '([^\t]*)\t'
-local HEAD = '^' .. string.rep(FIELD, 17) .. '(.*)'
+local HEAD = '^' .. string.rep(FIELD, 17) .. '(.*)\n'
 local TAIL = '^\t' .. string.rep(FIELD, 12) .. '()'
+local START = '^(\t' .. FIELD .. FIELD .. ')'
 local SCHEDULE = '^\t' .. string.rep('[^\t]*\t', 8) .. '([^\t]*)'
 local KIND = '^\t' .. string.rep('[^\t]*\t', 9) .. '([^\t]*)'
 
@@ -31,11 +32,11 @@ function Record.without(links, link)
   return (string.gsub(links, link, ''))
 end
 
-local function decodeHead(text)
+local function decodeHead(line)
   local state, attempts, grant, deadline, length, holder, worker, startedAt, changedAt, void, expiresAt,
-    kilobytes, errorBytes, savedBytes, cause, timeout, links, lane = match(text, HEAD)
+    kilobytes, errorBytes, savedBytes, cause, timeout, links, lane = match(line, HEAD)
   return {
-    text = text,
+    line = line, -- with its line feed
     state = STATES[state],
     attempts = attempts,
     grant = grant, -- while running; see grants.lua
@@ -60,7 +61,7 @@ end
 -- with returns a head with some fields changed.
 function Record.with(head, changes)
   local h = {
-    text = '', state = head.state, attempts = head.attempts, grant = head.grant, deadline = head.deadline,
+    line = '', state = head.state, attempts = head.attempts, grant = head.grant, deadline = head.deadline,
     length = head.length, holder = head.holder, worker = head.worker, startedAt = head.startedAt,
     changedAt = head.changedAt, void = head.void, expiresAt = head.expiresAt, kilobytes = head.kilobytes,
     errorBytes = head.errorBytes, savedBytes = head.savedBytes, cause = head.cause, timeout = head.timeout,
@@ -69,40 +70,46 @@ function Record.with(head, changes)
   for field, value in pairs(changes) do
     h[field] = value
   end
-  h.text = table.concat({
+  h.line = table.concat({
     LETTERS[h.state], h.attempts, h.grant, h.deadline, h.length, h.holder, h.worker, h.startedAt, h.changedAt, h.void,
-    h.expiresAt, h.kilobytes, h.errorBytes, h.savedBytes, h.cause, h.timeout, h.links, h.lane,
+    h.expiresAt, h.kilobytes, h.errorBytes, h.savedBytes, h.cause, h.timeout, h.links, h.lane .. '\n',
   }, '\t')
   return h
 end
 
 function Record.newHead(lane, expiresAt, kilobytes, timeout, links)
-  return Record.with(decodeHead('w\t0' .. string.rep('\t', 16)), {
+  return Record.with(decodeHead('w\t0' .. string.rep('\t', 16) .. '\n'), {
     lane = lane, expiresAt = expiresAt, kilobytes = kilobytes, timeout = timeout, links = links,
   })
 end
 
 local heads = {}
 
+-- Jobs that are read together are mostly alike, and Lua hashes all of each string that it makes.
+-- So the last record's parts are used again where they fit.
+local lastText, lastHead, lastLease, lastTail
+
 -- decode returns a job, and whether its head is one that has not been seen before.
 function Record.decode(id, text)
-  local cut = find(text, '\n', 1, true)
-  local headText = sub(text, 1, cut - 1)
-  local head = heads[headText]
-  local fresh = not head
-  if fresh then
-    head = decodeHead(headText)
-    heads[headText] = head
+  local fresh = false
+  if text ~= lastText then
+    if not lastText or find(text, lastHead.line, 1, true) ~= 1 then
+      local line = sub(text, 1, find(text, '\n', 1, true))
+      fresh = not heads[line]
+      lastHead = heads[line] or decodeHead(line)
+      heads[line] = lastHead
+    end
+    local cut = #lastHead.line
+    -- The lease is kept after a report, to know its repeat.
+    lastLease = byte(text, cut + 1) == 9 and '' or sub(text, cut + 1, cut + 14)
+    lastTail = sub(text, cut + #lastLease + 1)
+    lastText = text
   end
-  if byte(text, cut + 1) == 9 then
-    return {id = id, head = head, lease = '', tail = sub(text, cut + 1)}, fresh
-  end
-  -- The lease is kept after a report, to know its repeat.
-  return {id = id, head = head, lease = sub(text, cut + 1, cut + 14), tail = sub(text, cut + 15)}, fresh
+  return {id = id, head = lastHead, lease = lastLease, tail = lastTail}, fresh
 end
 
 function Record.encode(job)
-  return job.head.text .. '\n' .. job.lease .. job.tail
+  return job.head.line .. job.lease .. job.tail
 end
 
 -- newTail takes the rest of the tail, from firstRun on, as Go spells it.
@@ -120,8 +127,21 @@ function Record.pageIn(text)
 end
 
 function Record.runAt(job)
-  local from = find(job.tail, '\t', 2, true) + 1
-  return sub(job.tail, from, find(job.tail, '\t', from, true) - 1)
+  return (select(3, match(job.tail, START)))
+end
+
+-- eachStretch calls action(page, runAt, first, last) for each row of jobs that share a page and a run time.
+function Record.eachStretch(jobs, action)
+  local first = 1
+  while jobs[first] do
+    local tail, last = jobs[first].tail, first
+    local start, page, runAt = match(tail, START)
+    while jobs[last + 1] and (jobs[last + 1].tail == tail or find(jobs[last + 1].tail, start, 1, true) == 1) do
+      last = last + 1
+    end
+    action(page, runAt, first, last)
+    first = last + 1
+  end
 end
 
 function Record.schedule(job)

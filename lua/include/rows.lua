@@ -3,22 +3,17 @@ local Redis = require('redis')
 
 local Rows = {}
 
-local find, format, sub = string.find, string.format, string.sub
+local format, gmatch = string.format, string.gmatch
 
-local function decode(columns, name, text)
-  local row = {name = name, stored = text, touched = false}
-  local from = 1
-  text = text or ''
-  for i = 1, #columns, 2 do
-    local value = columns[i + 1]
-    local tab = find(text, '\t', from, true)
-    if tab then
-      if tab > from then
-        value = value == '' and sub(text, from, tab - 1) or tonumber(sub(text, from, tab - 1))
-      end
-      from = tab + 1
+-- Most columns are blank, so a row holds only the others, and its metatable has the rest.
+local function decode(layout, name, text)
+  local row, spent = setmetatable({name = name, stored = text, touched = false}, layout), 0
+  for at, value in gmatch(text or '', '()([^\t]+)') do
+    local column = layout[at - spent] -- all before it that is not a value is a tab
+    if column then
+      row[column] = layout.__index[column] == '' and value or tonumber(value)
     end
-    row[columns[i]] = value
+    spent = spent + #value
   end
   return row
 end
@@ -42,7 +37,18 @@ end
 -- so a column may be added at the end. prepare, if given, gets each batch of rows as it is read.
 function Rows.new(key, columns, prepare)
   local rows = {}
-  local cache, touched = {}, {}
+  local cache, touched, layout = {}, {}, nil
+
+  local function read(name, text)
+    if not layout then
+      layout = {__index = {}}
+      for i = 1, #columns, 2 do
+        layout[(i + 1) / 2] = columns[i]
+        layout.__index[columns[i]] = columns[i + 1]
+      end
+    end
+    return decode(layout, name, text)
+  end
 
   -- load reads many rows in one call, ahead of get.
   function rows.load(names)
@@ -58,7 +64,7 @@ function Rows.new(key, columns, prepare)
     end
     local fresh = Redis.many('HMGET', key, missing)
     for i = 1, #missing do
-      fresh[i] = decode(columns, missing[i], fresh[i])
+      fresh[i] = read(missing[i], fresh[i])
       cache[missing[i]] = fresh[i]
     end
     if prepare then
@@ -75,7 +81,7 @@ function Rows.new(key, columns, prepare)
 
   -- create returns a blank row, for a name that is known to be new.
   function rows.create(name)
-    cache[name] = decode(columns, name, false)
+    cache[name] = read(name, false)
     return cache[name]
   end
 

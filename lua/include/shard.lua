@@ -32,6 +32,19 @@ end
 local least = (Clock.now - Clock.EPOCH) * 128
 local shard
 
+local base, start, ends = nil, nil, {}
+
+-- spell is format('%014x'), which is slow, for numbers that mostly differ in their last two digits.
+local function spell(number)
+  local low = number % 256
+  if number - low ~= base then
+    base = number - low
+    start = format('%012x', base / 256)
+  end
+  ends[low] = ends[low] or format('%02x', low)
+  return start .. ends[low]
+end
+
 -- allocate returns a number above all earlier ones, whose remainder by SLOTS is slot. Since it follows
 -- the clock, a replica that missed the last writes does not give one out again. Those that one script
 -- allocates are consecutive.
@@ -39,7 +52,7 @@ function Shard.allocate(slot)
   shard = shard or Shard.change()
   local n = shard.last < least and least or shard.last + 1
   shard.last = n
-  return format('%014x', n * SLOTS + slot)
+  return spell(n * SLOTS + slot)
 end
 
 -- reserve makes sure that only numbers above one are given out from now on.
