@@ -11,6 +11,7 @@ local Tenants = require('tenants')
 local Selection = {}
 
 local READ = 250 -- the most lanes of one priority that one selection looks at
+local TURN = 3 -- milliseconds
 
 local function before(a, b)
   return a.rank < b.rank or (a.rank == b.rank and a.turn < b.turn)
@@ -65,10 +66,10 @@ function Selection.charge(lane, rivals, n)
 end
 
 -- stride returns how many jobs one turn is worth. Among many tenants with quick jobs it is about
--- a millisecond of work, since a message for each job would cost more than the job.
+-- TURN of work, since a message for each job would cost more than the job.
 local function stride(queue)
   local lanes = queue.readyHigh + queue.readyNormal + queue.readyLow
-  return lanes == 1 and math.huge or math.max(1, math.floor(math.min(Queues.pace(queue, 0), lanes / 8, 32)))
+  return lanes == 1 and math.huge or math.max(1, math.floor(math.min(TURN * Queues.pace(queue, 0), lanes / 8, 32)))
 end
 
 -- take gives a lane one turn of up to `most` jobs. It returns how many it took.
