@@ -21,6 +21,7 @@ func failoverKinds() []failoverKind {
 		func(_ context.Context, g *redisGroup, _ *history.Fault) harm {
 			return cut("cut the links of "+g.primary.name, g.primary.front)
 		},
+		pauseAndHandOver,
 	}
 }
 
@@ -44,7 +45,7 @@ func isolate(ctx context.Context, g *redisGroup, record *history.Fault) harm {
 	}
 }
 
-// handOver has a sentinel promote a replica while the primary is still at work, as before maintenance.
+// handOver has a sentinel promote a replica while the primary is still at work.
 func handOver(ctx context.Context, g *redisGroup, _ *history.Fault) harm {
 	return harm{
 		what: "hand over from " + g.primary.name,
@@ -52,6 +53,21 @@ func handOver(ctx context.Context, g *redisGroup, _ *history.Fault) harm {
 			return await(ctx, "a sentinel to begin a failover", func() error { return g.sentinels[0].client.Failover(ctx, masterName).Err() })
 		},
 		undo: func() error { return nil },
+	}
+}
+
+// pauseAndHandOver is what the manual advises before maintenance: with writes paused, no replica gets ahead of the promoted one.
+func pauseAndHandOver(ctx context.Context, g *redisGroup, record *history.Fault) harm {
+	plain := handOver(ctx, g, record)
+	return harm{
+		what: "pause and " + plain.what,
+		do: func() error {
+			if err := g.primary.client.Do(ctx, "client", "pause", 5000, "write").Err(); err != nil {
+				return err
+			}
+			return plain.do()
+		},
+		undo: plain.undo,
 	}
 }
 

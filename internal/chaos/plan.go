@@ -51,7 +51,8 @@ func plan(seed uint64, faults, failovers int) []step {
 	for i := range steps {
 		s := step{victim: random.IntN(1 << 16), gap: between(time.Second/2, 5*time.Second/2), hold: between(time.Second, 5*time.Second)}
 		if s.failover = i*failovers%faults < failovers; s.failover {
-			s.group, s.kind, s.alone = redisServers, promotions%len(failoverKinds()), promotions%2 == 0
+			round, kind := promotions/len(failoverKinds()), promotions%len(failoverKinds())
+			s.group, s.kind, s.alone = redisServers, kind, (round+kind)%2 == 0
 			promotions++
 		} else {
 			s.group = turns[(i-promotions)%len(turns)]

@@ -32,10 +32,22 @@ func TestALongPlanHasEveryKindOfFault(t *testing.T) {
 		kinds += len(faultsOf(g))
 	}
 	seen := map[step]bool{}
-	for _, s := range plan(1, 30, 5) {
+	for _, s := range plan(1, 31, 6) {
 		seen[step{group: s.group, kind: s.kind, failover: s.failover}] = true
 	}
 	if len(seen) != kinds {
 		t.Errorf("got %d kinds of %d", len(seen), kinds)
+	}
+}
+
+func TestEachKindOfFailoverComesBothAloneAndAmidOthers(t *testing.T) {
+	t.Parallel()
+	failovers := 2 * len(failoverKinds())
+	seen := map[step]bool{}
+	for _, s := range plan(1, failovers, failovers) {
+		seen[step{kind: s.kind, alone: s.alone}] = true
+	}
+	if len(seen) != failovers {
+		t.Errorf("got %d ways of %d", len(seen), failovers)
 	}
 }

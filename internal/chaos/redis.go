@@ -29,7 +29,7 @@ masterauth %[3]s
 save ""
 rdbcompression no
 repl-diskless-sync-delay 0
-repl-backlog-size 64mb
+repl-backlog-size 256mb
 replica-lazy-flush yes
 `
 	sentinelConfig = `bind 127.0.0.1
