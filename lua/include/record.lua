@@ -14,7 +14,7 @@ local STATES = {w = 'waiting', r = 'running', s = 'succeeded', d = 'dead', c = '
 local FIELD = '([^\t]*)\t'
 local HEAD = '^' .. string.rep(FIELD, 17) .. '(.*)\n'
 local TAIL = '^\t' .. string.rep(FIELD, 12) .. '()'
-local START = '^(\t' .. FIELD .. FIELD .. ')'
+local START = '^(\t' .. FIELD .. FIELD .. ')' -- a tail's first two fields together, its page, its run time
 local SCHEDULE = '^\t' .. string.rep('[^\t]*\t', 8) .. '([^\t]*)'
 local KIND = '^\t' .. string.rep('[^\t]*\t', 9) .. '([^\t]*)'
 
@@ -118,7 +118,7 @@ function Record.newTail(page, runAt, createdAt, spec)
 end
 
 function Record.page(job)
-  return sub(job.tail, 2, find(job.tail, '\t', 2, true) - 1)
+  return (select(2, match(job.tail, START)))
 end
 
 -- pageIn is Record.page for a record that is not decoded.

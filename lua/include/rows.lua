@@ -5,8 +5,22 @@ local Rows = {}
 
 local format, gmatch = string.format, string.gmatch
 
+local layouts = {} -- made at first use, since a script may not read every table that it describes
+
+-- newLayout lists the columns' names, and is a metatable that gives their blank values.
+local function newLayout(columns)
+  local layout = {__index = {}}
+  for i = 1, #columns, 2 do
+    layout[(i + 1) / 2] = columns[i]
+    layout.__index[columns[i]] = columns[i + 1]
+  end
+  layouts[columns] = layout
+  return layout
+end
+
 -- Most columns are blank, so a row holds only the others, and its metatable has the rest.
-local function decode(layout, name, text)
+local function decode(columns, name, text)
+  local layout = layouts[columns] or newLayout(columns)
   local row, spent = setmetatable({name = name, stored = text, touched = false}, layout), 0
   for at, value in gmatch(text or '', '()([^\t]+)') do
     local column = layout[at - spent] -- all before it that is not a value is a tab
@@ -37,18 +51,7 @@ end
 -- so a column may be added at the end. prepare, if given, gets each batch of rows as it is read.
 function Rows.new(key, columns, prepare)
   local rows = {}
-  local cache, touched, layout = {}, {}, nil
-
-  local function read(name, text)
-    if not layout then
-      layout = {__index = {}}
-      for i = 1, #columns, 2 do
-        layout[(i + 1) / 2] = columns[i]
-        layout.__index[columns[i]] = columns[i + 1]
-      end
-    end
-    return decode(layout, name, text)
-  end
+  local cache, touched = {}, {}
 
   -- load reads many rows in one call, ahead of get.
   function rows.load(names)
@@ -64,7 +67,7 @@ function Rows.new(key, columns, prepare)
     end
     local fresh = Redis.many('HMGET', key, missing)
     for i = 1, #missing do
-      fresh[i] = read(missing[i], fresh[i])
+      fresh[i] = decode(columns, missing[i], fresh[i])
       cache[missing[i]] = fresh[i]
     end
     if prepare then
@@ -81,7 +84,7 @@ function Rows.new(key, columns, prepare)
 
   -- create returns a blank row, for a name that is known to be new.
   function rows.create(name)
-    cache[name] = read(name, false)
+    cache[name] = decode(columns, name, false)
     return cache[name]
   end
 
