@@ -9,8 +9,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/auth"
 	"github.com/ninesharp/ninesharp/internal/input"
-	"github.com/ninesharp/ninesharp/internal/keyring"
 )
 
 // audience is who may use a route. Admins always may.
@@ -83,7 +83,7 @@ func (s *server) authorize(c echo.Context, who audience) error {
 	return nil
 }
 
-func (s *server) authenticate(r *http.Request, who audience) (*keyring.Bearer, error) {
+func (s *server) authenticate(r *http.Request, who audience) (*auth.Principal, error) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {
 		return nil, job.ErrUnauthorized.Problem("", `this node needs a token; send the header "Authorization: Bearer TOKEN"`)
@@ -112,11 +112,11 @@ func (s *server) checkOwner(c echo.Context, tenant string) error {
 type bearerKey struct{}
 
 // bearerOf returns who makes a request. On a node without a token, that is a nameless admin.
-func bearerOf(ctx context.Context) keyring.Bearer {
-	if bearer, known := ctx.Value(bearerKey{}).(*keyring.Bearer); known {
+func bearerOf(ctx context.Context) auth.Principal {
+	if bearer, known := ctx.Value(bearerKey{}).(*auth.Principal); known {
 		return *bearer
 	}
-	return keyring.Bearer{Token: job.Token{Role: job.RoleAdmin}}
+	return auth.Principal{Token: job.Token{Role: job.RoleAdmin}}
 }
 
 // boundTenant returns the only tenant that a request may touch, or "" if it may touch any.

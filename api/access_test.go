@@ -14,7 +14,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api"
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/internal/keyring"
+	"github.com/ninesharp/ninesharp/internal/auth"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
@@ -23,7 +23,7 @@ const asAdmin = "Authorization: Bearer the-admin-token"
 // guarded returns a node that needs tokens, on n's store, and every route that it has.
 func (n *node) guarded() (*node, []*echo.Route) {
 	quiet := slog.New(slog.DiscardHandler)
-	keys := keyring.New(n.store, "the-admin-token", quiet)
+	keys := auth.NewKeyring(n.store, "the-admin-token", quiet)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { _ = keys.Run(ctx) })

@@ -10,9 +10,9 @@ import (
 	"github.com/labstack/echo/v4"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/ninesharp/ninesharp/internal/keyring"
+	"github.com/ninesharp/ninesharp/internal/auth"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/timetable"
+	"github.com/ninesharp/ninesharp/schedules"
 )
 
 // Config is what the API needs from its node.
@@ -23,7 +23,7 @@ type Config struct {
 	// Stopping is closed when the node begins to shut down. That ends long polls and fails /readyz.
 	Stopping <-chan struct{}
 	// Keyring makes requests need a token. Without one, every caller is an admin and web pages are kept away.
-	Keyring *keyring.Keyring
+	Keyring *auth.Keyring
 	// Metrics, if set, answers GET /metrics for viewers.
 	Metrics http.Handler
 	// Dashboard, if set, answers GET / and everything under /ui/. No token is asked for: it must sign its users in itself.
@@ -32,10 +32,10 @@ type Config struct {
 
 type server struct {
 	store     *store.Store
-	timetable *timetable.Timetable
+	schedules *schedules.Service
 	log       *slog.Logger
 	stopping  <-chan struct{}
-	keyring   *keyring.Keyring
+	keyring   *auth.Keyring
 	audiences map[[2]string]audience // by method and route
 	origins   http.CrossOriginProtection
 	bodies    *semaphore.Weighted
@@ -44,7 +44,7 @@ type server struct {
 // New returns the handler of every route.
 func New(cfg Config) http.Handler {
 	s := &server{
-		store: cfg.Store, timetable: timetable.New(cfg.Store), log: cmp.Or(cfg.Logger, slog.Default()), stopping: cfg.Stopping,
+		store: cfg.Store, schedules: schedules.NewService(cfg.Store), log: cmp.Or(cfg.Logger, slog.Default()), stopping: cfg.Stopping,
 		keyring: cfg.Keyring, audiences: map[[2]string]audience{}, bodies: semaphore.NewWeighted(bodyBudget),
 	}
 	e := echo.New()

@@ -11,7 +11,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/input"
 	"github.com/ninesharp/ninesharp/internal/plainjson"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/timetable"
+	"github.com/ninesharp/ninesharp/schedules"
 )
 
 func (s *server) submitBatch(c echo.Context) error {
@@ -101,7 +101,7 @@ func readBatch(c echo.Context) (batch jobBatch, err error) {
 
 // batchFailure returns the error that should make the caller repeat the whole batch:
 // an item's outcome is unknown, or Redis had room for none.
-func batchFailure(jobs []store.Submitted, schedules []timetable.Stored) error {
+func batchFailure(jobs []store.Submitted, schedules []schedules.Stored) error {
 	total, full := len(jobs)+len(schedules), 0
 	fatal := func(err error) bool {
 		if errors.Is(err, job.ErrStoreFull) {

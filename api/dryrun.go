@@ -8,7 +8,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
 	"github.com/ninesharp/ninesharp/internal/plainjson"
-	"github.com/ninesharp/ninesharp/internal/timetable"
+	"github.com/ninesharp/ninesharp/schedules"
 )
 
 // readDryRun returns the reader of a batch's query. A dry run lets a sender check many batches before it stores the first.
@@ -17,8 +17,8 @@ func readDryRun(dryRun *bool) func(input.Object) {
 }
 
 // draftSchedules answers with each schedule as it would be, and as it is.
-func (s *server) draftSchedules(c echo.Context, puts []timetable.Put) error {
-	drafts, err := s.timetable.Draft(c.Request().Context(), puts)
+func (s *server) draftSchedules(c echo.Context, puts []schedules.Put) error {
+	drafts, err := s.schedules.Draft(c.Request().Context(), puts)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/timetable"
+	"github.com/ninesharp/ninesharp/schedules"
 )
 
 const (
@@ -159,9 +159,9 @@ func (s *server) exportJobs(ctx context.Context, cursor *exportCursor) (records 
 }
 
 func (s *server) exportSchedules(ctx context.Context, cursor *exportCursor) (records []record, done bool, err error) {
-	schedules, next, err := s.timetable.List(ctx, store.ScheduleFilter{After: cursor.After, Limit: exportSchedules})
-	for _, schedule := range schedules {
-		if schedule, err = timetable.Rewind(schedule, cursor.Header.At.Time, cursor.Header.Last); err != nil {
+	page, next, err := s.schedules.List(ctx, store.ScheduleFilter{After: cursor.After, Limit: exportSchedules})
+	for _, schedule := range page {
+		if schedule, err = schedules.Rewind(schedule, cursor.Header.At.Time, cursor.Header.Last); err != nil {
 			break
 		}
 		records = append(records, record{"schedule": schedule})

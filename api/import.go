@@ -101,7 +101,7 @@ func (s *server) importBatch(c echo.Context) error {
 	r.tokens.restore(ctx, im, s.store.RestoreTokens)
 	r.jobs.restore(ctx, im, s.store.RestoreJobs)
 	r.keys.restore(ctx, im, s.store.RestoreKeys)
-	r.schedules.restore(ctx, im, s.timetable.Restore)
+	r.schedules.restore(ctx, im, s.schedules.Restore)
 	for i, restored := range im.restored {
 		switch {
 		case im.marks[i] == markImported:

@@ -46,7 +46,7 @@ func (s *server) forecast() echo.HandlerFunc {
 			if start.Before(keepUntil) {
 				return last, nil
 			}
-			made, err := s.timetable.Forecast(context.WithoutCancel(c.Request().Context()))
+			made, err := s.schedules.Forecast(context.WithoutCancel(c.Request().Context()))
 			if took := time.Since(start); err == nil && took > slow {
 				last, keepUntil = made, time.Now().Add(min(100*took, 5*time.Minute))
 			}

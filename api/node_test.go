@@ -19,9 +19,9 @@ import (
 	"github.com/ninesharp/ninesharp/api"
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/dispatcher"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/testbed"
-	"github.com/ninesharp/ninesharp/internal/wire"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -61,7 +61,7 @@ func start(t *testing.T, redisURL string) *node {
 
 // sweep runs the dispatcher, which takes back expired leases and expires jobs.
 func (n *node) sweep() {
-	nc, err := wire.Connect(testbed.NATS(n.t))
+	nc, err := protocol.Connect(testbed.NATS(n.t))
 	if err != nil {
 		n.t.Fatal(err)
 	}

@@ -9,13 +9,13 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/cron"
 	"github.com/ninesharp/ninesharp/internal/input"
-	"github.com/ninesharp/ninesharp/internal/timetable"
+	"github.com/ninesharp/ninesharp/schedules"
 )
 
 const defaultGrace = 15 * time.Minute
 
 // readSchedule reads a schedule, less its name. Its tenant is bound, which may be empty, if none is given.
-func readSchedule(o input.Object, bound string) timetable.Put {
+func readSchedule(o input.Object, bound string) schedules.Put {
 	put := readPlan(o, bound)
 	if v := o.Need("job"); v.Given() {
 		v.Object(func(o input.Object) {
@@ -43,7 +43,7 @@ func readScheduledJob(o input.Object) job.Template {
 }
 
 // readPlan reads all of a schedule but its name and its job, and fills in the defaults.
-func readPlan(o input.Object, bound string) timetable.Put {
+func readPlan(o input.Object, bound string) schedules.Put {
 	var plan job.Plan
 	rule, zone := readRule(o)
 	if rule != nil {
@@ -58,7 +58,7 @@ func readPlan(o input.Object, bound string) timetable.Put {
 	plan.StartsAt.Time, plan.EndsAt.Time = readRange(o.Get("starts_at"), o.Get("ends_at"), zone)
 	plan.Owner = o.Get("owner").Name()
 
-	put := timetable.Put{Tenant: o.Get("tenant").TenantWithin(bound), Plan: plan}
+	put := schedules.Put{Tenant: o.Get("tenant").TenantWithin(bound), Plan: plan}
 	if paused := o.Get("paused"); paused.Given() {
 		put.Paused = new(paused.Bool())
 	}

@@ -14,12 +14,12 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
 	"github.com/ninesharp/ninesharp/internal/plainjson"
-	"github.com/ninesharp/ninesharp/internal/timetable"
+	"github.com/ninesharp/ninesharp/schedules"
 )
 
 // putSchedule takes ?tenant= too, so that a schedule's Location serves every method.
 func (s *server) putSchedule(c echo.Context) error {
-	var put timetable.Put
+	var put schedules.Put
 	var tenant string
 	name, err := readNamed(c, job.CheckName, func(o input.Object) { tenant = readTenant(c, o) }, func(o input.Object) {
 		put = readSchedule(o, boundTenant(c))
@@ -37,8 +37,8 @@ func (s *server) putSchedule(c echo.Context) error {
 	return s.putOne(c, put)
 }
 
-func (s *server) putOne(c echo.Context, put timetable.Put) error {
-	stored, err := s.timetable.Put(c.Request().Context(), []timetable.Put{put})
+func (s *server) putOne(c echo.Context, put schedules.Put) error {
+	stored, err := s.schedules.Put(c.Request().Context(), []schedules.Put{put})
 	if err != nil {
 		return err
 	}
@@ -98,13 +98,13 @@ func (s *server) putScheduleBatch(c echo.Context) error {
 
 // putBatch is the schedules of one request.
 type putBatch struct {
-	puts   []timetable.Put
+	puts   []schedules.Put
 	seen   map[[2]string]bool
 	dryRun bool
 }
 
 // add blames the value that named a schedule if the batch has that one already.
-func (b *putBatch) add(put timetable.Put, name input.Value) {
+func (b *putBatch) add(put schedules.Put, name input.Value) {
 	id := [2]string{put.Tenant, put.Name}
 	if b.seen[id] {
 		name.Refuse("the schedule %q is given more than once", put.Name)
@@ -117,19 +117,19 @@ func (b *putBatch) add(put timetable.Put, name input.Value) {
 }
 
 // putAll makes a lack of room each item's own refusal, since the request may have stored jobs.
-func (s *server) putAll(ctx context.Context, puts []timetable.Put) ([]timetable.Stored, error) {
+func (s *server) putAll(ctx context.Context, puts []schedules.Put) ([]schedules.Stored, error) {
 	if len(puts) == 0 {
 		return nil, nil
 	}
-	stored, err := s.timetable.Put(ctx, puts)
+	stored, err := s.schedules.Put(ctx, puts)
 	if errors.Is(err, job.ErrStoreFull) {
-		return slices.Repeat([]timetable.Stored{{Err: err}}, len(puts)), nil
+		return slices.Repeat([]schedules.Stored{{Err: err}}, len(puts)), nil
 	}
 	return stored, err
 }
 
 // appendStored appends the answer for a schedule in a batch.
-func (s *server) appendStored(b []byte, c echo.Context, list string, index int, stored *timetable.Stored) ([]byte, error) {
+func (s *server) appendStored(b []byte, c echo.Context, list string, index int, stored *schedules.Stored) ([]byte, error) {
 	if stored.Err != nil {
 		return s.appendItemProblem(b, c, list, index, stored.Err), nil
 	}

@@ -29,7 +29,7 @@ func (s *server) listSchedules(c echo.Context) error {
 		return err
 	}
 	filter.After, filter.Limit = p.after, p.size()
-	schedules, next, err := s.timetable.List(c.Request().Context(), filter)
+	schedules, next, err := s.schedules.List(c.Request().Context(), filter)
 	return answer(c, pageBefore(next, "schedules", schedules), err)
 }
 
@@ -38,7 +38,7 @@ func (s *server) getSchedule(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	schedule, err := s.timetable.Get(c.Request().Context(), tenant, name)
+	schedule, err := s.schedules.Get(c.Request().Context(), tenant, name)
 	return answer(c, schedule, err)
 }
 
@@ -48,7 +48,7 @@ func (s *server) pauseSchedule(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	schedule, err := s.timetable.SetPaused(c.Request().Context(), tenant, name, paused)
+	schedule, err := s.schedules.SetPaused(c.Request().Context(), tenant, name, paused)
 	return answer(c, schedule, err)
 }
 
@@ -57,7 +57,7 @@ func (s *server) deleteSchedule(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.timetable.Delete(c.Request().Context(), tenant, name); err != nil {
+	if err := s.schedules.Delete(c.Request().Context(), tenant, name); err != nil {
 		return err
 	}
 	return c.NoContent(http.StatusNoContent)
@@ -72,7 +72,7 @@ func (s *server) triggerSchedule(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	j, err := s.timetable.Trigger(c.Request().Context(), tenant, name, key)
+	j, err := s.schedules.Trigger(c.Request().Context(), tenant, name, key)
 	if err != nil {
 		return err
 	}
@@ -90,6 +90,6 @@ func (s *server) backfillSchedule(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	count, err := s.timetable.Backfill(c.Request().Context(), tenant, name, from, to, force)
+	count, err := s.schedules.Backfill(c.Request().Context(), tenant, name, from, to, force)
 	return answer(c, map[string]int{"count": count}, err)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/timetable"
+	"github.com/ninesharp/ninesharp/schedules"
 )
 
 const zeroExpiry = "0 would expire the job as it falls due; leave the field out for no expiry"
@@ -67,7 +67,7 @@ func readUnique(v input.Value) (unique job.Uniqueness) {
 }
 
 // readRecurring reads a job with cron as a schedule, which is named by its key, by fallbackKey or at random.
-func readRecurring(o input.Object, fallbackKey, bound string) timetable.Put {
+func readRecurring(o input.Object, fallbackKey, bound string) schedules.Put {
 	put := readPlan(o, bound)
 	put.Plan.Job = readScheduledJob(o)
 	put.Tenant = cmp.Or(put.Tenant, job.Default)

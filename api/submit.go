@@ -10,7 +10,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/timetable"
+	"github.com/ninesharp/ninesharp/schedules"
 )
 
 // receiptBytes is about the size of the answer for one new job.
@@ -23,7 +23,7 @@ func (s *server) submit(c echo.Context) error {
 		return err
 	}
 	var sub store.Submission
-	var put *timetable.Put
+	var put *schedules.Put
 	err = read(c, nothing, func(o input.Object) {
 		if o.Has("cron") {
 			put = new(readRecurring(o, key, boundTenant(c)))

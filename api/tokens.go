@@ -7,8 +7,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/auth"
 	"github.com/ninesharp/ninesharp/internal/input"
-	"github.com/ninesharp/ninesharp/internal/keyring"
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
@@ -24,7 +24,7 @@ func (s *server) createToken(c echo.Context) error {
 	if err := read(c, nothing, func(o input.Object) { token = readToken(o) }); err != nil {
 		return err
 	}
-	secret, hash := keyring.NewSecret()
+	secret, hash := auth.NewSecret()
 	stored, err := s.store.PutToken(c.Request().Context(), store.Token{Token: token, Hash: hash})
 	if err != nil {
 		return err

@@ -20,9 +20,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ninesharp/ninesharp/internal/embedded"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/testbed"
-	"github.com/ninesharp/ninesharp/internal/wire"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
@@ -114,7 +114,7 @@ func (c *cluster) start() {
 func (c *cluster) hire() { c.dismiss = c.work(c.runs.handle, worker.Drain(time.Minute)) }
 
 func (c *cluster) add() {
-	c.jobs += len(c.submit(30, func(i int, s *store.Submission) { s.Priority = wire.Priorities()[i%3] }))
+	c.jobs += len(c.submit(30, func(i int, s *store.Submission) { s.Priority = protocol.Priorities()[i%3] }))
 }
 
 // flows checks that jobs of every priority run, each once.

@@ -3,8 +3,8 @@ package dispatcher
 import (
 	"context"
 
+	"github.com/ninesharp/ninesharp/internal/outage"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/trouble"
 )
 
 // dispatch issues a shard's tickets as jobs fall due. Those for a slot that has just come free
@@ -12,7 +12,7 @@ import (
 type dispatch struct {
 	shard   *store.Shard
 	streams *streams
-	trouble *trouble.Log
+	outage  *outage.Log
 }
 
 // Run sleeps between rounds until the next job is due, or an earlier one is submitted.
@@ -20,8 +20,8 @@ func (d *dispatch) Run(ctx context.Context) error {
 	for {
 		issued, next, err := d.shard.Dispatch(ctx)
 		d.streams.publish(issued)
-		if d.trouble.Note(ctx, err) {
-			next = trouble.Pause
+		if d.outage.Note(ctx, err) {
+			next = outage.Pause
 		}
 		if d.shard.AwaitDue(ctx, next) != nil {
 			return nil // ctx has ended

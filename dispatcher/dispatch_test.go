@@ -11,9 +11,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/testbed"
-	"github.com/ninesharp/ninesharp/internal/wire"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
@@ -34,7 +34,7 @@ func TestEveryJobRunsOnceAndNoneEarly(t *testing.T) {
 				}
 				r.submit(300, func(i int, s *store.Submission) {
 					s.Tenant = []string{"acme.com", "*", ">", "a b", "{x}", "Müller & Co"}[i%6]
-					s.Queue, s.Priority = []string{"a.b", "a_2eb"}[i/6%2], wire.Priorities()[i/12%3]
+					s.Queue, s.Priority = []string{"a.b", "a_2eb"}[i/6%2], protocol.Priorities()[i/12%3]
 					s.Run.After = time.Duration(i%5) * 100 * time.Millisecond
 				})
 				r.awaitSucceeded(300)
@@ -133,7 +133,7 @@ func TestAMalformedSyncIsRefusedWithItsCause(t *testing.T) {
 	testbed.Eventually(t, "the refusal", func() bool {
 		reply, err := nc.Request("ninesharp.v1.sync", []byte("worker\tsession-1\t1\tw\tdefault\t1\t0\t1\t30\t0"), time.Minute)
 		if err == nil {
-			_, err = wire.DecodeSynced(reply.Data)
+			_, err = protocol.DecodeSynced(reply.Data)
 		}
 		return strings.Contains(fmt.Sprint(err), "lease: expected 1000 to")
 	})

@@ -12,9 +12,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ninesharp/ninesharp/internal/outage"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/trouble"
-	"github.com/ninesharp/ninesharp/internal/wire"
 )
 
 // Config is what a dispatcher works with.
@@ -28,7 +28,7 @@ type Config struct {
 // Run works until ctx ends, and then answers the requests that it has begun. It rides out
 // any loss of Redis or NATS, and fails only if it cannot start.
 func Run(ctx context.Context, config Config) error {
-	namespace := wire.Namespace(cmp.Or(config.Namespace, wire.DefaultNamespace))
+	namespace := protocol.Namespace(cmp.Or(config.Namespace, protocol.DefaultNamespace))
 	if err := namespace.Check(); err != nil {
 		return err
 	}
@@ -37,14 +37,14 @@ func Run(ctx context.Context, config Config) error {
 		return fmt.Errorf("open JetStream: %w", err)
 	}
 	log := cmp.Or(config.Logger, slog.Default())
-	streams := &streams{nc: config.NATS, js: js, namespace: namespace, trouble: trouble.New(log, "use JetStream")}
-	workers := &workers{store: config.Store, streams: streams, trouble: trouble.New(log, "serve workers")}
+	streams := &streams{nc: config.NATS, js: js, namespace: namespace, outage: outage.New(log, "use JetStream")}
+	workers := &workers{store: config.Store, streams: streams, outage: outage.New(log, "serve workers")}
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return serve(ctx, config.NATS, namespace.Sync(), workers.sync) })
 	group.Go(func() error { return serve(ctx, config.NATS, namespace.Renew(), workers.renew) })
 	group.Go(func() error { return serve(ctx, config.NATS, namespace.Save(), workers.save) })
-	dispatching, sweeping := trouble.New(log, "dispatch"), trouble.New(log, "sweep")
+	dispatching, sweeping := outage.New(log, "dispatch"), outage.New(log, "sweep")
 	for _, shard := range config.Store.Shards() {
 		group.Go(func() error { return (&dispatch{shard, streams, dispatching}).Run(ctx) })
 		group.Go(func() error { return (&sweep{shard, log, sweeping}).Run(ctx) })

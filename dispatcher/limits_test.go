@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/testbed"
-	"github.com/ninesharp/ninesharp/internal/wire"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
@@ -41,7 +41,9 @@ func TestACapOfOneHoldsOverNodesWorkersRetriesAndPriorities(t *testing.T) {
 			return nil
 		}, worker.Concurrency(2), worker.Queues(fmt.Sprint("q", i%2)))
 	}
-	r.submit(150, func(i int, s *store.Submission) { s.Priority, s.Queue = wire.Priorities()[i%3], fmt.Sprint("q", i%2) })
+	r.submit(150, func(i int, s *store.Submission) {
+		s.Priority, s.Queue = protocol.Priorities()[i%3], fmt.Sprint("q", i%2)
+	})
 	r.awaitSucceeded(150)
 }
 
@@ -89,10 +91,10 @@ func TestAnIdleWorkerGetsTheJobThatABusyOneHasNoSlotFor(t *testing.T) {
 	receive(t, "a start", g.started)
 	receive(t, "a start", g.started)
 	r.work(func(context.Context, *rawJob) error { return nil }, worker.Name("idle"))
-	for _, priority := range wire.Priorities() { // the busy one still has pulls open for two of these
+	for _, priority := range protocol.Priorities() { // the busy one still has pulls open for two of these
 		j := r.finished(r.submit(1, func(_ int, s *store.Submission) { s.Priority = priority })[0])
 		same(t, "worker", j.Worker, "idle")
-		same(t, "started without waiting for a ticket to lapse", j.StartedAt.Sub(j.RunAt.Time) < wire.TicketLifetime, true)
+		same(t, "started without waiting for a ticket to lapse", j.StartedAt.Sub(j.RunAt.Time) < protocol.TicketLifetime, true)
 	}
 	workers, err := r.Workers(t.Context())
 	r.ok(err)

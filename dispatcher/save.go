@@ -5,14 +5,14 @@ import (
 	"errors"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/wire"
 )
 
 func (w *workers) save(ctx context.Context, message []byte) []byte {
-	request, err := wire.DecodeSave(message)
+	request, err := protocol.DecodeSave(message)
 	if err != nil {
-		return wire.EncodeError(job.ErrInvalid, err)
+		return protocol.EncodeError(job.ErrInvalid, err)
 	}
 	save := store.Save{
 		Renewal: store.Renewal{Lease: request.Lease}, Sequence: request.Sequence,
@@ -23,10 +23,10 @@ func (w *workers) save(ctx context.Context, message []byte) []byte {
 	}
 	left, err := w.store.Save(ctx, save)
 	if problem, ok := errors.AsType[*job.Problem](err); ok && problem.Code == job.ErrTooLarge {
-		return wire.EncodeError(problem.Code, errors.New(problem.Detail))
+		return protocol.EncodeError(problem.Code, errors.New(problem.Detail))
 	}
-	if !errors.Is(err, job.ErrLeaseLost) && w.trouble.Note(ctx, err) {
-		return wire.EncodeError(job.ErrUnavailable, err)
+	if !errors.Is(err, job.ErrLeaseLost) && w.outage.Note(ctx, err) {
+		return protocol.EncodeError(job.ErrUnavailable, err)
 	}
-	return wire.EncodeRenewed([]wire.Renewal{{Lease: request.Lease, Length: left}})
+	return protocol.EncodeRenewed([]protocol.Renewal{{Lease: request.Lease, Length: left}})
 }

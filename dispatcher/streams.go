@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/outage"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/trouble"
-	"github.com/ninesharp/ninesharp/internal/wire"
 )
 
 const (
@@ -29,8 +29,8 @@ const (
 type streams struct {
 	nc        *nats.Conn
 	js        jetstream.JetStream
-	namespace wire.Namespace
-	trouble   *trouble.Log
+	namespace protocol.Namespace
+	outage    *outage.Log
 	creating  singleflight.Group
 	existed   atomic.Bool
 	stalls    stalls
@@ -40,7 +40,7 @@ type streams struct {
 func (s *streams) publish(issued []store.Tickets) {
 	for _, t := range issued {
 		subject := s.namespace.LaneSubject(t.Priority, t.Queue, t.Tenant)
-		_ = s.nc.Publish(subject, wire.Tickets{Generation: t.Generation, Jobs: t.Jobs}.Encode()) // the node logs a lost connection
+		_ = s.nc.Publish(subject, protocol.Tickets{Generation: t.Generation, Jobs: t.Jobs}.Encode()) // the node logs a lost connection
 	}
 }
 
@@ -64,7 +64,7 @@ func (s *streams) ensure(ctx context.Context, queues []string) bool {
 
 func (s *streams) ensureQueue(ctx context.Context, queue string) error {
 	var group errgroup.Group
-	for _, priority := range wire.Priorities() {
+	for _, priority := range protocol.Priorities() {
 		group.Go(func() error {
 			err := s.ensureConsumer(ctx, priority, queue)
 			if s.stalls.tooLong(priority, unanswered(err), time.Now()) && s.clustered() {
@@ -74,7 +74,7 @@ func (s *streams) ensureQueue(ctx context.Context, queue string) error {
 		})
 	}
 	err := group.Wait()
-	if !s.trouble.Note(ctx, err) {
+	if !s.outage.Note(ctx, err) {
 		s.existed.Store(true)
 	}
 	return err
@@ -88,7 +88,7 @@ func (s *streams) ensureConsumer(ctx context.Context, priority job.Priority, que
 		return fmt.Errorf("create stream %s: %w", stream, err)
 	}
 	_, err := s.js.CreateConsumer(ctx, stream, jetstream.ConsumerConfig{
-		Durable:           wire.Consumer(queue),
+		Durable:           protocol.Consumer(queue),
 		FilterSubject:     s.namespace.QueueSubjects(priority, queue),
 		AckPolicy:         jetstream.AckExplicitPolicy,
 		AckWait:           time.Second, // a worker acks on receipt, so a ticket sent down a dead link goes to another
@@ -110,7 +110,7 @@ func (s *streams) ensureStream(ctx context.Context, priority job.Priority) error
 		Subjects:     []string{s.namespace.StreamSubjects(priority)},
 		Retention:    jetstream.WorkQueuePolicy,
 		Storage:      jetstream.MemoryStorage,
-		MaxAge:       wire.TicketLifetime,
+		MaxAge:       protocol.TicketLifetime,
 		MaxConsumers: 10_000,
 		Replicas:     1,
 	}

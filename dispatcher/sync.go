@@ -8,9 +8,9 @@ import (
 	"strconv"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/outage"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/trouble"
-	"github.com/ninesharp/ninesharp/internal/wire"
 )
 
 // maxReply bounds a reply however much the NATS server allows, since one script reads all its payloads.
@@ -20,13 +20,13 @@ const maxReply = 1 << 20
 type workers struct {
 	store   *store.Store
 	streams *streams
-	trouble *trouble.Log
+	outage  *outage.Log
 }
 
 func (w *workers) sync(ctx context.Context, message []byte) []byte {
-	request, err := wire.DecodeSync(message)
+	request, err := protocol.DecodeSync(message)
 	if err != nil {
-		return wire.EncodeError(job.ErrInvalid, err)
+		return protocol.EncodeError(job.ErrInvalid, err)
 	}
 	if request.Missing && !w.streams.ensure(ctx, request.Queues) {
 		request.Free = 0 // its reports still count, but tickets would not reach it
@@ -44,15 +44,15 @@ func (w *workers) sync(ctx context.Context, message []byte) []byte {
 		Reports: request.Reports, Claims: storeTickets(request.Claims), Returns: storeTickets(request.Returns),
 	})
 	w.streams.publish(synced.Issued)
-	if w.trouble.Note(ctx, err) {
-		return wire.EncodeError(job.ErrUnavailable, err)
+	if w.outage.Note(ctx, err) {
+		return protocol.EncodeError(job.ErrUnavailable, err)
 	}
 	return w.reply(ctx, synced, limit)
 }
 
 // reply carries the leases that fit. The store's reckoning of size is rough, so it gives back any others.
 func (w *workers) reply(ctx context.Context, synced store.Synced, limit int) []byte {
-	reply := wire.NewSyncedWriter(synced.Backlog, synced.Lost, len(synced.Grants), limit)
+	reply := protocol.NewSyncedWriter(synced.Backlog, synced.Lost, len(synced.Grants), limit)
 	var left []job.Report
 	added := 0
 	for i := range synced.Grants {
@@ -70,12 +70,12 @@ func (w *workers) reply(ctx context.Context, synced store.Synced, limit int) []b
 	}
 	if len(left) > 0 {
 		_, err := w.store.Finish(ctx, left)
-		w.trouble.Note(ctx, err)
+		w.outage.Note(ctx, err)
 	}
 	return reply.Bytes()
 }
 
-func storeTickets(list []wire.Tickets) []store.Tickets {
+func storeTickets(list []protocol.Tickets) []store.Tickets {
 	tickets := make([]store.Tickets, len(list))
 	for i, t := range list {
 		tickets[i] = store.Tickets{Generation: t.Generation, Jobs: t.Jobs}
@@ -84,19 +84,19 @@ func storeTickets(list []wire.Tickets) []store.Tickets {
 }
 
 func (w *workers) renew(ctx context.Context, message []byte) []byte {
-	asked, err := wire.DecodeRenew(message)
+	asked, err := protocol.DecodeRenew(message)
 	if err != nil {
-		return wire.EncodeError(job.ErrInvalid, err)
+		return protocol.EncodeError(job.ErrInvalid, err)
 	}
 	renewals := make([]store.Renewal, len(asked))
 	for i, r := range asked {
 		renewals[i] = store.Renewal(r)
 	}
-	var answers []wire.Renewal
+	var answers []protocol.Renewal
 	for i, renewed := range w.store.RenewAll(renewals) {
-		if errors.Is(renewed.Err, job.ErrLeaseLost) || !w.trouble.Note(ctx, renewed.Err) {
-			answers = append(answers, wire.Renewal{Lease: asked[i].Lease, Length: renewed.Left})
+		if errors.Is(renewed.Err, job.ErrLeaseLost) || !w.outage.Note(ctx, renewed.Err) {
+			answers = append(answers, protocol.Renewal{Lease: asked[i].Lease, Length: renewed.Left})
 		}
 	}
-	return wire.EncodeRenewed(answers)
+	return protocol.EncodeRenewed(answers)
 }

@@ -9,9 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ninesharp/ninesharp/internal/outage"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/timetable"
-	"github.com/ninesharp/ninesharp/internal/trouble"
 )
 
 // Batches are small so that no worker's sync waits long behind a tick. The first of a spike are
@@ -27,7 +26,7 @@ type Config struct {
 // Run ticks until ctx ends, and rides out any loss of Redis.
 func Run(ctx context.Context, config Config) error {
 	log := cmp.Or(config.Logger, slog.Default())
-	ticking := trouble.New(log, "fire schedules")
+	ticking := outage.New(log, "fire schedules")
 	var tickers sync.WaitGroup
 	for _, shard := range config.Store.Shards() {
 		tickers.Go(func() { ticker{shard, log, ticking}.Run(ctx) })
@@ -37,9 +36,9 @@ func Run(ctx context.Context, config Config) error {
 }
 
 type ticker struct {
-	shard   *store.Shard
-	log     *slog.Logger
-	trouble *trouble.Log
+	shard  *store.Shard
+	log    *slog.Logger
+	outage *outage.Log
 }
 
 // Run sleeps between ticks until a schedule is due.
@@ -50,8 +49,8 @@ func (t ticker) Run(ctx context.Context) {
 		if batch = min(2*batch, fullBatch); next > 0 {
 			batch = firstBatch
 		}
-		if t.trouble.Note(ctx, err) {
-			next = trouble.Pause
+		if t.outage.Note(ctx, err) {
+			next = outage.Pause
 		}
 		if t.shard.AwaitTick(ctx, next) != nil {
 			return
@@ -64,7 +63,7 @@ func (t ticker) tick(ctx context.Context, batch int) (next time.Duration, err er
 	if err != nil || len(due) == 0 {
 		return next, err
 	}
-	firings, err := timetable.Firings(due)
+	firings, err := Firings(due)
 	if err != nil { // such as a zone that this machine does not know; another node may
 		t.log.Error("left schedules unfired", "error", err)
 	}

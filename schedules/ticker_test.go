@@ -15,14 +15,13 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/testbed"
-	"github.com/ninesharp/ninesharp/internal/timetable"
 	"github.com/ninesharp/ninesharp/schedules"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type node struct {
-	*timetable.Timetable
+	*schedules.Service
 	store *store.Store
 	t     *testing.T
 }
@@ -34,7 +33,7 @@ func open(t *testing.T, url string) node {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { s.Close() })
-	return node{timetable.New(s), s, t}
+	return node{schedules.NewService(s), s, t}
 }
 
 func (n node) tick() node {
@@ -48,14 +47,14 @@ func (n node) tick() node {
 	return n
 }
 
-func putOf(name, cron string) timetable.Put {
-	return timetable.Put{Tenant: job.Default, Name: name, Plan: job.Plan{
+func putOf(name, cron string) schedules.Put {
+	return schedules.Put{Tenant: job.Default, Name: name, Plan: job.Plan{
 		Rule: job.Rule{Cron: cron}, Missed: job.MissedAll, Overlap: job.OverlapAllow,
 		Job: job.Template{Kind: "k", Payload: []byte("1"), Queue: job.Default, Priority: job.Normal, MaxAttempts: 1},
 	}}
 }
 
-func (n node) put(puts ...timetable.Put) (stored []timetable.Stored) {
+func (n node) put(puts ...schedules.Put) (stored []schedules.Stored) {
 	for part := range slices.Chunk(puts, 1000) {
 		results, err := n.Put(context.Background(), part)
 		for _, result := range results {
@@ -103,7 +102,7 @@ func TestThreeNodesMakeOneJobForEachOccasionThoughOneDiesMidBatch(t *testing.T) 
 	url := testbed.Redis(t)
 	first := open(t, url)
 	// Storing them may take any time, so each is made overdue as of one instant instead of due at it.
-	puts := make([]timetable.Put, count)
+	puts := make([]schedules.Put, count)
 	names := make([]store.ScheduleName, count)
 	for i := range puts {
 		puts[i], names[i] = putOf(fmt.Sprint(i), "@every 1000h"), store.ScheduleName{Tenant: job.Default, Name: fmt.Sprint(i)}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/attempt"
-	"github.com/ninesharp/ninesharp/internal/wire"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
 // Handler runs a job of any kind. Returning nil succeeds. An error or a panic fails the attempt,
@@ -51,7 +51,9 @@ func Permanent(err error) error {
 }
 
 // Snooze returns an error that makes the job wait for d and run again, with this attempt refunded.
-func Snooze(d time.Duration) error { return &attempt.SnoozeError{For: min(max(0, d), wire.MaxWait)} }
+func Snooze(d time.Duration) error {
+	return &attempt.SnoozeError{For: min(max(0, d), protocol.MaxWait)}
+}
 
 // chain returns the middleware round the choice of a handler.
 func (w *Worker) chain() Handler {

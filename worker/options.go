@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/internal/wire"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
 // Option changes one of a worker's settings.
@@ -17,7 +17,7 @@ type Option struct{ apply func(*settings) }
 
 type settings struct {
 	name         string
-	namespace    wire.Namespace
+	namespace    protocol.Namespace
 	queues       []string
 	concurrency  int
 	lease, drain time.Duration
@@ -28,7 +28,7 @@ func defaults() settings {
 	host, _ := os.Hostname() // a name is only for people
 	return settings{
 		name:        fmt.Sprintf("%.100s-%d", cmp.Or(host, "worker"), os.Getpid()),
-		namespace:   wire.DefaultNamespace,
+		namespace:   protocol.DefaultNamespace,
 		queues:      []string{job.Default},
 		concurrency: 10,
 		lease:       30 * time.Second,
@@ -47,7 +47,7 @@ func Queues(names ...string) Option {
 
 // Namespace must match the nodes' own. The default is "ninesharp".
 func Namespace(name string) Option {
-	return Option{func(s *settings) { s.namespace = wire.Namespace(name) }}
+	return Option{func(s *settings) { s.namespace = protocol.Namespace(name) }}
 }
 
 // Lease sets how long the jobs of a worker that dies stay untouched, from 1 s to 12 h. It does not
@@ -67,14 +67,14 @@ func Logger(log *slog.Logger) Option {
 
 func (s *settings) check() error {
 	switch {
-	case s.concurrency < 1 || s.concurrency > wire.MaxSlots:
-		return fmt.Errorf("concurrency: expected 1 to %d, got %d", wire.MaxSlots, s.concurrency)
-	case s.lease < wire.MinLease || s.lease > wire.MaxLease:
+	case s.concurrency < 1 || s.concurrency > protocol.MaxSlots:
+		return fmt.Errorf("concurrency: expected 1 to %d, got %d", protocol.MaxSlots, s.concurrency)
+	case s.lease < protocol.MinLease || s.lease > protocol.MaxLease:
 		return fmt.Errorf("lease: expected 1s to 12h, got %v", s.lease)
 	case s.drain < 0:
 		return fmt.Errorf("drain: expected 0 or more, got %v", s.drain)
-	case len(s.queues) < 1 || len(s.queues) > wire.MaxQueues:
-		return fmt.Errorf("queues: expected 1 to %d, got %d", wire.MaxQueues, len(s.queues))
+	case len(s.queues) < 1 || len(s.queues) > protocol.MaxQueues:
+		return fmt.Errorf("queues: expected 1 to %d, got %d", protocol.MaxQueues, len(s.queues))
 	}
 	for _, queue := range s.queues {
 		if err := job.CheckQueue(queue); err != nil {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/ninesharp/ninesharp/internal/wire"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
 const (
@@ -40,7 +40,7 @@ type pull struct {
 func newPuller(w *Worker) (*puller, error) {
 	p := &puller{nc: w.nc, messages: make(chan *nats.Msg, 4096), pulls: map[*nats.Subscription]*pull{}, missing: true}
 	for _, queue := range w.queues {
-		for _, priority := range wire.Priorities() {
+		for _, priority := range protocol.Priorities() {
 			sub, err := w.nc.ChanSubscribe(w.nc.NewInbox(), p.messages)
 			if err != nil {
 				p.close()
@@ -59,7 +59,7 @@ func (p *puller) fill(tickets int) {
 		if pl.wanted > 0 || now.Before(pl.until) {
 			continue
 		}
-		batch := min((tickets+pl.size-1)/pl.size, wire.MaxItems)
+		batch := min((tickets+pl.size-1)/pl.size, protocol.MaxItems)
 		request := fmt.Appendf(nil, `{"batch":%d,"no_wait":true,"expires":%d}`, batch, pullExpiry)
 		if p.nc.PublishRequest(pl.subject, sub.Subject, request) == nil {
 			pl.wanted, pl.until = batch, now.Add(pullExpiry+time.Second)
@@ -69,20 +69,20 @@ func (p *puller) fill(tickets int) {
 
 // receive returns the tickets in a message, if any. The message is acknowledged at once:
 // should this worker die, the store issues the tickets again.
-func (p *puller) receive(message *nats.Msg) (wire.Tickets, bool) {
+func (p *puller) receive(message *nats.Msg) (protocol.Tickets, bool) {
 	pl := p.pulls[message.Sub]
 	if len(message.Data) == 0 {
 		pl.wanted, pl.until = 0, time.Time{}
 		if status := message.Header.Get("Status"); status != "404" && status != "408" {
 			p.missing, pl.until = true, time.Now().Add(pullPause)
 		}
-		return wire.Tickets{}, false
+		return protocol.Tickets{}, false
 	}
 	_ = message.Ack() // or it is delivered again, and its claim gets nothing
 	if pl.wanted--; pl.wanted <= 0 {
 		pl.wanted, pl.until = 0, time.Time{}
 	}
-	tickets, err := wire.DecodeTickets(message.Data)
+	tickets, err := protocol.DecodeTickets(message.Data)
 	pl.size = max(1, len(tickets.Jobs))
 	return tickets, err == nil && len(tickets.Jobs) > 0
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ninesharp/ninesharp/internal/wire"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
 // renewer keeps a worker's leases alive. It has requests of its own, so that no payload delays it.
@@ -25,7 +25,7 @@ func (r renewer) Run(ctx context.Context) {
 		began := time.Now()
 		wait = r.lease / 3
 		// A lease that has only just been confirmed can wait for the next round.
-		for leases := range slices.Chunk(r.slots.confirmedBefore(began.Add(-r.lease/12)), wire.MaxItems) {
+		for leases := range slices.Chunk(r.slots.confirmedBefore(began.Add(-r.lease/12)), protocol.MaxItems) {
 			if !r.renew(ctx, leases) {
 				wait = min(r.lease/12, time.Second)
 			}
@@ -36,18 +36,18 @@ func (r renewer) Run(ctx context.Context) {
 
 // renew reports whether it learned the fate of every lease. The session logs an outage.
 func (r renewer) renew(ctx context.Context, leases []int64) bool {
-	asked := make([]wire.Renewal, len(leases))
+	asked := make([]protocol.Renewal, len(leases))
 	for i, lease := range leases {
-		asked[i] = wire.Renewal{Lease: lease, Length: r.lease}
+		asked[i] = protocol.Renewal{Lease: lease, Length: r.lease}
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(r.lease/3, maxPatience))
 	defer cancel()
 	sent := time.Now()
-	reply, err := r.nc.RequestWithContext(ctx, r.namespace.Renew(), wire.EncodeRenew(asked))
+	reply, err := r.nc.RequestWithContext(ctx, r.namespace.Renew(), protocol.EncodeRenew(asked))
 	if err != nil {
 		return false
 	}
-	answers, err := wire.DecodeRenewed(reply.Data)
+	answers, err := protocol.DecodeRenewed(reply.Data)
 	if err != nil {
 		return false
 	}
@@ -67,7 +67,7 @@ func (s *slots) confirmedBefore(t time.Time) []int64 {
 	return leases
 }
 
-func (s *slots) renewed(answers []wire.Renewal, sent time.Time) {
+func (s *slots) renewed(answers []protocol.Renewal, sent time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, answer := range answers {

@@ -8,7 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/internal/wire"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
 // Save sends a save until it is answered, or the lease is over. A handler that is told to stop
@@ -16,7 +16,7 @@ import (
 // which must never hold up a job's outcome.
 func (sl *slot) Save(save job.Save) error {
 	sl.saves++
-	request := (&wire.Save{Lease: sl.lease, Sequence: sl.saves, Save: save}).Encode()
+	request := (&protocol.Save{Lease: sl.lease, Sequence: sl.saves, Save: save}).Encode()
 	once, began, logged := save.Checkpoint == nil && save.Step == nil, time.Now(), false
 	for patience, pause := minPatience, minPause; ; pause = min(2*pause, maxPause) {
 		cause := context.Cause(sl.ctx)
@@ -27,7 +27,7 @@ func (sl *slot) Save(save job.Save) error {
 		answer, err := sl.slots.saver.try(request, patience)
 		switch {
 		case err == nil:
-			if sl.slots.renewed([]wire.Renewal{answer}, sent); answer.Length == 0 {
+			if sl.slots.renewed([]protocol.Renewal{answer}, sent); answer.Length == 0 {
 				return ErrLeaseLost
 			}
 			return nil
@@ -52,20 +52,20 @@ func isFinal(err error) bool {
 // saver sends save requests.
 type saver struct{ *Worker }
 
-func (s saver) try(request []byte, patience time.Duration) (wire.Renewal, error) {
+func (s saver) try(request []byte, patience time.Duration) (protocol.Renewal, error) {
 	reply, err := s.nc.Request(s.namespace.Save(), request, patience)
 	if errors.Is(err, nats.ErrMaxPayload) {
-		return wire.Renewal{}, job.ErrTooLarge.Problem("", "%d bytes do not fit in a NATS message: raise the server's max_payload to 1MB", len(request))
+		return protocol.Renewal{}, job.ErrTooLarge.Problem("", "%d bytes do not fit in a NATS message: raise the server's max_payload to 1MB", len(request))
 	}
 	if err != nil {
-		return wire.Renewal{}, err
+		return protocol.Renewal{}, err
 	}
-	answers, err := wire.DecodeRenewed(reply.Data)
+	answers, err := protocol.DecodeRenewed(reply.Data)
 	if err != nil {
-		return wire.Renewal{}, err
+		return protocol.Renewal{}, err
 	}
 	if len(answers) != 1 {
-		return wire.Renewal{}, errors.New("the node's reply says nothing of the lease")
+		return protocol.Renewal{}, errors.New("the node's reply says nothing of the lease")
 	}
 	return answers[0], nil
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/ninesharp/ninesharp/internal/wire"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
 // heartbeat is half the time after which the store forgets a worker's free slots.
@@ -26,9 +26,9 @@ type session struct {
 	syncer syncer
 	stop   stop
 
-	tickets   []wire.Tickets // pulled, and neither claimed nor returned
-	pulled    int            // how many jobs those are
-	inFlight  *wire.Sync
+	tickets   []protocol.Tickets // pulled, and neither claimed nor returned
+	pulled    int                // how many jobs those are
+	inFlight  *protocol.Sync
 	claiming  int // tickets that inFlight claims
 	lookahead lookahead
 	ahead     int // tickets to hold beyond the free slots
@@ -50,7 +50,7 @@ func newSession(ctx context.Context, w *Worker) (*session, error) {
 		Worker: w,
 		id:     rand.Text()[:13],
 		puller: puller,
-		syncer: syncer{w, make(chan *wire.Sync, 1), make(chan synced, 1)},
+		syncer: syncer{w, make(chan *protocol.Sync, 1), make(chan synced, 1)},
 		slots: &slots{
 			base: context.WithoutCancel(ctx), handle: w.chain(), name: w.name, saver: saver{w},
 			changed: make(chan struct{}, 1), idle: make(chan *slot), held: map[int64]*slot{},
@@ -83,7 +83,7 @@ func (s *session) run(ctx context.Context) error {
 			if reply.err != nil { // the connection is closed for good
 				s.puller.close()
 				s.slots.cancel()
-				return fmt.Errorf("NATS: %w", wire.WhyClosed(s.nc))
+				return fmt.Errorf("NATS: %w", protocol.WhyClosed(s.nc))
 			}
 			if s.inFlight.Slots == 0 {
 				return nil
@@ -143,7 +143,7 @@ func (s *session) send() int {
 	reports, running, took := s.slots.take(int(s.nc.MaxPayload()) / 2)
 	s.lookahead.count(finished{len(reports), took}, time.Now())
 	s.sequence++
-	request := &wire.Sync{
+	request := &protocol.Sync{
 		Session: s.id, Sequence: s.sequence, Worker: s.name, Queues: s.queues, Lease: s.lease, Backlog: s.backlog,
 		Slots: s.concurrency, Running: running, Reports: reports,
 	}
@@ -172,11 +172,11 @@ func (s *session) send() int {
 }
 
 // takeTickets removes up to n tickets, the oldest first, for one request.
-func (s *session) takeTickets(n int) (taken []wire.Tickets, count int) {
-	for n = min(n, s.pulled, wire.MaxItems); count < n; {
+func (s *session) takeTickets(n int) (taken []protocol.Tickets, count int) {
+	for n = min(n, s.pulled, protocol.MaxItems); count < n; {
 		first := &s.tickets[0]
 		part := min(n-count, len(first.Jobs))
-		taken = append(taken, wire.Tickets{Generation: first.Generation, Jobs: first.Jobs[:part]})
+		taken = append(taken, protocol.Tickets{Generation: first.Generation, Jobs: first.Jobs[:part]})
 		count += part
 		if first.Jobs = first.Jobs[part:]; len(first.Jobs) == 0 {
 			s.tickets = s.tickets[1:]

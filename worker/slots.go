@@ -9,7 +9,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/attempt"
-	"github.com/ninesharp/ninesharp/internal/wire"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
 // slots runs handlers, and keeps each lease from its grant until its report is answered.
@@ -52,7 +52,7 @@ type slot struct {
 }
 
 // start runs the jobs of a reply to a request that was sent at the given time.
-func (s *slots) start(grants []wire.Grant, sent time.Time) {
+func (s *slots) start(grants []protocol.Grant, sent time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	elapsed := time.Since(sent)
@@ -114,7 +114,7 @@ func expiryCause(timeout, lasted time.Duration) error {
 }
 
 func released(id, lease int64) job.Report {
-	return job.Report{Job: id, Lease: lease, Outcome: wire.OutcomeReleased}
+	return job.Report{Job: id, Lease: lease, Outcome: protocol.OutcomeReleased}
 }
 
 func (s *slots) finish(sl *slot, report job.Report) {
@@ -144,7 +144,7 @@ func (s *slots) end(sl *slot, report job.Report) {
 }
 
 // release gives back jobs that were granted and will not be run.
-func (s *slots) release(grants []wire.Grant) {
+func (s *slots) release(grants []protocol.Grant) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := range grants {
@@ -165,7 +165,7 @@ func (s *slots) take(bytes int) (reports []job.Report, running int, took time.Du
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	n := 0
-	for n < min(len(s.reports), wire.MaxItems) {
+	for n < min(len(s.reports), protocol.MaxItems) {
 		// JSON may spell one byte of text in six.
 		if bytes -= 64 + len(s.reports[n].Result) + 6*len(s.reports[n].Error); bytes < 0 && n > 0 {
 			break

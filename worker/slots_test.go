@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/internal/wire"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
 // The tests that need a node are in package dispatcher.
@@ -37,10 +37,10 @@ func TestAHandlerIsCancelledALeaseAfterItsLastConfirmedRequestWasSent(t *testing
 				defer close(s.idle)
 				began := time.Now()
 				time.Sleep(latency)
-				s.start([]wire.Grant{{Lease: 1, ExpiresIn: lease, Job: job.Job{Timeout: job.Duration(want.timeout)}}}, began)
+				s.start([]protocol.Grant{{Lease: 1, ExpiresIn: lease, Job: job.Job{Timeout: job.Duration(want.timeout)}}}, began)
 				if want.renewAt > 0 {
 					time.Sleep(want.renewAt)
-					s.renewed([]wire.Renewal{{Lease: 1, Length: want.left}}, began.Add(want.renewAt))
+					s.renewed([]protocol.Renewal{{Lease: 1, Length: want.left}}, began.Add(want.renewAt))
 				}
 				if cause := <-causes; cause != want.cause || time.Since(began) != want.after { //nolint:errorlint // the very value
 					t.Errorf("cancelled after %v with %q, want %v and %q", time.Since(began), cause, want.after, want.cause)
@@ -53,8 +53,8 @@ func TestAHandlerIsCancelledALeaseAfterItsLastConfirmedRequestWasSent(t *testing
 func TestALeaseThatEndedOnItsWayIsNotRun(t *testing.T) {
 	t.Parallel()
 	s := &slots{base: t.Context(), held: map[int64]*slot{}}
-	s.start([]wire.Grant{{Lease: 7, ExpiresIn: time.Second}}, time.Now().Add(-time.Second))
-	if reports, running, _ := s.take(1000); running != 0 || len(reports) != 1 || reports[0].Outcome != wire.OutcomeReleased {
+	s.start([]protocol.Grant{{Lease: 7, ExpiresIn: time.Second}}, time.Now().Add(-time.Second))
+	if reports, running, _ := s.take(1000); running != 0 || len(reports) != 1 || reports[0].Outcome != protocol.OutcomeReleased {
 		t.Errorf("got %d running and the reports %+v, want it released", running, reports)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/internal/attempt"
-	"github.com/ninesharp/ninesharp/internal/wire"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
 // Step runs fn and records its result under name. A later attempt gets that result, and does not run fn.
@@ -40,5 +40,5 @@ func Step[R any](ctx context.Context, name string, fn func(ctx context.Context) 
 // The whole job sleeps: no further step starts in any goroutine. A job that is made to run early,
 // by an edit or a replay, goes back to sleep for the time that is left.
 func Sleep(ctx context.Context, name string, d time.Duration) error {
-	return attempt.Sleep(ctx, name, min(max(0, d), wire.MaxWait))
+	return attempt.Sleep(ctx, name, min(max(0, d), protocol.MaxWait))
 }

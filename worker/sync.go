@@ -8,7 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/ninesharp/ninesharp/internal/wire"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
 const (
@@ -25,13 +25,13 @@ const (
 // syncer sends a session's syncs, one at a time.
 type syncer struct {
 	*Worker
-	requests chan *wire.Sync
+	requests chan *protocol.Sync
 	replies  chan synced
 }
 
 // synced is a reply, and when the request that got it was sent.
 type synced struct {
-	wire.Synced
+	protocol.Synced
 	sent time.Time
 	err  error
 }
@@ -89,7 +89,7 @@ func (s syncer) try(ctx context.Context, request []byte, patience time.Duration)
 	reply := synced{sent: time.Now()}
 	message, err := s.nc.RequestWithContext(ctx, s.namespace.Sync(), request)
 	if reply.err = err; err == nil {
-		reply.Synced, reply.err = wire.DecodeSynced(message.Data)
+		reply.Synced, reply.err = protocol.DecodeSynced(message.Data)
 	}
 	return reply
 }

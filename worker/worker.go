@@ -12,7 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/ninesharp/ninesharp/internal/wire"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
 // The causes, by context.Cause, with which a handler's context ends.
@@ -40,7 +40,9 @@ type Worker struct {
 
 // Connect opens a NATS connection that suits a worker: it keeps trying for ever, and notices
 // a dead link within seconds. It fails if the server refuses its credentials. Any other connection works too.
-func Connect(url string, opts ...nats.Option) (*nats.Conn, error) { return wire.Connect(url, opts...) }
+func Connect(url string, opts ...nats.Option) (*nats.Conn, error) {
+	return protocol.Connect(url, opts...)
+}
 
 // New returns a worker that uses nc, which it never closes. If nc bears a node's token, New sets
 // its inbox prefix to the one that the token may subscribe to.
@@ -55,7 +57,7 @@ func New(nc *nats.Conn, opts ...Option) (*Worker, error) {
 	if err := w.check(); err != nil {
 		return nil, fmt.Errorf("worker: %w", err)
 	}
-	wire.AdoptInbox(&nc.Opts)
+	protocol.AdoptInbox(&nc.Opts)
 	return w, nil
 }
 

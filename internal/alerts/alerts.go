@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/outage"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/trouble"
 )
 
 // Config is what alerts are made from, and where they go.
@@ -49,7 +49,7 @@ func run(ctx context.Context, cfg Config, p pace) error {
 	if err != nil {
 		return err
 	}
-	posting := trouble.New(cfg.Logger, "deliver alerts")
+	posting := outage.New(cfg.Logger, "deliver alerts")
 	c := &conditions{store: cfg.Store, patience: p.unattended}
 	var running sync.WaitGroup
 	for _, w := range []*watch{
@@ -81,7 +81,7 @@ type watch struct {
 	cfg     Config
 	pace    pace
 	hook    *webhook
-	posting *trouble.Log
+	posting *outage.Log
 
 	// owed is a condition that the webhook has not taken, which is told even if it has passed.
 	owed finding
@@ -93,7 +93,7 @@ type watch struct {
 
 // Run looks at intervals until ctx ends.
 func (w *watch) Run(ctx context.Context) {
-	looking := trouble.New(w.cfg.Logger, "look for "+string(w.event))
+	looking := outage.New(w.cfg.Logger, "look for "+string(w.event))
 	interval := w.pace.news
 	if w.look != nil {
 		interval = w.pace.conditions

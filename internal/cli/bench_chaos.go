@@ -11,8 +11,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/ninesharp/ninesharp/internal/chaos"
-	"github.com/ninesharp/ninesharp/internal/history"
+	"github.com/ninesharp/ninesharp/bench/chaos"
+	"github.com/ninesharp/ninesharp/bench/chaos/checker"
 )
 
 type chaosCommand struct {
@@ -65,7 +65,7 @@ func (c *chaosCommand) Run(ctx context.Context, out *console) (err error) {
 
 func (c *chaosCommand) config() (chaos.Config, error) {
 	cfg := chaos.Config{
-		Demand: history.Demand{Jobs: c.Jobs, Faults: c.Faults, Failovers: *cmp.Or(c.Failovers, new((c.Faults+4)/5))},
+		Demand: checker.Demand{Jobs: c.Jobs, Faults: c.Faults, Failovers: *cmp.Or(c.Failovers, new((c.Faults+4)/5))},
 		Seed:   *cmp.Or(c.Seed, new(rand.Uint64N(1_000_000))), Replicas: c.Replicas, Keep: c.Logs,
 	}
 	within := func(flag string, got, least, most int) error {

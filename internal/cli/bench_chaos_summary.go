@@ -7,8 +7,8 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/ninesharp/ninesharp/bench"
-	"github.com/ninesharp/ninesharp/internal/chaos"
-	"github.com/ninesharp/ninesharp/internal/history"
+	"github.com/ninesharp/ninesharp/bench/chaos"
+	"github.com/ninesharp/ninesharp/bench/chaos/checker"
 )
 
 func chaosSummary(r chaos.Result) string {
@@ -32,7 +32,7 @@ func chaosSummary(r chaos.Result) string {
 	return s.text.String()
 }
 
-func (s *benchSheet) verdict(v history.Verdict) {
+func (s *benchSheet) verdict(v checker.Verdict) {
 	switch {
 	case v.Breaches > 0:
 		s.row(v.Promise, "BROKEN, %d in all:", v.Breaches)
@@ -46,14 +46,14 @@ func (s *benchSheet) verdict(v history.Verdict) {
 	}
 }
 
-func (s *benchSheet) failover(r history.Recovery) {
+func (s *benchSheet) failover(r checker.Recovery) {
 	switch {
 	case r.Seconds == nil:
 		s.row("Failover", "%s: no job flowed again", r.Fault)
 	case !r.Alone:
 		s.row("Failover", "%s: jobs flowed %.2f s after the promotion, amid other faults", r.Fault, *r.Seconds)
-	case *r.Seconds > history.RecoveryTarget.Seconds():
-		s.row("Failover", "%s: jobs flowed %.2f s after the promotion, OVER the target of %v", r.Fault, *r.Seconds, history.RecoveryTarget)
+	case *r.Seconds > checker.RecoveryTarget.Seconds():
+		s.row("Failover", "%s: jobs flowed %.2f s after the promotion, OVER the target of %v", r.Fault, *r.Seconds, checker.RecoveryTarget)
 	default:
 		s.row("Failover", "%s: jobs flowed %.2f s after the promotion", r.Fault, *r.Seconds)
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ninesharp/ninesharp/internal/chaos"
-	"github.com/ninesharp/ninesharp/internal/history"
+	"github.com/ninesharp/ninesharp/bench/chaos"
+	"github.com/ninesharp/ninesharp/bench/chaos/checker"
 )
 
 func TestChaosNamesTheFlagThatMakesNoSense(t *testing.T) {
@@ -24,9 +24,9 @@ func TestChaosNamesTheFlagThatMakesNoSense(t *testing.T) {
 
 func TestChaosFailsWithTheBreachAndTheEvidence(t *testing.T) {
 	t.Parallel()
-	result := chaos.Result{Scenario: "chaos", Seed: 123456, Evidence: "some/dir", Findings: history.Findings{
-		Promises:  []history.Verdict{{Promise: "Kept", Breaches: 1, Examples: []string{"job 7 is <gone>"}}},
-		Failovers: []history.Recovery{{Fault: "kill redis-1", Seconds: new(2.5), Alone: true}},
+	result := chaos.Result{Scenario: "chaos", Seed: 123456, Evidence: "some/dir", Findings: checker.Findings{
+		Promises:  []checker.Verdict{{Promise: "Kept", Breaches: 1, Examples: []string{"job 7 is <gone>"}}},
+		Failovers: []checker.Recovery{{Fault: "kill redis-1", Seconds: new(2.5), Alone: true}},
 	}}
 	var output strings.Builder
 	out, command := &console{stdout: &output, stderr: &output}, &chaosCommand{HTML: filepath.Join(t.TempDir(), "page")}

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/outage"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/trouble"
 )
 
 const (
@@ -114,7 +114,7 @@ func (r *Recorder) kind(queue, kind string) *kindSeries {
 
 // Run adds the counts to Redis every second, and once more as ctx ends. It keeps them through an outage.
 func (r *Recorder) Run(ctx context.Context) error {
-	sharing := trouble.New(r.log, "record the history")
+	sharing := outage.New(r.log, "record the history")
 	var unsent store.Tally
 	for {
 		select {

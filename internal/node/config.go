@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/internal/embedded"
-	"github.com/ninesharp/ninesharp/internal/wire"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
 const maxShards = 32
@@ -48,7 +48,7 @@ func (c Config) Validate() error {
 	if err := c.checkAccess(); err != nil {
 		return err
 	}
-	if err := wire.Namespace(cmp.Or(c.Namespace, wire.DefaultNamespace)).Check(); err != nil {
+	if err := protocol.Namespace(cmp.Or(c.Namespace, protocol.DefaultNamespace)).Check(); err != nil {
 		return err
 	}
 	if c.Shards < 0 || c.Shards > maxShards {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/ninesharp/ninesharp/internal/trouble"
-	"github.com/ninesharp/ninesharp/internal/wire"
+	"github.com/ninesharp/ninesharp/internal/outage"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
 // NATSServer is a server that a node or a worker was given. Its errors name their flags.
@@ -32,15 +32,15 @@ func (s NATSServer) Validate() error {
 	return s.TLS.checkPair("--nats")
 }
 
-// Connect is wire.Connect with the server's credentials, and logs each outage as it starts and ends.
+// Connect is protocol.Connect with the server's credentials, and logs each outage as it starts and ends.
 func (s NATSServer) Connect(log *slog.Logger, more ...nats.Option) (*nats.Conn, error) {
-	outage := trouble.New(log.With("address", redact(s.URL)), "reach NATS")
+	outages := outage.New(log.With("address", redact(s.URL)), "reach NATS")
 	note := func(_ *nats.Conn, err error) {
 		if err != nil { // there is none when the connection is closed on purpose
-			outage.Note(context.Background(), err)
+			outages.Note(context.Background(), err)
 		}
 	}
-	reached := func(*nats.Conn) { outage.Note(context.Background(), nil) }
+	reached := func(*nats.Conn) { outages.Note(context.Background(), nil) }
 	options := []nats.Option{
 		nats.DisconnectErrHandler(note), nats.ReconnectErrHandler(note), nats.ConnectHandler(reached), nats.ReconnectHandler(reached),
 		nats.ErrorHandler(func(nc *nats.Conn, _ *nats.Subscription, err error) {
@@ -59,7 +59,7 @@ func (s NATSServer) Connect(log *slog.Logger, more ...nats.Option) (*nats.Conn, 
 	if s.Creds != "" {
 		options = append(options, s.credentials)
 	}
-	conn, err := wire.Connect(s.URL, append(options, more...)...)
+	conn, err := protocol.Connect(s.URL, append(options, more...)...)
 	return conn, s.blame(err)
 }
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/embedded"
-	"github.com/ninesharp/ninesharp/internal/wire"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
 // Connect opens another connection to the node's NATS server, through memory if that is in this process.
@@ -84,7 +84,7 @@ func (n *Node) admit(token, name string) (embedded.Pass, error) {
 	switch bearer.Role {
 	case job.RoleAdmin:
 	case job.RoleWorker:
-		pass.Publish, pass.Subscribe = wire.Namespace(n.cfg.Namespace).WorkerSubjects(), []string{wire.Inbox(token, name) + ".>"}
+		pass.Publish, pass.Subscribe = protocol.Namespace(n.cfg.Namespace).WorkerSubjects(), []string{protocol.Inbox(token, name) + ".>"}
 	default:
 		return embedded.Pass{}, job.ErrForbidden
 	}
@@ -107,7 +107,7 @@ func (n *Node) natsDir() (string, error) {
 // awaitConnected waits for a server that is away, but not for one that comes and refuses the node.
 func awaitConnected(ctx context.Context, conn *nats.Conn) error {
 	for !conn.IsConnected() {
-		if refusal := wire.Refusal(conn.LastError()); refusal != nil {
+		if refusal := protocol.Refusal(conn.LastError()); refusal != nil {
 			return refusal
 		}
 		select {

@@ -16,8 +16,8 @@ import (
 
 	"github.com/ninesharp/ninesharp/api"
 	"github.com/ninesharp/ninesharp/dispatcher"
+	"github.com/ninesharp/ninesharp/internal/auth"
 	"github.com/ninesharp/ninesharp/internal/embedded"
-	"github.com/ninesharp/ninesharp/internal/keyring"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/schedules"
 )
@@ -30,8 +30,8 @@ type Node struct {
 	Exposed []string        // the flags whose addresses other machines can reach
 
 	cfg         Config
-	tls         *tls.Config      // nil without a certificate
-	keyring     *keyring.Keyring // nil without an admin token
+	tls         *tls.Config   // nil without a certificate
+	keyring     *auth.Keyring // nil without an admin token
 	loop        *http.Client
 	nats        NATSServer
 	stopping    chan struct{}
@@ -74,7 +74,7 @@ func (n *Node) start(ctx context.Context) error {
 	}
 	recorder := n.watch(jobs)
 	if n.cfg.AdminToken != "" {
-		n.keyring = keyring.New(jobs, n.cfg.AdminToken, n.cfg.Logger)
+		n.keyring = auth.NewKeyring(jobs, n.cfg.AdminToken, n.cfg.Logger)
 		n.run("keyring", n.keyring.Run)
 	}
 	conn, err := n.openNATS(ctx)

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ninesharp/ninesharp/internal/trouble"
+	"github.com/ninesharp/ninesharp/internal/outage"
 )
 
 // rereadAfter is how long a certificate is used before its files are looked at again.
@@ -84,9 +84,9 @@ func trustOnly(server *tls.Config) *tls.Config {
 
 // keyPair is a certificate that follows its files, so that renewing it needs no restart.
 type keyPair struct {
-	files   TLSFiles
-	flags   string
-	trouble *trouble.Log
+	files  TLSFiles
+	flags  string
+	outage *outage.Log
 
 	mu     sync.Mutex
 	loaded *tls.Certificate
@@ -94,7 +94,7 @@ type keyPair struct {
 }
 
 func (f TLSFiles) openPair(flags string, log *slog.Logger) (*keyPair, error) {
-	p := &keyPair{files: f, flags: flags, trouble: trouble.New(log, "read a renewed certificate")}
+	p := &keyPair{files: f, flags: flags, outage: outage.New(log, "read a renewed certificate")}
 	return p, p.load()
 }
 
@@ -103,7 +103,7 @@ func (p *keyPair) current() *tls.Certificate {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if time.Since(p.readAt) > rereadAfter {
-		p.trouble.Note(context.Background(), p.load())
+		p.outage.Note(context.Background(), p.load())
 	}
 	return p.loaded
 }

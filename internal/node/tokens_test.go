@@ -11,8 +11,8 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/node"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/testbed"
-	"github.com/ninesharp/ninesharp/internal/wire"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
@@ -75,7 +75,7 @@ func TestAWorkersTokenAllowsNoMoreThanAWorkerNeeds(t *testing.T) {
 		}
 	}
 
-	ns := wire.Namespace(n.Namespace())
+	ns := protocol.Namespace(n.Namespace())
 	for _, subject := range []string{">", "_INBOX.>", "_INBOX.*.*.*", other.Opts.InboxPrefix + ".>", ns.Sync(), ns.StreamSubjects(job.Normal)} {
 		_, err := conn.SubscribeSync(subject)
 		must(t, err)

@@ -18,8 +18,8 @@ import (
 	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/timetable"
 	"github.com/ninesharp/ninesharp/internal/transfer"
+	"github.com/ninesharp/ninesharp/schedules"
 )
 
 // founding is where a site's clock starts. It is past, so a real node finds all of a fixture overdue on any day.
@@ -135,7 +135,7 @@ func (s *site) tick() (made int) {
 	for _, sh := range s.Shards() {
 		due, _, err := sh.TakeDue(s.t.Context(), 50)
 		s.must(err)
-		firings, err := timetable.Firings(due)
+		firings, err := schedules.Firings(due)
 		s.must(err)
 		n, err := sh.Fire(s.t.Context(), firings)
 		s.must(err)

@@ -1,0 +1,79 @@
+package checker
+
+import (
+	"fmt"
+	"strings"
+)
+
+// maxExamples bounds the breaches that a verdict spells out.
+const maxExamples = 5
+
+// Verdict is how one promise fared.
+type Verdict struct {
+	Promise string `json:"promise"`
+	// Cases counts the times that the promise was put to the test, and Unit says what they were.
+	Cases    int      `json:"cases"`
+	Unit     string   `json:"unit"`
+	Breaches int      `json:"breaches"`
+	Examples []string `json:"examples,omitempty"`
+}
+
+func (v *Verdict) breach(format string, args ...any) {
+	if v.Breaches++; len(v.Examples) < maxExamples {
+		v.Examples = append(v.Examples, fmt.Sprintf(format, args...))
+	}
+}
+
+// Findings are what a history shows.
+type Findings struct {
+	Figures
+	Promises  []Verdict  `json:"promises"`
+	Faults    int        `json:"faults"`
+	Failovers []Recovery `json:"failovers"`
+	// Shortfalls are the ways in which the load or the faults were too light to prove anything.
+	Shortfalls []string `json:"shortfalls"`
+}
+
+// Check holds a history against every promise.
+func Check(h *History, demand Demand) Findings {
+	x := newIndex(h)
+	found := Findings{Figures: x.figures(), Faults: len(h.Faults), Failovers: x.recoveries()}
+	for _, promise := range []struct {
+		name, unit string
+		check      func(*Verdict)
+	}{
+		{"Kept", "confirmed submits", x.kept},
+		{"Never early", "runs of jobs that had to wait", x.neverEarly},
+		{"One holder", "leases after a job's first", x.oneHolder},
+		{"Fenced", "late reports and renewals", x.fenced},
+		{"Once per key", "repeats of a key", x.oncePerKey},
+		{"Capped", "starts at a limit", x.capped},
+		{"Fair", "jobs behind a flood", x.fair},
+		{"Untouched", "payloads delivered", x.untouched},
+		{"Serial", "jobs behind another", x.serial},
+		{"Unique", "merged submits", x.unique},
+	} {
+		v := Verdict{Promise: promise.name, Unit: promise.unit}
+		promise.check(&v)
+		found.Promises = append(found.Promises, v)
+	}
+	found.Shortfalls = x.shortfalls(found, demand)
+	return found
+}
+
+// Err says why a run fails, or is nil.
+func (f Findings) Err() error {
+	var broken []string
+	for _, v := range f.Promises {
+		if v.Breaches > 0 {
+			broken = append(broken, v.Promise)
+		}
+	}
+	switch {
+	case len(broken) > 0:
+		return fmt.Errorf("a promise was broken: %s", strings.Join(broken, ", "))
+	case len(f.Shortfalls) > 0:
+		return fmt.Errorf("the run proves too little: %s", strings.Join(f.Shortfalls, "; "))
+	}
+	return nil
+}
