@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/ninesharp/ninesharp/internal/cli/flags"
+	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
 
 // Each script asks the program for the candidates, so it never goes out of date. With none, it offers files.
@@ -42,12 +45,12 @@ type completionCommand struct {
 }
 
 func (*completionCommand) Help() string {
-	return examples("completion bash > ~/.local/share/bash-completion/completions/ninesharp",
+	return output.Examples("completion bash > ~/.local/share/bash-completion/completions/ninesharp",
 		`completion zsh > "${fpath[1]}/_ninesharp"`, "completion fish > ~/.config/fish/completions/ninesharp.fish")
 }
 
-func (c *completionCommand) Run(out *console) error {
-	_, err := fmt.Fprint(out.stdout, map[string]string{"bash": bashScript, "zsh": zshScript, "fish": fishScript}[c.Shell])
+func (c *completionCommand) Run(out *output.Console) error {
+	_, err := fmt.Fprint(out.Stdout, map[string]string{"bash": bashScript, "zsh": zshScript, "fish": fishScript}[c.Shell])
 	return err
 }
 
@@ -56,11 +59,11 @@ type completeCommand struct {
 	Words []string `arg:""`
 }
 
-func (c *completeCommand) Run(command *kong.Context, out *console) error {
+func (c *completeCommand) Run(command *kong.Context, out *output.Console) error {
 	before, word := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
 	for _, candidate := range candidates(command.Model.Node, before, word) {
 		if strings.HasPrefix(candidate, word) {
-			fmt.Fprintln(out.stdout, candidate)
+			fmt.Fprintln(out.Stdout, candidate)
 		}
 	}
 	return nil
@@ -70,7 +73,7 @@ func candidates(command *kong.Node, before []string, word string) (found []strin
 	var open *kong.Flag // waiting for its value
 	for _, done := range before {
 		child := slices.IndexFunc(command.Children, func(n *kong.Node) bool { return n.Name == done })
-		switch flag := flagOf(command, done); {
+		switch flag := flags.Find(command, done); {
 		case done == "--":
 			return nil
 		case done == "=": // bash makes it a word of its own
@@ -87,7 +90,7 @@ func candidates(command *kong.Node, before []string, word string) (found []strin
 	case open != nil:
 		return choicesOf(open, "")
 	case joined:
-		return choicesOf(flagOf(command, name), name+"=")
+		return choicesOf(flags.Find(command, name), name+"=")
 	case strings.HasPrefix(word, "-"):
 		for _, flag := range slices.Concat(command.AllFlags(true)...) {
 			found = append(found, "--"+flag.Name+"\t"+flag.Help)
@@ -101,15 +104,6 @@ func candidates(command *kong.Node, before []string, word string) (found []strin
 		}
 	}
 	return found
-}
-
-func flagOf(command *kong.Node, word string) *kong.Flag {
-	for _, flag := range slices.Concat(command.AllFlags(true)...) {
-		if "--"+flag.Name == word {
-			return flag
-		}
-	}
-	return nil
 }
 
 // choicesOf reads a placeholder such as high|normal|low, or the tag "choices" where that would be too long.

@@ -11,13 +11,14 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/ninesharp/ninesharp/internal/cli/output"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
 var exampleLine = regexp.MustCompile(`(?m)^ *ninesharp (.*)$`)
 
 // testParser returns one that is good for one command line, since kong remembers which flags were set.
-func testParser(t *testing.T) *kong.Kong { return newParser(t.Context(), &console{}, new(bool)) }
+func testParser(t *testing.T) *kong.Kong { return newParser(t.Context(), &output.Console{}, new(bool)) }
 
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 	t.Parallel()
@@ -86,11 +87,24 @@ func TestShellsCompleteCommandsFlagsAndValues(t *testing.T) {
 			} {
 				cmd := exec.CommandContext(t.Context(), shell, "-c", script)
 				cmd.Env = append(os.Environ(), path, "HOME="+t.TempDir(), "LINE=ninesharp "+line)
-				output, err := cmd.CombinedOutput()
-				if !regexp.MustCompile(`^(--priority=)?`+want+`([\t:].*)?\n$`).Match(output) || err != nil {
-					t.Errorf("%s: got %q, %v; want only %s", line, output, err, want)
+				printed, err := cmd.CombinedOutput()
+				if !regexp.MustCompile(`^(--priority=)?`+want+`([\t:].*)?\n$`).Match(printed) || err != nil {
+					t.Errorf("%s: got %q, %v; want only %s", line, printed, err, want)
 				}
 			}
 		})
 	}
+}
+
+var shellWords = regexp.MustCompile(`'[^']*'|\S+`)
+
+// words splits a command as a shell would, up to any pipe, redirection or comment.
+func words(line string) (args []string) {
+	for _, word := range shellWords.FindAllString(line, -1) {
+		if word == "|" || word == ">" || word == "#" {
+			break
+		}
+		args = append(args, strings.Trim(word, "'"))
+	}
+	return args
 }

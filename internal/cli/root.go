@@ -1,4 +1,4 @@
-// Package cli is the ninesharp command line. Each command is a struct in a file of its own.
+// Package cli is the root of the ninesharp command line. It parses the arguments and runs one of the commands in the packages below it.
 package cli
 
 import (
@@ -13,15 +13,14 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
-)
 
-const (
-	exitOK      = 0
-	exitFailure = 1
-	exitUsage   = 2
+	"github.com/ninesharp/ninesharp/internal/cli/admin"
+	"github.com/ninesharp/ninesharp/internal/cli/bench"
+	"github.com/ninesharp/ninesharp/internal/cli/flags"
+	"github.com/ninesharp/ninesharp/internal/cli/output"
+	"github.com/ninesharp/ninesharp/internal/cli/serve"
+	"github.com/ninesharp/ninesharp/internal/cli/work"
 )
-
-const envPrefix = "NINESHARP"
 
 const overview = `ninesharp remembers jobs now and has them done later, whatever fails in between.
 
@@ -37,20 +36,20 @@ Examples:
 Every flag has an environment variable: --redis is NINESHARP_REDIS.`
 
 type root struct {
-	Serve    serveCommand    `cmd:"" help:"Run a node: the HTTP API and the dispatcher."`
-	Work     workCommand     `cmd:"" help:"Run a command, or call a web service, once for each job."`
-	Job      jobCommand      `cmd:"" help:"Submit, find, change, replay and cancel jobs."`
-	Schedule scheduleCommand `cmd:"" help:"Run jobs again and again, by cron rules."`
-	Tenant   tenantCommand   `cmd:"" help:"Show and limit tenants."`
-	Queue    queueCommand    `cmd:"" help:"Show and limit queues."`
-	Token    tokenCommand    `cmd:"" help:"Make and revoke tokens."`
-	Stats    statsCommand    `cmd:"" help:"Count the jobs in each state."`
-	Workers  workersCommand  `cmd:"" help:"List the workers seen in the last minute."`
-	Forecast forecastCommand `cmd:"" help:"Show what falls due in the next 24 hours."`
-	Export   exportCommand   `cmd:"" help:"Write all jobs, schedules, settings and tokens to a file."`
-	Import   importCommand   `cmd:"" help:"Add what an export holds to a node's store."`
-	Bench    benchCommand    `cmd:"" help:"Measure ninesharp on this machine."`
-	Version  versionCommand  `cmd:"" help:"Print the version."`
+	Serve    serve.Command         `cmd:"" help:"Run a node: the HTTP API and the dispatcher."`
+	Work     work.Command          `cmd:"" help:"Run a command, or call a web service, once for each job."`
+	Job      admin.JobCommand      `cmd:"" help:"Submit, find, change, replay and cancel jobs."`
+	Schedule admin.ScheduleCommand `cmd:"" help:"Run jobs again and again, by cron rules."`
+	Tenant   admin.TenantCommand   `cmd:"" help:"Show and limit tenants."`
+	Queue    admin.QueueCommand    `cmd:"" help:"Show and limit queues."`
+	Token    admin.TokenCommand    `cmd:"" help:"Make and revoke tokens."`
+	Stats    admin.StatsCommand    `cmd:"" help:"Count the jobs in each state."`
+	Workers  admin.WorkersCommand  `cmd:"" help:"List the workers seen in the last minute."`
+	Forecast admin.ForecastCommand `cmd:"" help:"Show what falls due in the next 24 hours."`
+	Export   admin.ExportCommand   `cmd:"" help:"Write all jobs, schedules, settings and tokens to a file."`
+	Import   admin.ImportCommand   `cmd:"" help:"Add what an export holds to a node's store."`
+	Bench    bench.Command         `cmd:"" help:"Measure ninesharp on this machine."`
+	Version  versionCommand        `cmd:"" help:"Print the version."`
 
 	Completion completionCommand `cmd:"" help:"Print a script that makes a shell complete these commands."`
 	Complete   completeCommand   `cmd:"" name:"__complete" hidden:""`
@@ -58,25 +57,25 @@ type root struct {
 
 // Main runs the command that the process was started with, and returns its exit status.
 func Main() int {
-	out := &console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	out := &output.Console{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	dropEmptyVariables()
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400) // the live heap is a few megabytes, so at the default it is collected all the time
 	}
-	return run(untilInterrupted(out), os.Args[1:], out)
+	return Run(untilInterrupted(out), os.Args[1:], out)
 }
 
 // dropEmptyVariables makes an empty variable mean the default, as it does in a Compose file or a script.
 func dropEmptyVariables() {
 	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, envPrefix+"_") {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, flags.EnvPrefix+"_") {
 			os.Unsetenv(name)
 		}
 	}
 }
 
 // untilInterrupted returns a context that the first signal ends. The second ends the process.
-func untilInterrupted(out *console) context.Context {
+func untilInterrupted(out *output.Console) context.Context {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	ctx, cancel := context.WithCancel(context.Background())
@@ -85,21 +84,21 @@ func untilInterrupted(out *console) context.Context {
 		cancel()
 		began := time.Now()
 		if first == os.Interrupt {
-			fmt.Fprintln(out.stderr, "\nStopping. Press Ctrl-C again to exit at once.")
+			fmt.Fprintln(out.Stderr, "\nStopping. Press Ctrl-C again to exit at once.")
 		}
 		awaitRepeat(signals, began)
-		os.Exit(exitFailure)
+		os.Exit(output.ExitFailure)
 	}()
 	return ctx
 }
 
-func newParser(ctx context.Context, out *console, helped *bool) *kong.Kong {
+func newParser(ctx context.Context, out *output.Console, helped *bool) *kong.Kong {
 	return kong.Must(&root{},
 		kong.Name("ninesharp"),
 		kong.Description(overview),
-		kong.DefaultEnvars(envPrefix),
+		kong.DefaultEnvars(flags.EnvPrefix),
 		kong.PostBuild(scopeVariables),
-		kong.Writers(out.stdout, out.stderr),
+		kong.Writers(out.Stdout, out.Stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.Exit(func(int) { *helped = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)),
@@ -117,35 +116,28 @@ func awaitRepeat(signals <-chan os.Signal, first time.Time) {
 	}
 }
 
-func run(ctx context.Context, args []string, out *console) int {
+// Run runs one command line, and returns its exit status.
+func Run(ctx context.Context, args []string, out *output.Console) int {
 	helped := false
 	command, err := newParser(ctx, out, &helped).Parse(spellOut(commandFirst(args)))
 	switch {
 	case helped && len(args) == 0:
-		return exitUsage
+		return output.ExitUsage
 	case helped:
-		return exitOK
+		return output.ExitOK
 	case isBareGroup(err):
-		run(ctx, append(args, "--help"), out)
-		return exitUsage
+		Run(ctx, append(args, "--help"), out)
+		return output.ExitUsage
 	case err != nil:
-		return report(out, misuseError{err})
+		return output.Report(out, output.AsUsageError(err))
 	}
-	if flags := remoteFlagsOf(command); flags != nil {
-		return report(out, flags.run(ctx, command, out))
-	}
-	return report(out, command.Run())
+	return output.Report(out, admin.RunCommand(ctx, command, out))
 }
 
 // isBareGroup reports whether parsing failed only for want of a subcommand.
 func isBareGroup(err error) bool {
 	failed, ok := errors.AsType[*kong.ParseError](err)
 	return ok && failed.Context != nil && failed.Context.Error == nil && failed.Context.Selected() != nil && !failed.Context.Selected().Leaf()
-}
-
-// examples ends a command's help. A test parses each line.
-func examples(lines ...string) string {
-	return "Examples:\n\n  ninesharp " + strings.Join(lines, "\n  ninesharp ")
 }
 
 // spellOut accepts the other usual ways of asking for help or the version.
@@ -159,24 +151,4 @@ func spellOut(args []string) []string {
 		return append([]string{"version"}, args[1:]...)
 	}
 	return args
-}
-
-func report(out *console, err error) int {
-	if err == nil {
-		return exitOK
-	}
-	fmt.Fprintln(out.stderr, "ninesharp:", safeLines(err.Error()))
-	if errors.As(err, new(misuseError)) {
-		fmt.Fprintln(out.stderr, "Add --help to see the usage.")
-		return exitUsage
-	}
-	return exitFailure
-}
-
-// misuseError is a fault in how a command was called, rather than in its work.
-type misuseError struct{ error }
-
-// usageError returns an error that makes the exit status 2.
-func usageError(format string, args ...any) error {
-	return misuseError{fmt.Errorf(format, args...)}
 }

@@ -3,9 +3,8 @@ package cli
 import (
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/alecthomas/kong"
+	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
 
 func TestExitStatusTellsMisuseFromFailure(t *testing.T) {
@@ -16,44 +15,32 @@ func TestExitStatusTellsMisuseFromFailure(t *testing.T) {
 		status int
 		says   string
 	}{
-		{"version", exitOK, "ninesharp "},
-		{"--version", exitOK, "ninesharp "},
-		{"--help", exitOK, "ninesharp serve --demo"},
-		{"help serve", exitOK, "$NINESHARP_NATS_LISTEN"},
-		{"", exitUsage, "Usage:"},
-		{"srve", exitUsage, `did you mean "serve"`},
-		{serve + "--dmo", exitUsage, `"--demo"`},
-		{serve + "--fsync never", exitUsage, "always or everysec"},
-		{serve + "--data=", exitUsage, "--data"},
-		{serve + "--shards many", exitUsage, "--shards"},
-		{serve + "--shards 33", exitUsage, "1 to 32"},
-		{serve + "--namespace a.b", exitUsage, "letters, digits"},
-		{serve + "--nats-creds file", exitUsage, "given by --nats"},
-		{serve + "--listen :0", exitUsage, "--admin-token"},
-		{serve + "--nats-listen :0", exitUsage, "--insecure"},
-		{serve + "--admin-token \u201ctoken\u201d", exitUsage, "ASCII"},
-		{serve + "--tls-cert file", exitUsage, "--tls-key"},
-		{serve + "--log-format xml", exitUsage, "text or json"},
-		{serve + "--log-level loud", exitUsage, "warn or error"},
-		{serve + "--redis 127.0.0.1:0", exitUsage, "redis://HOST:6379"},
-		{serve + "--data root_test.go", exitFailure, `data directory "root_test.go"`},
+		{"version", output.ExitOK, "ninesharp "},
+		{"--version", output.ExitOK, "ninesharp "},
+		{"--help", output.ExitOK, "ninesharp serve --demo"},
+		{"help serve", output.ExitOK, "$NINESHARP_NATS_LISTEN"},
+		{"", output.ExitUsage, "Usage:"},
+		{"srve", output.ExitUsage, `did you mean "serve"`},
+		{serve + "--dmo", output.ExitUsage, `"--demo"`},
+		{serve + "--fsync never", output.ExitUsage, "always or everysec"},
+		{serve + "--data=", output.ExitUsage, "--data"},
+		{serve + "--shards many", output.ExitUsage, "--shards"},
+		{serve + "--shards 33", output.ExitUsage, "1 to 32"},
+		{serve + "--namespace a.b", output.ExitUsage, "letters, digits"},
+		{serve + "--nats-creds file", output.ExitUsage, "given by --nats"},
+		{serve + "--listen :0", output.ExitUsage, "--admin-token"},
+		{serve + "--nats-listen :0", output.ExitUsage, "--insecure"},
+		{serve + "--admin-token \u201ctoken\u201d", output.ExitUsage, "ASCII"},
+		{serve + "--tls-cert file", output.ExitUsage, "--tls-key"},
+		{serve + "--log-format xml", output.ExitUsage, "text or json"},
+		{serve + "--log-level loud", output.ExitUsage, "warn or error"},
+		{serve + "--redis 127.0.0.1:0", output.ExitUsage, "redis://HOST:6379"},
+		{serve + "--data root_test.go", output.ExitFailure, `data directory "root_test.go"`},
 	} {
-		var output strings.Builder
-		status := run(t.Context(), strings.Fields(c.args), &console{stdout: &output, stderr: &output})
-		if status != c.status || !strings.Contains(output.String(), c.says) {
-			t.Errorf("ninesharp %s: got status %d, want %d and %q in:\n%s", c.args, status, c.status, c.says, &output)
+		var printed strings.Builder
+		status := Run(t.Context(), strings.Fields(c.args), &output.Console{Stdout: &printed, Stderr: &printed})
+		if status != c.status || !strings.Contains(printed.String(), c.says) {
+			t.Errorf("ninesharp %s: got status %d, want %d and %q in:\n%s", c.args, status, c.status, c.says, &printed)
 		}
-	}
-}
-
-func TestDurationFlagsReadWhatTheAPIReads(t *testing.T) {
-	t.Parallel()
-	var flags struct{ Wait duration }
-	parser := kong.Must(&flags)
-	if _, err := parser.Parse([]string{"--wait", "2 days"}); err != nil || time.Duration(flags.Wait) != 48*time.Hour {
-		t.Errorf("2 days: got %v, %v", flags.Wait, err)
-	}
-	if _, err := parser.Parse([]string{"--wait", "30"}); err == nil {
-		t.Error("a number with no unit was accepted")
 	}
 }

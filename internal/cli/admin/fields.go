@@ -1,0 +1,110 @@
+package admin
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/cli/flags"
+	"github.com/ninesharp/ninesharp/internal/cli/output"
+	"github.com/ninesharp/ninesharp/internal/input"
+)
+
+// The flags here are the API's fields, and go to the node as they are, for it to judge.
+// They are pointers so that an empty one, as from a variable that was never set, is refused and not dropped.
+
+// templateFlags are what a single job and a schedule's job have in common.
+type templateFlags struct {
+	Queue        *string       `json:"queue,omitempty" scoped:"" placeholder:"NAME" help:"The pool of workers that takes it. Default: default"`
+	Priority     *string       `json:"priority,omitempty" placeholder:"high|normal|low" help:"Default: normal"`
+	Labels       labels        `json:"labels,omitempty" name:"label" field:"labels" placeholder:"NAME=VALUE" help:"Something to find it by; repeat it for more."`
+	Jitter       *job.Duration `json:"jitter,omitempty" placeholder:"DURATION" help:"A random extra wait of up to this long."`
+	MaxAttempts  *int          `json:"max_attempts,omitempty" placeholder:"N" help:"Then it is dead. Default: 20"`
+	Backoff      backoffFlags  `json:"backoff,omitzero" embed:"" prefix:"backoff-"`
+	Timeout      *job.Duration `json:"timeout,omitempty" placeholder:"DURATION" help:"The longest that one attempt may last; 0 is no limit. Default: 1h"`
+	ExpiresAfter *job.Duration `json:"expires_after,omitempty" xor:"expiry" placeholder:"DURATION" help:"No attempt starts later than this after its first run time."`
+}
+
+type backoffFlags struct {
+	Base *job.Duration `json:"base,omitempty" placeholder:"DURATION" help:"The wait after the first failure, which doubles with each. Default: 1s"`
+	Max  *job.Duration `json:"max,omitempty" placeholder:"DURATION" help:"Where the doubling stops. Default: 1h"`
+}
+
+// clockFlags say how a cron rule is read.
+type clockFlags struct {
+	Zone      *string `json:"zone,omitempty" placeholder:"ZONE" help:"The zone of the rule, and of times with no offset, such as Europe/Berlin. Default: UTC"`
+	DSTGap    *string `json:"dst_gap,omitempty" name:"dst-gap" placeholder:"shift|skip" help:"For a time that the clocks jump over. Default: shift"`
+	DSTRepeat *string `json:"dst_repeat,omitempty" name:"dst-repeat" placeholder:"first|last|both" help:"For a time that the clocks show twice. Default: first"`
+}
+
+type labels map[string]string
+
+// Decode takes one label, whose value may hold any separator.
+func (l *labels) Decode(ctx *kong.DecodeContext) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("label", &text); err != nil {
+		return err
+	}
+	name, value, found := strings.Cut(text, "=")
+	if _, twice := (*l)[name]; twice {
+		return fmt.Errorf("the label %q is given more than once", name)
+	}
+	if !found || name == "" {
+		return fmt.Errorf("expected name=value, such as order=42, got %q", text)
+	}
+	if *l == nil {
+		*l = labels{}
+	}
+	(*l)[name] = value
+	return nil
+}
+
+// readPayload takes JSON, @FILE, or - for standard input. Label is what the command line calls it.
+func readPayload(label string, given *string, stdin io.Reader) (json.RawMessage, error) {
+	if given == nil {
+		return nil, nil
+	}
+	source := io.Reader(strings.NewReader(*given))
+	if path, named := strings.CutPrefix(*given, "@"); named || path == "-" {
+		file, err := openInput(path, stdin)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", label, err)
+		}
+		defer file.close()
+		source = file
+	}
+	data, err := io.ReadAll(io.LimitReader(source, job.MaxRequestBytes+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", label, err)
+	case len(data) > job.MaxRequestBytes:
+		return nil, fmt.Errorf("%s: expected at most %d KiB", label, job.MaxPayloadBytes>>10)
+	case len(data) == 0:
+		return nil, output.UsageErrorf("%s: it is empty; expected JSON, such as {} or null", label)
+	}
+	payload, err := input.Compact(data)
+	if err != nil {
+		return nil, output.UsageErrorf("%s: %v", label, err)
+	}
+	return payload, nil
+}
+
+// inputFile is a user's file or standard input.
+type inputFile struct {
+	io.Reader
+	name  string
+	close func()
+}
+
+func openInput(path string, stdin io.Reader) (inputFile, error) {
+	if path == "-" {
+		return inputFile{stdin, "standard input", func() {}}, nil
+	}
+	file, err := os.Open(flags.ExpandHome(path))
+	return inputFile{file, path, func() { file.Close() }}, err
+}

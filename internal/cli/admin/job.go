@@ -1,0 +1,145 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/client"
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/cli/flags"
+	"github.com/ninesharp/ninesharp/internal/cli/output"
+)
+
+type JobCommand struct {
+	remoteFlags
+	Submit submitCommand  `cmd:"" help:"Submit a job, or a file of them."`
+	Get    jobGetCommand  `cmd:"" help:"Show a job, and why it is still waiting."`
+	List   jobListCommand `cmd:"" help:"List jobs, newest first."`
+	Wait   waitCommand    `cmd:"" help:"Wait until jobs have finished, and fail unless they succeeded."`
+	Edit   editCommand    `cmd:"" help:"Change a waiting or dead job."`
+	Causes causesCommand  `cmd:"" help:"Group the dead jobs by kind and error."`
+	Replay replayCommand  `cmd:"" help:"Run dead, cancelled or expired jobs again."`
+	Cancel cancelCommand  `cmd:"" help:"Cancel jobs."`
+	Purge  purgeCommand   `cmd:"" help:"Erase jobs, with their keys."`
+}
+
+func (*JobCommand) Help() string {
+	return output.Examples(
+		`job submit send-mail '{"to":"ada@example.com"}' --delay 15m`,
+		"job list --state waiting",
+		"job causes")
+}
+
+// jobID reads digits as decimal, where kong would take 010 for 8.
+type jobID int64
+
+func (id *jobID) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 53)
+	if err != nil {
+		return fmt.Errorf("expected a job's id, such as 8231, got %q", text)
+	}
+	*id = jobID(n)
+	return nil
+}
+
+type jobGetCommand struct {
+	ID jobID `arg:"" help:"The job."`
+}
+
+func (*jobGetCommand) Help() string {
+	return output.Examples("job get 8231", "job get 8231 --json | jq .payload")
+}
+
+func (c *jobGetCommand) Run(ctx context.Context, r *remote) error {
+	j, err := r.node.Get(ctx, int64(c.ID))
+	if err != nil {
+		return err
+	}
+	return r.showJob(ctx, j)
+}
+
+type waitCommand struct {
+	IDs     []jobID        `arg:"" name:"id" help:"The jobs."`
+	Timeout flags.Duration `scoped:"" placeholder:"DURATION" help:"Give up after this long. Default: never"`
+}
+
+func (*waitCommand) Help() string {
+	return output.Examples("job wait 8231 8232 --timeout 5m", "job wait 8231 --json | jq .result")
+}
+
+func (c *waitCommand) Run(ctx context.Context, r *remote) error {
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(c.Timeout))
+		defer cancel()
+	}
+	var failures []error
+	for i, id := range c.IDs {
+		r.progress.Show("Waiting", i, len(c.IDs))
+		j, err := r.node.Wait(ctx, int64(id))
+		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			err = fmt.Errorf("job %d has not finished within %s; to see why: ninesharp job get %[1]d", id, span(job.Duration(c.Timeout)))
+		}
+		if err != nil {
+			return errors.Join(append(failures, err)...)
+		}
+		failures = append(failures, r.showEnd(j))
+	}
+	return errors.Join(failures...)
+}
+
+// showEnd shows a finished job, and returns an error unless it succeeded.
+func (r *remote) showEnd(j job.Job) error {
+	if j.State == job.Succeeded {
+		result := jsonText(j.Result)
+		return r.done(j, "Job %d succeeded%s", j.ID, cmp.Or(when(result != "", ": "+result), "."))
+	}
+	if r.progress.Clear(); r.json {
+		if err := r.PrintJSON(j); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("job %d is %s%s", j.ID, j.State, when(j.State == job.Dead, ": "+output.Escape(lastError(j))))
+}
+
+type editCommand struct {
+	ID          jobID         `json:"-" arg:"" help:"The job."`
+	At          *string       `json:"run_at,omitempty" scoped:"" field:"run_at" xor:"run" placeholder:"TIME" help:"Run it at this time."`
+	Delay       *job.Duration `json:"delay,omitempty" scoped:"" xor:"run" placeholder:"DURATION" help:"Run it this long from now."`
+	Zone        *string       `json:"zone,omitempty" placeholder:"ZONE" help:"The zone of a time with no offset, such as Europe/Berlin."`
+	Priority    *string       `json:"priority,omitempty" scoped:"" placeholder:"high|normal|low" help:"A new priority."`
+	Queue       *string       `json:"queue,omitempty" scoped:"" placeholder:"NAME" help:"Move it to this queue."`
+	Payload     *string       `json:"-" scoped:"" placeholder:"JSON" help:"A new payload: JSON, @FILE, or - for standard input."`
+	MaxAttempts *int          `json:"max_attempts,omitempty" scoped:"" placeholder:"N" help:"A new limit on attempts."`
+}
+
+func (*editCommand) Help() string {
+	return "A dead job stays dead until it is replayed.\n\n" + output.Examples(
+		"job edit 8231 --delay 0 --priority high",
+		"job edit 8231 --payload @fixed.json")
+}
+
+func (c *editCommand) Run(ctx context.Context, r *remote) error {
+	if *c == (editCommand{ID: c.ID, Zone: c.Zone}) {
+		return output.UsageErrorf("there is nothing to change; give --at, --delay, --priority, --queue, --payload or --max-attempts")
+	}
+	payload, err := readPayload("--payload", c.Payload, r.Stdin)
+	if err != nil {
+		return err
+	}
+	edited, err := ask[job.Job](ctx, r, client.Request{Method: http.MethodPatch, Path: "/v1/jobs/" + digits(int64(c.ID))}, struct {
+		*editCommand
+		Payload json.RawMessage `json:"payload,omitempty"`
+	}{c, payload})
+	if err != nil {
+		return err
+	}
+	return r.showJob(ctx, edited.value)
+}

@@ -1,0 +1,110 @@
+package admin
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/cli/output"
+)
+
+type submitCommand struct {
+	Kind    *string `arg:"" optional:"" help:"What sort of job it is, which chooses its handler."`
+	Payload *string `arg:"" optional:"" help:"JSON, @FILE, or - for standard input."`
+	File    *string `placeholder:"FILE" help:"Submit the jobs in this file instead: JSON Lines or a JSON array, or - for standard input."`
+	DryRun  bool    `help:"Only check the job or the file."`
+	Wait    bool    `help:"Wait until the job has finished, as \"job wait\" does."`
+	jobFlags
+}
+
+// jobFlags are a job's fields, but for its kind and payload.
+type jobFlags struct {
+	Delay  *job.Duration `json:"delay,omitempty" xor:"run" placeholder:"DURATION" help:"Not before this long from now."`
+	At     *string       `json:"run_at,omitempty" xor:"run" field:"run_at" placeholder:"TIME" help:"Not before this time."`
+	Zone   *string       `json:"zone,omitempty" placeholder:"ZONE" help:"The zone of a time with no offset, such as Europe/Berlin."`
+	Tenant *string       `json:"tenant,omitempty" placeholder:"NAME" help:"Who it is for. Default: default"`
+	Key    *string       `json:"key,omitempty" placeholder:"KEY" help:"A repeat with this key makes no second job. With --file, job N gets KEY/N."`
+	templateFlags
+	ExpiresAt *string `json:"expires_at,omitempty" xor:"expiry" placeholder:"TIME" help:"No attempt starts after this time."`
+	Unique    struct {
+		Key        *string `json:"key,omitempty" name:"unique" field:"unique.key" placeholder:"KEY" help:"Make no new job while one of this kind with this key has not started."`
+		OnConflict *string `json:"on_conflict,omitempty" field:"unique.on_conflict" placeholder:"keep|replace" help:"Whether that job gets the new payload and run time. Default: keep"`
+	} `json:"unique,omitzero" embed:""`
+	Serial *string `json:"serial,omitempty" placeholder:"NAME" help:"The tenant's jobs with this name run one at a time, in order."`
+}
+
+func (*submitCommand) Help() string {
+	return "A file is checked to its end before any job is submitted. Flags fill in what its jobs leave out.\n\n" + output.Examples(
+		`job submit send-mail '{"to":"ada@example.com"}' --delay 15m`,
+		"job submit report --at '2030-01-31 09:00' --zone Europe/Berlin",
+		"job submit resize @image.json --queue images --wait",
+		"job submit reindex --unique shop-7 --on-conflict replace --delay 30s",
+		"job submit --file jobs.jsonl --tenant acme --key import-2030-01")
+}
+
+func (c *submitCommand) Run(ctx context.Context, r *remote) error {
+	switch {
+	case (c.Kind == nil) == (c.File == nil):
+		return output.UsageErrorf("give either a job's KIND, or --file")
+	case c.Wait && (c.File != nil || c.DryRun):
+		return output.UsageErrorf("--wait goes with one job that is submitted, not with --file or --dry-run")
+	case c.Unique.OnConflict != nil && c.Unique.Key == nil:
+		return output.UsageErrorf("--on-conflict goes with --unique")
+	case c.File != nil:
+		return c.submitFile(ctx, r)
+	}
+	payload, err := readPayload("PAYLOAD", c.Payload, r.Stdin)
+	if err != nil {
+		return err
+	}
+	if c.DryRun {
+		if err := checkJob(ctx, r, jobBody{c.jobFlags, *c.Kind, payload}); err != nil {
+			return err
+		}
+		return r.done(map[string]int{"count": 1}, "Would submit 1 job.")
+	}
+	request := post("/v1/jobs")
+	if c.Key == nil {
+		request.Key = newKey()
+	}
+	answer, err := ask[job.Job](ctx, r, request, jobBody{c.jobFlags, *c.Kind, payload})
+	if err != nil {
+		return err
+	}
+	j := answer.value
+	if !c.Wait {
+		return r.showSubmitted(answer, c.Key != nil || c.Unique.Key != nil)
+	}
+	r.Notef("Waiting for job %d.", j.ID)
+	if j, err = r.node.Wait(ctx, j.ID); err != nil {
+		return err
+	}
+	return r.showEnd(j)
+}
+
+type jobBody struct {
+	jobFlags
+	Kind    string          `json:"kind"`
+	Payload json.RawMessage `json:"payload,omitempty"`
+}
+
+// checkJob has the node judge a job, and store nothing.
+func checkJob(ctx context.Context, r *remote, body jobBody) error {
+	_, err := ask[any](ctx, r, post("/v1/jobs/batch?dry_run=true"), map[string]any{"jobs": []jobBody{body}})
+	_, _ = takeIndex(err, "jobs") // for the field alone
+	return err
+}
+
+// newKey makes a repeat after a lost reply harmless. It is short, since keys are kept with their jobs.
+func newKey() string { return rand.Text()[:16] }
+
+// showSubmitted tells of a duplicate only if the user's own key can have made it one.
+func (r *remote) showSubmitted(answer reply[job.Job], keyed bool) error {
+	j := answer.value
+	if j.Duplicate && keyed {
+		return r.done(answer, "No new job: job %d has this key, and is %s.", j.ID, j.State)
+	}
+	return r.done(answer, "Submitted job %d, due %s.", j.ID, moment(j.RunAt, time.Local))
+}

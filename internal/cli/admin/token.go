@@ -1,0 +1,88 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/cli/output"
+)
+
+type TokenCommand struct {
+	remoteFlags
+	List   tokenListCommand   `cmd:"" default:"1" help:"List the tokens, without their secrets."`
+	Create tokenCreateCommand `cmd:"" help:"Make a token, and print it this once."`
+	Revoke tokenRevokeCommand `cmd:"" help:"End a token."`
+	Whoami whoamiCommand      `cmd:"" help:"Show the token that is in use."`
+}
+
+func (*TokenCommand) Help() string {
+	return output.Examples("token create shop --role producer", "token list")
+}
+
+type tokenListCommand struct{}
+
+func (*tokenListCommand) Help() string { return output.Examples("token list") }
+
+func (*tokenListCommand) Run(ctx context.Context, r *remote) error {
+	return columns[job.Token]{
+		plural: "tokens",
+		titles: []string{"NAME", "ROLE", "TENANT", "CREATED"},
+		cells:  func(t job.Token) []string { return []string{t.Name, string(t.Role), t.Tenant, relative(t.CreatedAt)} },
+	}.print(r, r.node.Tokens(ctx))
+}
+
+type tokenCreateCommand struct {
+	Name   string  `arg:"" help:"What to call it."`
+	Role   string  `required:"" scoped:"" placeholder:"producer|worker|viewer|admin" help:"What it may do."`
+	Tenant *string `placeholder:"NAME" help:"Bind a producer to this tenant."`
+}
+
+func (*tokenCreateCommand) Help() string {
+	return "Standard output gets the token and nothing else.\n\n" +
+		output.Examples("token create shop --role producer --tenant acme", "token create grafana --role viewer > grafana.token")
+}
+
+func (c *tokenCreateCommand) Run(ctx context.Context, r *remote) error {
+	tenant, err := checkedName("--tenant", c.Tenant)
+	if err != nil {
+		return err
+	}
+	token, err := r.node.CreateToken(ctx, job.Token{Name: c.Name, Role: job.Role(c.Role), Tenant: tenant})
+	if err != nil {
+		return err
+	}
+	if !r.json {
+		r.Notef("This is the token %s. Keep it now: it cannot be shown again.", token.Name)
+	}
+	return r.done(token, "%s", token.Secret)
+}
+
+type tokenRevokeCommand struct {
+	Name string `arg:"" help:"The token's name."`
+}
+
+func (*tokenRevokeCommand) Help() string { return output.Examples("token revoke shop") }
+
+func (c *tokenRevokeCommand) Run(ctx context.Context, r *remote) error {
+	if err := r.node.RevokeToken(ctx, c.Name); err != nil {
+		return err
+	}
+	return r.done(deleted(c.Name), "Revoked the token %s.", c.Name)
+}
+
+type whoamiCommand struct{}
+
+func (*whoamiCommand) Help() string { return output.Examples("token whoami") }
+
+func (*whoamiCommand) Run(ctx context.Context, r *remote) error {
+	token, err := r.node.Whoami(ctx)
+	if err != nil {
+		return err
+	}
+	return r.show(token, func(t *output.Table) {
+		t.Add("Token", cmp.Or(token.Name, "none is needed"))
+		t.Add("Role", string(token.Role))
+		t.AddIfSet("Tenant", token.Tenant)
+	})
+}

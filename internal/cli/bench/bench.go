@@ -1,0 +1,133 @@
+// Package bench has the commands that run the benchmarks and the chaos run, and print their results.
+package bench
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/ninesharp/ninesharp/bench"
+	"github.com/ninesharp/ninesharp/internal/cli/flags"
+	"github.com/ninesharp/ninesharp/internal/cli/output"
+)
+
+type Command struct {
+	Spike     spikeCommand     `cmd:"" help:"20,000 jobs of 200 ms fall due at once, on 200 slots. The ideal is 20 s."`
+	Burst     burstCommand     `cmd:"" help:"100,000 jobs that do nothing fall due at once."`
+	Fairness  fairnessCommand  `cmd:"" help:"One tenant floods 200 slots with 100,000 jobs. Shows how long the others wait."`
+	Enqueue   enqueueCommand   `cmd:"" help:"64 callers submit jobs one by one, then 4 submit batches."`
+	Precision precisionCommand `cmd:"" help:"500 jobs a second, each due 2 s ahead. Shows how late they start."`
+	Catchup   catchupCommand   `cmd:"" help:"43,056 jobs are overdue and 72 more arrive each second. The ideal is 46 s."`
+	Crash     crashCommand     `cmd:"" help:"One job in 10,000 kills its worker. Shows the time to recovery."`
+	Memory    memoryCommand    `cmd:"" help:"Redis bytes per waiting job and per finished job."`
+	Idle      idleCommand      `cmd:"" help:"Processor use of a node and ten workers with nothing to do."`
+	Chaos     chaosCommand     `cmd:"" help:"Kills, freezes and cuts off the parts of a three-zone deployment under load, and checks every promise."`
+
+	ChaosNATS   chaosNATSCommand   `cmd:"" name:"chaos-nats" hidden:""`
+	ChaosWorker chaosWorkerCommand `cmd:"" hidden:""`
+}
+
+func (*Command) Help() string {
+	return `Each scenario starts servers of its own, with a real Redis if PATH has one, and removes them afterwards. With --server and --nats it loads a deployment instead. It exits 1 if a job was lost, early, altered or run twice.`
+}
+
+// benchFlags are shared by all scenarios. The deployment has variables of its own,
+// so that a shell set up for production does not send a load there by accident.
+type benchFlags struct {
+	Nodes      int    `default:"1" placeholder:"N" help:"Number of nodes. Default: ${default}"`
+	Shards     int    `default:"1" placeholder:"N" help:"Number of shards, up to 32. Default: ${default}"`
+	Fsync      string `default:"everysec" placeholder:"everysec|always" help:"How often Redis syncs to disk. Default: ${default}"`
+	Server     string `env:"NINESHARP_BENCH_SERVER" placeholder:"URL" help:"Load this deployment, in a queue and tenants that are erased afterwards."`
+	NATS       string `name:"nats" env:"NINESHARP_BENCH_NATS" placeholder:"URL" help:"With --server, the deployment's NATS."`
+	NATSCreds  string `name:"nats-creds" placeholder:"FILE" help:"With --server, credentials for NATS."`
+	Namespace  string `default:"ninesharp" placeholder:"NAME" help:"With --server, the nodes' namespace. Default: ${default}"`
+	Token      string `placeholder:"TOKEN" help:"With --server, an admin token."`
+	JSON       bool   `name:"json" help:"Print one JSON object instead of the summary."`
+	HTML       string `name:"html" placeholder:"FILE" help:"Also write a self-contained report with plots."`
+	CPUProfile string `name:"cpuprofile" hidden:"" placeholder:"FILE" help:"Write a CPU profile of the timed part."`
+}
+
+// run completes a scenario's configuration, plays it and reports.
+func (f *benchFlags) run(ctx context.Context, cfg bench.Config, out *output.Console) (err error) {
+	progress := output.NewProgress(out.Stderr)
+	cfg.Nodes, cfg.Shards, cfg.Fsync = f.Nodes, f.Shards, strings.ToLower(strings.TrimSpace(f.Fsync))
+	cfg.Server, cfg.Token = strings.TrimSpace(f.Server), f.Token
+	cfg.NATS, cfg.NATSCreds, cfg.Namespace = strings.TrimSpace(f.NATS), flags.ExpandHome(f.NATSCreds), strings.TrimSpace(f.Namespace)
+	cfg.Progress = progress.Show
+	cfg.Logger = slog.New(slog.NewTextHandler(out.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	if err := checkReportPath(flags.ExpandHome(f.HTML)); err != nil {
+		return fmt.Errorf("--html: %w", err)
+	}
+	if f.CPUProfile != "" {
+		profile, createErr := os.Create(flags.ExpandHome(f.CPUProfile))
+		if createErr != nil {
+			return fmt.Errorf("--cpuprofile: %w", createErr)
+		}
+		defer func() { err = errors.Join(err, profile.Close()) }()
+		cfg.CPUProfile = profile
+	}
+
+	result, err := bench.Run(ctx, cfg)
+	progress.Clear()
+	switch {
+	case errors.As(err, new(*bench.ConfigError)):
+		return output.UsageErrorf("--%w", err)
+	case err != nil && ctx.Err() != nil && cfg.Server == "":
+		return errors.New("interrupted before the run was over")
+	case err != nil && ctx.Err() != nil: // the error may say what is left on the deployment
+		return fmt.Errorf("interrupted before the run was over: %w", err)
+	case err != nil:
+		return err
+	}
+	return errors.Join(f.print(result, out), f.writeReport(result))
+}
+
+// checkReportPath finds out before a long run whether its report can be written, and changes nothing.
+func checkReportPath(path string) error {
+	if path == "" {
+		return nil
+	}
+	_, statErr := os.Lstat(path)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := file.Close(); err != nil || statErr == nil {
+		return err
+	}
+	return os.Remove(path)
+}
+
+func (f *benchFlags) writeReport(result bench.Result) error {
+	if f.HTML == "" {
+		return nil
+	}
+	file, err := os.Create(flags.ExpandHome(f.HTML))
+	if err == nil {
+		err = errors.Join(result.WriteHTML(file), file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("--html: %w", err)
+	}
+	return nil
+}
+
+// print returns an error if the run broke a promise.
+func (f *benchFlags) print(result bench.Result, out *output.Console) (err error) {
+	if f.JSON {
+		err = json.NewEncoder(out.Stdout).Encode(result)
+	} else {
+		_, err = fmt.Fprint(out.Stdout, benchSummary(result))
+	}
+	if !result.RealRedis && result.Server == "" {
+		fmt.Fprintln(out.Stderr, "These timings mean little: miniredis is far slower than Redis. Install Redis 7.0 or later, or Valkey, and run again.")
+	}
+	if broken := result.Broken(); len(broken) > 0 {
+		return fmt.Errorf("a promise was broken: %s", strings.Join(broken, ", "))
+	}
+	return err
+}

@@ -1,0 +1,33 @@
+// Package flags has the flags, and the kinds of value, that several commands share.
+package flags
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/ninesharp/ninesharp/internal/node"
+)
+
+const EnvPrefix = "NINESHARP"
+
+func TLSFiles(ca, cert, key string) node.TLSFiles {
+	return node.TLSFiles{CA: ExpandHome(ca), Cert: ExpandHome(cert), Key: ExpandHome(key)}
+}
+
+// ExpandHome does what the shell leaves undone in --data=~/jobs and in a quoted variable.
+func ExpandHome(path string) string {
+	if strings.HasPrefix(path, "~/") {
+		return kong.ExpandPath(path)
+	}
+	return path
+}
+func Find(command *kong.Node, word string) *kong.Flag {
+	for _, flag := range slices.Concat(command.AllFlags(true)...) {
+		if "--"+flag.Name == word {
+			return flag
+		}
+	}
+	return nil
+}

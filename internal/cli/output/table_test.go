@@ -1,0 +1,17 @@
+package output
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestColumnsLineUpByTheirWidthOnATerminal(t *testing.T) {
+	t.Parallel()
+	var out strings.Builder
+	rows := Table{out: &out}
+	rows.Add("日本語", "", Truncate("日本語です", 6))
+	rows.Add("a\nb", "e\u0301", "")
+	if want := "日本語  -  日本…\na\\nb    e\u0301\n"; rows.Flush() != nil || out.String() != want {
+		t.Errorf("got:\n%swant:\n%s", &out, want)
+	}
+}

@@ -1,0 +1,114 @@
+// Package serve is the command that runs a node.
+package serve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ninesharp/ninesharp/internal/cli/demo"
+	"github.com/ninesharp/ninesharp/internal/cli/flags"
+	"github.com/ninesharp/ninesharp/internal/cli/output"
+	"github.com/ninesharp/ninesharp/internal/node"
+)
+
+type Command struct {
+	Listen     string         `default:"127.0.0.1:8900" placeholder:"HOST:PORT" help:"Address of the HTTP API. Any but loopback needs --admin-token. Default: ${default}"`
+	AdminToken string         `placeholder:"TOKEN" help:"Make every request and worker need a token. This one may do everything, such as make others."`
+	Insecure   bool           `help:"Listen beyond loopback with no token."`
+	TLSCert    string         `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this certificate. It is read again when it changes."`
+	TLSKey     string         `name:"tls-key" placeholder:"FILE" help:"That certificate's key."`
+	Demo       bool           `help:"Add a worker and a trickle of made-up jobs, in the queue \"demo\"."`
+	Data       string         `default:"ninesharp-data" placeholder:"DIR" help:"Where the node's own Redis keeps the jobs. Default: ${default}"`
+	Fsync      string         `default:"always" placeholder:"always|everysec" help:"How often the node's own Redis syncs to disk. Default: ${default}"`
+	Redis      string         `placeholder:"URL" help:"Use this Redis instead of running one: redis://, unix://, redis+sentinel://HOST:PORT,HOST:PORT/MASTER or redis+cluster://HOST:PORT,HOST:PORT. Write rediss for TLS."`
+	RedisCA    string         `name:"redis-ca" placeholder:"FILE" help:"The authorities that Redis's certificate is checked against. Default: the system's"`
+	RedisCert  string         `placeholder:"FILE" help:"A client certificate to show Redis."`
+	RedisKey   string         `placeholder:"FILE" help:"That certificate's key."`
+	Replicas   *int           `placeholder:"N" help:"How many Redis replicas must confirm a change. Default: enough for a majority"`
+	NATS       string         `name:"nats" placeholder:"URL" help:"Use this NATS server, with JetStream, instead of running one."`
+	NATSListen string         `name:"nats-listen" default:"127.0.0.1:4222" placeholder:"HOST:PORT" help:"Address of the node's own NATS server. Any but loopback needs --admin-token. Default: ${default}"`
+	NATSAccess flags.NATS     `embed:""`
+	Namespace  string         `default:"ninesharp" placeholder:"NAME" help:"Prefix of Redis keys and NATS subjects. Default: ${default}"`
+	Shards     int            `placeholder:"N" help:"Number of shards, up to 32, fixed at the first start. Default: 1, or 16 on Redis Cluster"`
+	Retention  flags.Duration `default:"7d" placeholder:"DURATION" help:"How long finished jobs, but not dead ones, are kept with their keys. Default: ${default}"`
+	AlertURL   string         `name:"alert-url" placeholder:"URL" help:"POST alerts to this webhook, such as a chat channel's: dead or failing jobs, a queue with no worker, skipped occasions, a filling Redis."`
+	Log        flags.Log      `embed:""`
+}
+
+func (*Command) Help() string {
+	return `Without --redis it runs redis-server or valkey-server from PATH, or else miniredis. Without --nats it runs NATS itself.
+
+Examples:
+
+  ninesharp serve --demo
+  ninesharp serve --data /var/lib/ninesharp
+  ninesharp serve --redis redis://10.0.0.5:6379 --nats nats://10.0.0.6:4222`
+}
+
+func (c *Command) Run(ctx context.Context, out *output.Console) error {
+	cfg := c.config()
+	if cfg.Retention < time.Second {
+		return output.AsUsageError(fmt.Errorf("--retention: expected at least 1s, got %v", c.Retention))
+	}
+	if err := cfg.Validate(); err != nil {
+		return output.AsUsageError(err)
+	}
+	log, err := c.Log.Logger(out)
+	if err != nil {
+		return err
+	}
+	cfg.Logger = log
+	n, err := node.Start(ctx, cfg)
+	if err != nil {
+		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+			return nil
+		}
+		return err
+	}
+	fmt.Fprint(out.Stdout, c.banner(n))
+
+	// The node outlives the demo, whose worker needs it in order to drain.
+	running, ctx := errgroup.WithContext(ctx)
+	running.Go(func() error {
+		select {
+		case err := <-n.Failed():
+			return err
+		case <-ctx.Done():
+			return nil
+		}
+	})
+	if c.Demo {
+		running.Go(func() error { return demo.Run(ctx, n, out, log) })
+	}
+	err = running.Wait()
+	return errors.Join(err, n.Close())
+}
+
+func (c *Command) config() node.Config {
+	nats := c.NATSAccess.Server(c.NATS)
+	return node.Config{
+		Listen:     c.Listen,
+		AdminToken: cmp.Or(strings.TrimSpace(c.AdminToken), c.AdminToken), // a blank one is a mistake, not a wish for none
+		Insecure:   c.Insecure,
+		TLS:        flags.TLSFiles("", c.TLSCert, c.TLSKey),
+		Redis:      strings.TrimSpace(c.Redis),
+		RedisTLS:   flags.TLSFiles(c.RedisCA, c.RedisCert, c.RedisKey),
+		Replicas:   c.Replicas,
+		Data:       flags.ExpandHome(c.Data),
+		Fsync:      strings.ToLower(strings.TrimSpace(c.Fsync)),
+		NATS:       nats.URL,
+		NATSCreds:  nats.Creds,
+		NATSTLS:    nats.TLS,
+		NATSListen: c.NATSListen,
+		Namespace:  strings.TrimSpace(c.Namespace),
+		Retention:  time.Duration(c.Retention),
+		Shards:     c.Shards,
+		AlertURL:   strings.TrimSpace(c.AlertURL),
+	}
+}
