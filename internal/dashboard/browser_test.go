@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"slices"
 	"strings"
@@ -21,24 +20,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-// front is a proxy before the node, which answers 502 to the requests that fail picks.
-func (r *rig) front(fail func(*http.Request) bool) string {
-	target, _ := url.Parse(r.node.URL)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.Transport = &http.Transport{DisableKeepAlives: true}
-	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if fail(request) {
-			http.Error(w, "<h1>Bad gateway</h1>", http.StatusBadGateway)
-			return
-		}
-		proxy.ServeHTTP(w, request)
-	}))
-	r.Cleanup(server.Close)
-	return server.URL
-}
-
-func TestFromAnAlertToAGentleReplayInABrowser(t *testing.T) {
+func TestBrowser_FromAlertToSpreadReplay(t *testing.T) {
 	t.Parallel()
 	needChromium(t)
 	const killed = 4100 // three steps of a bulk action
@@ -49,17 +31,17 @@ func TestFromAnAlertToAGentleReplayInABrowser(t *testing.T) {
 		}
 	}))
 	t.Cleanup(pager.Close)
-	r := start(t, node.Config{AdminToken: adminToken, AlertURL: pager.URL})
-	r.kill(killed, "charge-card", "order %d: the API key has expired")
+	f := newFixture(t, node.Config{AdminToken: adminToken, AlertURL: pager.URL})
+	f.makeDead(killed, "charge-card", "order %d: the API key has expired")
 	testbed.Eventually(t, "the alert", paged.Load)
-	bystander := r.kill(1, "charge-card", "the card was stolen")
+	bystander := f.makeDead(1, "charge-card", "the card was stolen")
 
 	var dropped atomic.Bool
-	address := r.front(func(request *http.Request) bool { // the link breaks once, when the replay has begun
-		stats, err := r.api.Stats(request.Context())
+	address := f.startProxy(func(request *http.Request) bool { // the proxy fails once, when the replay has begun
+		stats, err := f.api.Stats(request.Context())
 		return request.Method == http.MethodPost && err == nil && stats.Jobs.Waiting > 0 && !dropped.Swap(true)
 	})
-	b := r.openTab(http.StatusBadGateway)
+	b := f.openTab(http.StatusBadGateway)
 	b.do(chromedp.Navigate(address))
 	b.await(`document.activeElement.name == "token"`)
 	b.press(adminToken + kb.Enter)
@@ -69,25 +51,25 @@ func TestFromAnAlertToAGentleReplayInABrowser(t *testing.T) {
 	b.click(":target a.main")
 	b.awaitText("Replay 4,100 dead jobs?")
 	b.run(`$("[name=spread]").value = "1h"`)
-	if dead := r.counts().Dead; dead != killed+1 {
+	if dead := f.counts().Dead; dead != killed+1 {
 		t.Fatalf("%d jobs are dead before the question was answered", dead)
 	}
 	began := time.Now()
 	b.click("#asking button")
 	b.awaitText("The node cannot be reached")
 	b.check(`$("progress").value > 0 && $("progress").value < $("progress").max`)
-	b.hurry() // an update would start the page over
+	b.speedUpRefresh() // an update would start the page over
 	b.check(`requests == 0`)
 	b.click("#going button")
 	b.awaitText("Replayed 4,100 dead jobs")
 	b.awaitText("over the next 1h")
 
-	if r.job(bystander).State != job.Dead {
-		t.Error("a job of another group was replayed")
+	if state := f.job(bystander).State; state != job.Dead {
+		t.Errorf("a job of another group is %s, want dead", state)
 	}
 	var quarters [4]int
-	for j, err := range r.api.Jobs(t.Context(), job.Filter{}.State(job.Waiting)) {
-		r.must(err)
+	for j, err := range f.api.Jobs(t.Context(), job.Filter{}.State(job.Waiting)) {
+		f.must(err)
 		quarters[min(j.RunAt.Sub(began)/(15*time.Minute), 3)]++
 	}
 	if quarters[0]+quarters[1]+quarters[2]+quarters[3] != killed || slices.Min(quarters[:]) < killed/6 {
@@ -95,35 +77,35 @@ func TestFromAnAlertToAGentleReplayInABrowser(t *testing.T) {
 	}
 }
 
-func TestUpdatesLeaveAloneWhatIsInUseAndSayWhenTheyStop(t *testing.T) {
+func TestBrowser_RefreshKeepsWhatIsInUseAndSaysWhenItFails(t *testing.T) {
 	t.Parallel()
 	needChromium(t)
-	r := start(t, node.Config{})
+	f := newFixture(t, node.Config{})
 	var down atomic.Bool
-	address := r.front(func(*http.Request) bool { return down.Load() })
-	first := r.submit("selected-kind")
-	b := r.openTab(http.StatusBadGateway, http.StatusBadRequest)
+	address := f.startProxy(func(*http.Request) bool { return down.Load() })
+	first := f.submit("selected-kind")
+	b := f.openTab(http.StatusBadGateway, http.StatusBadRequest)
 	b.do(chromedp.Navigate(address + "/ui/jobs?state=waiting"))
 	b.await(`/times are in Asia.(Kolkata|Calcutta)/.test(document.body.innerText)`)
-	b.hurry()
+	b.speedUpRefresh()
 
 	b.click("#filters summary")
 	b.click("[name=kind]")
 	b.press("half-ty")
-	r.submit("second-kind")
+	f.submit("second-kind")
 	b.awaitText("second-kind")
 	b.check(`document.activeElement.value == "half-ty"`)
 
 	b.run(fmt.Sprintf(`document.activeElement.blur(); getSelection().selectAllChildren($("#job-%d bdi"))`, first))
-	r.must(r.api.Cancel(t.Context(), first))
-	r.submit("third-kind")
+	f.must(f.api.Cancel(t.Context(), first))
+	f.submit("third-kind")
 	b.awaitText("third-kind")
 	b.check(`getSelection() == "selected-kind" && $("#filters details").open && $("[name=kind]").value == "half-ty"`)
 	b.run(`getSelection().empty()`)
 	b.await(`!document.body.innerText.includes("selected-kind")`)
 
 	b.run(`$("tbody a").focus()`)
-	r.submit("fourth-kind")
+	f.submit("fourth-kind")
 	b.awaitText("fourth-kind")
 	b.check(`document.activeElement.innerText.startsWith("third-kind")`)
 	b.check(`[...document.querySelectorAll("a.lead bdi")].map(b => b.innerText) == "fourth-kind,third-kind,second-kind"`)
@@ -133,15 +115,16 @@ func TestUpdatesLeaveAloneWhatIsInUseAndSayWhenTheyStop(t *testing.T) {
 	down.Store(false)
 	b.await(`$("#offline").hidden`)
 
-	const stops = `await (async () => { const before = requests; await pause(600); return requests == before })()`
+	b.check(`!idle()`)
 	b.click("#live")
-	b.check(stops)
+	b.await(`idle()`)
 	b.click("#live")
+	b.check(`!idle()`)
 	b.run(`Object.defineProperty(document, "hidden", {value: true}); document.dispatchEvent(new Event("visibilitychange"))`)
-	b.check(stops)
+	b.await(`idle()`)
 
 	b.do(chromedp.Navigate(address + "/ui/tenant?name=acme"))
-	b.hurry()
+	b.speedUpRefresh()
 	b.click("[name=weight]")
 	b.press("2000" + kb.Enter)
 	b.awaitText("Weight: expected")
@@ -151,9 +134,9 @@ func TestUpdatesLeaveAloneWhatIsInUseAndSayWhenTheyStop(t *testing.T) {
 	b.awaitText("settings are saved")
 	b.check(`window.requests > 0 && !$(".problem") && $("[name=weight]").defaultValue == "20"`)
 
-	id := r.submit("edited", job.Delay(time.Hour))
+	id := f.submit("edited", job.Delay(time.Hour))
 	b.do(chromedp.Navigate(address + jobPage(id)))
-	b.hurry()
+	b.speedUpRefresh()
 	b.click("#open-edit")
 	b.click("#edit [name=queue]")
 	b.press(kb.End + "-slow")
@@ -164,25 +147,25 @@ func TestUpdatesLeaveAloneWhatIsInUseAndSayWhenTheyStop(t *testing.T) {
 	b.click("#open-edit")
 	b.click("#edit button.main")
 	b.awaitText("is saved")
-	if j := r.job(id); j.Queue != "default-slow" || j.State != job.Waiting {
+	if j := f.job(id); j.Queue != "default-slow" || j.State != job.Waiting {
 		t.Errorf("the job is %s in queue %q", j.State, j.Queue)
 	}
 }
 
-func TestEveryPageShowsHostileNamesAsTextAndFitsAPhone(t *testing.T) {
+func TestBrowser_PagesShowMarkupAsTextAndFitAPhone(t *testing.T) {
 	t.Parallel()
 	needChromium(t)
-	r := start(t, node.Config{})
-	name := hostile + strings.Repeat("W", job.MaxNameBytes-len(hostile))
-	dead, running := r.fill(name)
-	b := r.openTab()
+	f := newFixture(t, node.Config{})
+	name := markup + strings.Repeat("W", job.MaxNameBytes-len(markup))
+	dead, running := f.fill(name)
+	b := f.openTab()
 	b.do(chromedp.EmulateViewport(360, 740))
 	named := "?" + url.Values{"name": {name}, "tenant": {name}}.Encode()
 	for _, path := range []string{
 		"/", "/ui/jobs", jobPage(dead), jobPage(running), "/ui/dead", "/ui/schedules", "/ui/schedule" + named,
 		"/ui/tenants", "/ui/tenant" + named, "/ui/workers", "/ui/queue?name=default", "/ui/bulk" + named + "&do=purge",
 	} {
-		b.do(chromedp.Navigate(r.node.URL + path))
+		b.do(chromedp.Navigate(f.node.URL + path))
 		b.awaitText(name)
 		b.check(fmt.Sprintf(`%q && !$("main img") && document.documentElement.scrollWidth <= innerWidth`, path))
 	}

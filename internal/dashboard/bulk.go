@@ -8,66 +8,71 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-// bulkStep is the most jobs that one post acts on, and so how often the progress moves.
-const bulkStep = 2000
+// bulkStepSize is the most jobs that one POST acts on, and so how often the progress bar moves.
+const bulkStepSize = 2000
 
-// The phases of a bulk action. All that it has reached travels in its form, so any node can take the next step.
+// The phases of a bulk action. Its whole state is kept in its form, so any node can take the next step.
 const (
-	counting = "counting"
-	asking   = "asking"
-	acting   = "acting"
-	finished = "finished"
+	phaseCounting = "counting"
+	phaseAsking   = "asking"
+	phaseActing   = "acting"
+	phaseFinished = "finished"
 )
 
 type bulkView struct {
-	*visit
-	Action      client.Action
-	Verb, Past  string
-	Terms       terms
-	Sample      *job.Job // of a group of dead jobs
-	Phase       string
-	Cursor      string
-	Total, Done int64
-	Spread      job.Duration
+	*request
+	Action         client.Action
+	Verb, PastVerb string
+	Filter         filterParams
+	Sample         *job.Job // one job of the group, if the filter names a cause
+	Phase          string
+	Cursor         string
+	Total, Done    int64
+	Spread         job.Duration
 
-	filter job.Filter
+	apiFilter job.Filter
 }
 
-func readBulk(v *visit) (*bulkView, *form) {
-	f := &form{visit: v}
-	b := &bulkView{visit: v, Action: client.Action(f.text("do")), Spread: job.Duration(f.duration("spread"))}
-	var state job.State
+// readBulk reads the action and its filter. Whatever was wrong with them is in the returned form.
+func readBulk(req *request) (*bulkView, *form) {
+	f := &form{request: req}
+	b := &bulkView{request: req, Action: client.Action(f.text("do")), Spread: job.Duration(f.duration("spread"))}
+	var defaultState job.State
 	switch b.Action {
 	case client.ActionReplay:
-		b.Verb, b.Past, state = "Replay", "Replayed", job.Dead
+		b.Verb, b.PastVerb = "Replay", "Replayed"
+		defaultState = job.Dead
 	case client.ActionCancel:
-		b.Verb, b.Past, state = "Cancel", "Cancelled", job.Waiting
+		b.Verb, b.PastVerb = "Cancel", "Cancelled"
+		defaultState = job.Waiting
 	case client.ActionPurge:
-		b.Verb, b.Past = "Purge", "Purged"
+		b.Verb, b.PastVerb = "Purge", "Purged"
 	default:
-		f.refuse("do", "expected replay, cancel or purge, got %.40q", b.Action)
+		f.reject("do", "expected replay, cancel or purge, got %.40q", b.Action)
 	}
-	if v.Form.Get("state") == "" { // so that the question names the state that the API would assume
-		v.Form.Set("state", string(state))
+	// The confirmation must name the state that the API would assume.
+	if req.Form.Get("state") == "" {
+		req.Form.Set("state", string(defaultState))
 	}
-	if zone := f.text("zone"); zone != "" { // the times of the filter must mean what they did when it was counted
-		v.now = v.now.In(zoneOrUTC(zone))
+	// The filter's times keep the zone that they were counted in, even if the viewer's has changed since.
+	if zone := f.text("zone"); zone != "" {
+		req.now = req.now.In(zoneOrUTC(zone))
 	}
-	b.Terms, b.filter = readFilter(f)
-	if b.Terms.Get("state") == string(job.Dead) && v.Watches() {
-		v.Section = "Dead"
+	b.Filter, b.apiFilter = readFilter(f)
+	if b.Filter.Get("state") == string(job.Dead) && req.CanViewAll() {
+		req.Section = "Dead"
 	}
 	return b, f
 }
 
-// askBulk only counts, whatever its query says. A long count is left to the steps.
-func askBulk(v *visit) (any, error) {
-	b, f := readBulk(v)
+// startBulk serves the GET, so it only counts, whatever the query says. A slow count is left to continueBulk.
+func startBulk(req *request) (any, error) {
+	b, f := readBulk(req)
 	if f.err != nil {
 		return nil, f.err
 	}
-	b.Phase = counting
-	step, inTime, err := briefly(v, b.step)
+	b.Phase = phaseCounting
+	step, inTime, err := callWithTimeout(req, b.step)
 	if inTime {
 		b.advance(step)
 	}
@@ -77,16 +82,20 @@ func askBulk(v *visit) (any, error) {
 	return b, b.readSample()
 }
 
-func stepBulk(v *visit) (any, error) {
-	b, f := readBulk(v)
-	b.Phase, b.Cursor, b.Total, b.Done = f.text("phase"), f.text("cursor"), int64(f.whole("total")), int64(f.whole("done"))
-	if b.Phase != counting && b.Phase != acting {
-		f.refuse("phase", "expected counting or acting, got %.40q", b.Phase)
+// continueBulk serves a POST: one more step of the count, or of the action.
+func continueBulk(req *request) (any, error) {
+	b, f := readBulk(req)
+	b.Phase = f.text("phase")
+	b.Cursor = f.text("cursor")
+	b.Total = int64(f.integer("total"))
+	b.Done = int64(f.integer("done"))
+	if b.Phase != phaseCounting && b.Phase != phaseActing {
+		f.reject("phase", "expected counting or acting, got %.40q", b.Phase)
 	}
 	if f.err != nil {
 		return nil, f.err
 	}
-	step, err := b.step(v.ctx)
+	step, err := b.step(req.ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -95,32 +104,36 @@ func stepBulk(v *visit) (any, error) {
 }
 
 func (b *bulkView) step(ctx context.Context) (client.BulkStep, error) {
-	r := client.BulkRequest{Action: b.Action, Filter: b.filter, Cursor: b.Cursor, DryRun: b.Phase != acting, Force: b.Forced()}
+	r := client.BulkRequest{Action: b.Action, Filter: b.apiFilter, Cursor: b.Cursor, DryRun: b.Phase != phaseActing, Force: b.Forced()}
 	if !r.DryRun {
-		r.Limit, r.Spread = bulkStep, time.Duration(b.Spread)
+		r.Limit = bulkStepSize
+		r.Spread = time.Duration(b.Spread)
 	}
 	return b.api.Bulk(ctx, r)
 }
 
+// advance adds a step to the totals, and moves to the next phase after the last step.
 func (b *bulkView) advance(step client.BulkStep) {
-	next := asking
-	if b.Phase == counting {
+	nextPhase := phaseAsking
+	if b.Phase == phaseCounting {
 		b.Total += step.Count
 	} else {
 		b.Done += step.Count
-		b.Total, next = max(b.Total, b.Done), finished
+		b.Total = max(b.Total, b.Done)
+		nextPhase = phaseFinished
 	}
-	if b.Cursor = step.Next; b.Cursor == "" {
-		b.Phase = next
+	b.Cursor = step.Next
+	if b.Cursor == "" {
+		b.Phase = nextPhase
 	}
 }
 
-// readSample gives the question an error to show, since a group's name means nothing to people.
+// readSample finds an error for the confirmation to show, since a cause is only a hash.
 func (b *bulkView) readSample() error {
-	if b.Phase != asking || !b.Terms.Any("cause") {
+	if b.Phase != phaseAsking || !b.Filter.Has("cause") {
 		return nil
 	}
-	page, err := b.api.JobPage(b.ctx, b.filter, "", 1)
+	page, err := b.api.JobPage(b.ctx, b.apiFilter, "", 1)
 	if len(page.Items) > 0 {
 		b.Sample = &page.Items[0]
 	}
@@ -129,12 +142,12 @@ func (b *bulkView) readSample() error {
 
 // Forced reports whether the action stops jobs that are running.
 func (b *bulkView) Forced() bool {
-	return b.Action == client.ActionCancel && b.Terms.Get("state") == string(job.Running)
+	return b.Action == client.ActionCancel && b.Filter.Get("state") == string(job.Running)
 }
 
-// Jobs writes a number of jobs with their state, as in "3 dead jobs".
+// Jobs formats a number of jobs with their state, as in "3 dead jobs".
 func (b *bulkView) Jobs(n int64) string {
-	if state := b.Terms.Get("state"); state != "" {
+	if state := b.Filter.Get("state"); state != "" {
 		return plural(n, state+" job")
 	}
 	return plural(n, "job")

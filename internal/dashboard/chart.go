@@ -13,67 +13,77 @@ type plot struct {
 	start          time.Time // in the viewer's zone
 	step           time.Duration
 	series         []series
-	curves         bool                      // lines, broken where a value is NaN, instead of stacked bars
-	scale          func(top float64) float64 // rounds up the distance between gridlines
+	lineChart      bool                      // lines, broken where a value is NaN, instead of stacked bars
+	roundUp        func(top float64) float64 // rounds up the distance between gridlines
 	label          func(value float64) string
-	says           func(i int) string // a step's figures in words
+	describe       func(i int) string // the values of step i, in words
 }
 
 type series struct {
-	Name, Tone string
-	Path       string
-	values     []float64
+	Name   string
+	Tone   string // the CSS class that colours it
+	Path   string // in SVG's notation
+	values []float64
 }
 
-// chart is a plot laid out for templates/shared/chart.html. Labels are placed in percentages and the
-// paths in a box that stretches, so it fills any width and its text keeps its size.
+// chart is a plot laid out for templates/shared/chart.html. Labels are placed by percentage, and paths
+// are drawn in a 100 by 100 box that stretches, so the chart fills any width while its text keeps its size.
 type chart struct {
 	Title, Summary string
-	Curves         bool
+	IsLineChart    bool
 	Series         []series
-	Across, Up     []tick
+	XTicks, YTicks []tick
 	Columns        []tick
 	ColumnWidth    string
 }
 
 type tick struct {
-	At, Text string
-	Minor    bool // left out where there is little room
+	At    string // a percentage of the width or height
+	Text  string
+	Minor bool // hidden on narrow screens
 }
 
 const gridlines = 4
 
-func (p plot) draw() chart {
+func (p plot) layOut() chart {
 	steps := len(p.series[0].values)
-	c := chart{Title: p.title, Summary: p.summary, Curves: p.curves, ColumnWidth: share(1, float64(steps)), Across: p.timeTicks(steps)}
-	gap := p.scale(max(p.highest()/gridlines, 1))
-	lines := max(2, math.Ceil(p.highest()/gap))
-	for i := 1.0; i <= lines; i++ {
-		c.Up = append(c.Up, tick{At: share(lines-i, lines), Text: p.label(i * gap)})
+	c := chart{
+		Title:       p.title,
+		Summary:     p.summary,
+		IsLineChart: p.lineChart,
+		ColumnWidth: percentage(1, float64(steps)),
+		XTicks:      p.timeTicks(steps),
 	}
-	floor := make([]float64, steps)
+	gap := p.roundUp(max(p.maxValue()/gridlines, 1))
+	lines := max(2, math.Ceil(p.maxValue()/gap))
+	for i := 1.0; i <= lines; i++ {
+		c.YTicks = append(c.YTicks, tick{At: percentage(lines-i, lines), Text: p.label(i * gap)})
+	}
+	stacked := make([]float64, steps)
 	for _, s := range p.series {
-		if p.curves {
-			s.Path = curve(s.values, lines*gap)
+		if p.lineChart {
+			s.Path = linePath(s.values, lines*gap)
 		} else {
-			s.Path = bars(s.values, floor, lines*gap)
+			s.Path = barsPath(s.values, stacked, lines*gap)
 		}
 		c.Series = append(c.Series, s)
 	}
 	for i := range steps {
 		at := p.start.Add(time.Duration(i) * p.step)
-		c.Columns = append(c.Columns, tick{At: share(float64(i), float64(steps)), Text: at.Format("Mon 15:04") + ": " + p.says(i)})
+		text := at.Format("Mon 15:04") + ": " + p.describe(i)
+		c.Columns = append(c.Columns, tick{At: percentage(float64(i), float64(steps)), Text: text})
 	}
 	return c
 }
 
-func (p plot) highest() (top float64) {
+// maxValue returns the highest point of any line, or the height of the tallest stack of bars.
+func (p plot) maxValue() (top float64) {
 	for i := range p.series[0].values {
 		height := 0.0
 		for _, s := range p.series {
-			if !p.curves {
+			if !p.lineChart {
 				height += s.values[i]
-			} else if s.values[i] > height {
+			} else if s.values[i] > height { // unlike max, this skips NaN
 				height = s.values[i]
 			}
 		}
@@ -82,52 +92,65 @@ func (p plot) highest() (top float64) {
 	return top
 }
 
-// timeTicks marks round times on the viewer's clock, whatever its offset and though it may change.
+// timeTicks marks round times in the viewer's zone. It looks at every fifth minute, because a zone's
+// offset need not be whole hours and may change within the chart.
 func (p plot) timeTicks(steps int) []tick {
-	whole := time.Duration(steps) * p.step
-	every := 180 // minutes
-	if whole < 3*time.Hour {
-		every = 10
+	width := time.Duration(steps) * p.step
+	minutesApart := 180
+	if width < 3*time.Hour {
+		minutesApart = 10
 	}
 	var ticks []tick
-	for at := p.start.Truncate(5 * time.Minute); at.Sub(p.start) <= whole; at = at.Add(5 * time.Minute) {
-		if minute := 60*at.Hour() + at.Minute(); minute%every == 0 && !at.Before(p.start) {
-			ticks = append(ticks, tick{share(float64(at.Sub(p.start)), float64(whole)), at.Format("15:04"), minute%(2*every) != 0})
+	for at := p.start.Truncate(5 * time.Minute); at.Sub(p.start) <= width; at = at.Add(5 * time.Minute) {
+		minute := 60*at.Hour() + at.Minute()
+		if at.Before(p.start) || minute%minutesApart != 0 {
+			continue
 		}
+		ticks = append(ticks, tick{
+			At:    percentage(float64(at.Sub(p.start)), float64(width)),
+			Text:  at.Format("15:04"),
+			Minor: minute%(2*minutesApart) != 0,
+		})
 	}
 	return ticks
 }
 
-// bars stands each value on its floor, and raises the floor. The least value still shows.
-func bars(values, floor []float64, top float64) string {
+// barsPath draws a bar for each value on top of the heights in stacked, and adds to those heights.
+// Any value above zero is tall enough to see.
+func barsPath(values, stacked []float64, top float64) string {
+	const margin, fill = .12, .76 // of a step's width
 	var path strings.Builder
 	width := 100 / float64(len(values))
 	for i, value := range values {
 		if value > 0 {
 			height := max(100*value/top, 1)
-			fmt.Fprintf(&path, "M%.2f %.1fv%.1fh%.2fv%.1fz", (float64(i)+.12)*width, 100-floor[i], -height, .76*width, height)
-			floor[i] += height
+			x, y := (float64(i)+margin)*width, 100-stacked[i]
+			fmt.Fprintf(&path, "M%.2f %.1fv%.1fh%.2fv%.1fz", x, y, -height, fill*width, height)
+			stacked[i] += height
 		}
 	}
 	return path.String()
 }
 
-func curve(values []float64, top float64) string {
+// linePath draws a line through the values, with a gap at each NaN.
+func linePath(values []float64, top float64) string {
 	var path strings.Builder
 	for i, value := range values {
-		x, y := (float64(i)+.5)*100/float64(len(values)), 100-100*value/top
-		switch {
-		case math.IsNaN(value):
-		case i == 0 || math.IsNaN(values[i-1]):
-			fmt.Fprintf(&path, "M%.2f %.1fh0", x, y) // a dot, if it stays alone
-		default:
+		if math.IsNaN(value) {
+			continue
+		}
+		x := (float64(i) + .5) * 100 / float64(len(values))
+		y := 100 - 100*value/top
+		if i == 0 || math.IsNaN(values[i-1]) {
+			fmt.Fprintf(&path, "M%.2f %.1fh0", x, y) // h0 makes a lone point show as a dot
+		} else {
 			fmt.Fprintf(&path, "L%.2f %.1f", x, y)
 		}
 	}
 	return path.String()
 }
 
-func share(part, whole float64) string { return fmt.Sprintf("%.2f%%", 100*part/whole) }
+func percentage(part, whole float64) string { return fmt.Sprintf("%.2f%%", 100*part/whole) }
 
 // roundCount rounds up to 1, 2 or 5 times a power of ten.
 func roundCount(x float64) float64 {
@@ -150,14 +173,10 @@ func roundMillis(ms float64) float64 {
 	return roundCount(ms)
 }
 
-func millis(ms float64) string { return lasting(time.Duration(ms) * time.Millisecond) }
-
-func shortCount(x float64) string {
-	switch {
-	case x >= 1e6:
-		return number(x/1e6) + "M"
-	case x >= 1e3:
-		return number(x/1e3) + "k"
+func valuesOf[T any](items []T, value func(T) float64) []float64 {
+	values := make([]float64, len(items))
+	for i, item := range items {
+		values[i] = value(item)
 	}
-	return number(x)
+	return values
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-// clock writes times for one viewer.
+// clock formats times for one viewer.
 type clock struct {
 	now time.Time // in the viewer's zone
 }
@@ -23,13 +23,13 @@ func zoneOrUTC(name string) *time.Location {
 // Zone names the viewer's zone.
 func (c clock) Zone() string { return c.now.Location().String() }
 
-// Ahead reports whether a time is still to come.
-func (c clock) Ahead(t job.Time) bool { return t.After(c.now) }
+// IsFuture reports whether a time is still to come.
+func (c clock) IsFuture(t job.Time) bool { return t.After(c.now) }
 
-// Age writes how far off a time is, with the time itself as a tooltip.
+// Age formats a time relative to now, as in "5m ago", with the exact time as a tooltip.
 func (c clock) Age(t job.Time) template.HTML { return c.element(t, c.age(t.Time)) }
 
-// When writes a time in the viewer's zone, and how far off it is.
+// When formats a time in the viewer's zone, followed by its Age.
 func (c clock) When(t job.Time) template.HTML {
 	if t.IsZero() {
 		return c.element(t, "")
@@ -37,7 +37,7 @@ func (c clock) When(t job.Time) template.HTML {
 	return c.element(t, c.date(t.In(c.now.Location()), "15:04:05")) + ` <small class="age">` + c.Age(t) + "</small>"
 }
 
-// In writes a time as the clocks of another zone show it.
+// In formats a time in another zone.
 func (c clock) In(zone *time.Location, t job.Time) template.HTML {
 	layout := "15:04 MST"
 	if t.Second() != 0 {
@@ -55,17 +55,17 @@ func (c clock) date(t time.Time, timeLayout string) string {
 
 func (c clock) age(t time.Time) string {
 	d := t.Sub(c.now)
-	far := d.Abs().Truncate(time.Second)
-	if far >= 10*time.Minute {
-		far = far.Truncate(time.Minute)
+	distance := d.Abs().Truncate(time.Second)
+	if distance >= 10*time.Minute {
+		distance = distance.Truncate(time.Minute)
 	}
 	switch {
-	case far == 0:
+	case distance == 0:
 		return "now"
 	case d > 0:
-		return "in " + lasting(far)
+		return "in " + formatDuration(distance)
 	}
-	return lasting(far) + " ago"
+	return formatDuration(distance) + " ago"
 }
 
 func (c clock) element(t job.Time, text string) template.HTML {

@@ -12,13 +12,14 @@ import (
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// page is something to look at. Names travel in the query, since a browser would fold ".." out of a path.
-type page struct {
-	path     string
-	template string
-	section  string // of the menu
-	every    int    // seconds between updates, or 0 for none
-	load     func(*visit) (any, error)
+// response is a route that renders a template. Names of tenants, queues and schedules go in the query and not
+// in the path, because a browser would drop a name such as ".." from a path.
+type response struct {
+	path           string
+	template       string
+	section        string // of the menu
+	refreshSeconds int    // 0 for a page that does not refresh
+	load           func(*request) (view any, err error)
 }
 
 type dashboard struct {
@@ -28,31 +29,33 @@ type dashboard struct {
 
 // New returns the handler of / and everything under /ui/. Its calls go to api, within the process.
 func New(api http.Handler) http.Handler {
-	d := &dashboard{api: &http.Client{Transport: inProcess{api}}, templates: parseTemplates()}
+	d := &dashboard{api: &http.Client{Transport: inProcessTransport{api}}, templates: parseTemplates()}
 	mux := http.NewServeMux()
-	for _, p := range []page{
-		{"/{$}", "overview", "Overview", 5, overview},
-		{"/ui/jobs", "jobs", "Jobs", 5, jobs},
-		{"/ui/job", "job", "Jobs", 2, oneJob},
-		{"/ui/bulk", "bulk", "Jobs", 0, askBulk},
-		{"/ui/dead", "dead", "Dead", 5, dead},
-		{"/ui/forecast", "forecast", "Forecast", 30, forecast},
-		{"/ui/schedules", "schedules", "Schedules", 5, schedules},
-		{"/ui/schedule", "schedule", "Schedules", 5, oneSchedule},
-		{"/ui/tenants", "tenants", "Tenants", 5, tenants},
-		{"/ui/tenant", "tenant", "Tenants", 3, oneTenant},
-		{"/ui/queues", "queues", "Queues", 3, queues},
-		{"/ui/queue", "queue", "Queues", 3, oneQueue},
-		{"/ui/workers", "workers", "Workers", 3, workers},
-	} {
-		mux.Handle("GET "+p.path, d.show(p))
+	pages := []response{
+		{"/{$}", "overview", "Overview", 5, loadOverview},
+		{"/ui/jobs", "jobs", "Jobs", 5, loadJobs},
+		{"/ui/job", "job", "Jobs", 2, loadJob},
+		{"/ui/bulk", "bulk", "Jobs", 0, startBulk},
+		{"/ui/dead", "dead", "Dead", 5, loadDead},
+		{"/ui/forecast", "forecast", "Forecast", 30, loadForecast},
+		{"/ui/schedules", "schedules", "Schedules", 5, loadSchedules},
+		{"/ui/schedule", "schedule", "Schedules", 5, loadSchedule},
+		{"/ui/tenants", "tenants", "Tenants", 5, loadTenants},
+		{"/ui/tenant", "tenant", "Tenants", 3, loadTenant},
+		{"/ui/queues", "queues", "Queues", 3, loadQueues},
+		{"/ui/queue", "queue", "Queues", 3, loadQueue},
+		{"/ui/workers", "workers", "Workers", 3, loadWorkers},
 	}
-	mux.Handle("POST /ui/bulk", d.show(page{template: "bulk", section: "Jobs", load: stepBulk}))
-	for path, do := range map[string]action{
-		"job/replay":        onJob("was replayed", replayJob),
-		"job/cancel":        onJob("is cancelled", cancelJob),
-		"job/run":           onJob("is due now", runJobNow),
-		"job/edit":          onJob("is saved", editJob),
+	for _, p := range pages {
+		mux.Handle("GET "+p.path, d.servePage(p))
+	}
+	mux.Handle("POST /ui/bulk", d.servePage(response{template: "bulk", section: "Jobs", load: continueBulk}))
+
+	actions := map[string]action{
+		"job/replay":        jobAction("was replayed", replayJob),
+		"job/cancel":        jobAction("is cancelled", cancelJob),
+		"job/run":           jobAction("is due now", runJobNow),
+		"job/edit":          jobAction("is saved", editJob),
 		"schedule/pause":    pauseSchedule,
 		"schedule/trigger":  triggerSchedule,
 		"schedule/backfill": backfillSchedule,
@@ -61,22 +64,24 @@ func New(api http.Handler) http.Handler {
 		"tenant/delete":     deleteTenant,
 		"tenants/defaults":  changeTenantDefaults,
 		"queue/change":      changeQueue,
-	} {
-		mux.Handle("POST /ui/"+path, d.act(do))
 	}
-	mux.HandleFunc("GET /ui/sign-in", d.askToken)
+	for path, do := range actions {
+		mux.Handle("POST /ui/"+path, d.serveAction(do))
+	}
+
+	mux.HandleFunc("GET /ui/sign-in", d.showSignIn)
 	mux.HandleFunc("POST /ui/sign-in", d.signIn)
 	mux.HandleFunc("POST /ui/sign-out", signOut)
-	mux.Handle("GET /ui/static/{name}", static())
+	mux.Handle("GET /ui/static/{name}", serveStatic())
 	mux.Handle("GET /ui/{$}", http.RedirectHandler("/", http.StatusSeeOther))
-	mux.Handle("GET /ui/", d.show(page{load: func(*visit) (any, error) {
+	mux.Handle("GET /ui/", d.servePage(response{load: func(*request) (any, error) {
 		return nil, job.ErrNotFound.Problem("", "the dashboard has no such page")
 	}}))
-	return protect(mux)
+	return secure(mux)
 }
 
-// protect refuses posts from other sites, and tells browsers to run and load only what is ours.
-func protect(next http.Handler) http.Handler {
+// secure refuses cross-site POSTs, and tells browsers to load and run only the dashboard's own files.
+func secure(next http.Handler) http.Handler {
 	next = new(http.CrossOriginProtection).Handler(next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()

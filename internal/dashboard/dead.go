@@ -2,34 +2,37 @@ package dashboard
 
 import "github.com/ninesharp/ninesharp/api/job"
 
-// Each group costs a look at one of its jobs, so only the largest are shown until more are asked for.
+// Redis reads one job for each cause, so only the largest are shown until more are asked for.
 const (
-	fewCauses  = 20
-	manyCauses = 200
+	defaultCauses = 20
+	maxCauses     = 200
 )
 
 type deadView struct {
-	*visit
+	*request
 	Causes       []job.Cause
 	Total, Other int64
 }
 
-func dead(v *visit) (any, error) {
-	view, limit := deadView{visit: v}, fewCauses
-	if v.Form.Has("more") {
-		limit, v.Every = manyCauses, slowUpdates
+func loadDead(req *request) (any, error) {
+	view := deadView{request: req}
+	limit := defaultCauses
+	if req.Form.Has("more") {
+		limit = maxCauses
+		req.RefreshSeconds = slowRefreshSeconds
 	}
 	var stats job.Stats
-	err := together(
-		func() (err error) { stats, err = v.api.Stats(v.ctx); return err },
-		func() (err error) { view.Causes, err = v.api.Causes(v.ctx, limit); return err },
+	err := inParallel(
+		func() (err error) { stats, err = req.api.Stats(req.ctx); return err },
+		func() (err error) { view.Causes, err = req.api.Causes(req.ctx, limit); return err },
 	)
-	view.Total, view.Other = stats.Jobs.Dead, uncovered(stats.Jobs.Dead, view.Causes, limit)
+	view.Total = stats.Jobs.Dead
+	view.Other = countOtherDead(view.Total, view.Causes, limit)
 	return view, err
 }
 
-// uncovered counts the dead jobs of the groups that a limit cut off.
-func uncovered(dead int64, causes []job.Cause, limit int) int64 {
+// countOtherDead counts the dead jobs whose causes were cut off by the limit.
+func countOtherDead(dead int64, causes []job.Cause, limit int) int64 {
 	if len(causes) < limit {
 		return 0
 	}

@@ -15,7 +15,7 @@ const (
 )
 
 type forecastView struct {
-	*visit
+	*request
 	Ready bool
 	Chart chart
 	Peaks []peak // the busiest minutes, busiest first
@@ -26,52 +26,67 @@ type peak struct {
 	Total int64
 }
 
-func forecast(v *visit) (any, error) {
-	view, err := readForecast(v)
+func loadForecast(req *request) (any, error) {
+	view, err := readForecast(req)
 	if !view.Ready {
-		v.Every = 1
+		req.RefreshSeconds = 1
 	}
 	return view, err
 }
 
-// readForecast does not wait for a slow forecast. The API finishes and keeps it, so the page's next update has it.
-func readForecast(v *visit) (forecastView, error) {
-	f, ready, err := briefly(v, v.api.Forecast)
-	view := forecastView{visit: v, Ready: ready}
+// readForecast does not wait for a slow forecast. The API finishes and caches it, so the page's next refresh has it.
+func readForecast(req *request) (forecastView, error) {
+	forecast, ready, err := callWithTimeout(req, req.api.Forecast)
+	view := forecastView{request: req, Ready: ready}
 	if !ready {
 		return view, err
 	}
-	start := f.From.Truncate(forecastStep)
-	steps := make([]job.ForecastMinute, (f.Until.Sub(start)+forecastStep-1)/forecastStep)
-	var total int64
-	for _, m := range f.Minutes {
-		step := &steps[m.At.Sub(start)/forecastStep]
-		step.Waiting, step.Scheduled = step.Waiting+m.Waiting, step.Scheduled+m.Scheduled
-		if m.At.Before(v.now) { // only the rest of this minute is counted
-			m.At.Time = v.now
+	view.Peaks = busiestMinutes(req.clock, forecast)
+	view.Chart = forecastChart(req.clock, forecast, view.Peaks)
+	return view, nil
+}
+
+func busiestMinutes(c clock, forecast job.Forecast) []peak {
+	var peaks []peak
+	for _, m := range forecast.Minutes {
+		if m.At.Before(c.now) { // only the rest of the current minute is counted
+			m.At.Time = c.now
 		}
-		view.Peaks = append(view.Peaks, peak{m, m.Waiting + m.Scheduled})
+		peaks = append(peaks, peak{m, m.Waiting + m.Scheduled})
+	}
+	slices.SortStableFunc(peaks, func(a, b peak) int { return cmp.Compare(b.Total, a.Total) })
+	return firstN(peaks, peaksShown)
+}
+
+func forecastChart(c clock, forecast job.Forecast, peaks []peak) chart {
+	start := forecast.From.Truncate(forecastStep)
+	steps := make([]job.ForecastMinute, (forecast.Until.Sub(start)+forecastStep-1)/forecastStep)
+	var total int64
+	for _, m := range forecast.Minutes {
+		step := &steps[m.At.Sub(start)/forecastStep]
+		step.Waiting += m.Waiting
+		step.Scheduled += m.Scheduled
 		total += m.Waiting + m.Scheduled
 	}
-	slices.SortStableFunc(view.Peaks, func(a, b peak) int { return cmp.Compare(b.Total, a.Total) })
-	view.Peaks = first(view.Peaks, peaksShown)
-
 	p := plot{
-		title: "Falling due in the next 24 hours", summary: "Nothing falls due.",
-		start: start.In(v.now.Location()), step: forecastStep, scale: roundCount, label: shortCount,
+		title:   "Falling due in the next 24 hours",
+		summary: "Nothing falls due.",
+		start:   start.In(c.now.Location()),
+		step:    forecastStep,
+		roundUp: roundCount,
+		label:   formatShortCount,
 		series: []series{
-			{Name: "Waiting jobs", Tone: "main", values: column(steps, func(m job.ForecastMinute) float64 { return float64(m.Waiting) })},
-			{Name: "From schedules", Tone: "due", values: column(steps, func(m job.ForecastMinute) float64 { return float64(m.Scheduled) })},
+			{Name: "Waiting jobs", Tone: "main", values: valuesOf(steps, func(m job.ForecastMinute) float64 { return float64(m.Waiting) })},
+			{Name: "From schedules", Tone: "due", values: valuesOf(steps, func(m job.ForecastMinute) float64 { return float64(m.Scheduled) })},
 		},
-		says: func(i int) string {
-			return fmt.Sprintf("%s waiting, %s from schedules", count(steps[i].Waiting), count(steps[i].Scheduled))
+		describe: func(i int) string {
+			return fmt.Sprintf("%s waiting, %s from schedules", formatCount(steps[i].Waiting), formatCount(steps[i].Scheduled))
 		},
 	}
 	if total > 0 {
-		top := view.Peaks[0]
+		top := peaks[0]
 		p.summary = fmt.Sprintf("%s, by quarter of an hour. The busiest minute is %s, %s, with %s.",
-			plural(total, "job"), top.At.In(v.now.Location()).Format("15:04"), v.age(top.At.Time), count(top.Total))
+			plural(total, "job"), top.At.In(c.now.Location()).Format("15:04"), c.age(top.At.Time), formatCount(top.Total))
 	}
-	view.Chart = p.draw()
-	return view, nil
+	return p.layOut()
 }

@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"cmp"
 	"math"
 	"regexp"
 	"strconv"
@@ -12,14 +11,16 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-// form reads typed values from a visit, and keeps the first that was wrong. Ranges are left to the API.
+// form reads typed values from a request, and keeps the first error. The API checks their ranges.
 type form struct {
-	*visit
+	*request
 	err error
 }
 
-func (f *form) refuse(name, format string, args ...any) {
-	f.err = cmp.Or(f.err, error(job.ErrInvalid.Problem(name, format, args...)))
+func (f *form) reject(name, format string, args ...any) {
+	if f.err == nil {
+		f.err = job.ErrInvalid.Problem(name, format, args...)
+	}
 }
 
 func (f *form) text(name string) string { return trim(f.Form.Get(name)) }
@@ -29,17 +30,17 @@ func trim(text string) string {
 	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
 }
 
-// grouped matches a whole number as the dashboard itself writes it.
-var grouped = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+$`)
+// groupedInteger matches a number with thousands separators, as the dashboard itself shows it.
+var groupedInteger = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+$`)
 
-func (f *form) whole(name string) int {
+func (f *form) integer(name string) int {
 	text := f.text(name)
-	if grouped.MatchString(text) {
+	if groupedInteger.MatchString(text) {
 		text = strings.ReplaceAll(text, ",", "")
 	}
 	n, err := strconv.Atoi(text)
 	if err != nil {
-		f.refuse(name, "expected a whole number, got %.40q", text)
+		f.reject(name, "expected a whole number, got %.40q", text)
 	}
 	return n
 }
@@ -48,12 +49,12 @@ func (f *form) whole(name string) int {
 func (f *form) decimal(name string) float64 {
 	x, err := strconv.ParseFloat(f.text(name), 64)
 	if err != nil || math.IsNaN(x) || math.IsInf(x, 0) {
-		f.refuse(name, "expected a number with no commas, such as 0.5 or 1500, got %.40q", f.text(name))
+		f.reject(name, "expected a number with no commas, such as 0.5 or 1500, got %.40q", f.text(name))
 	}
 	return x
 }
 
-func (f *form) flag(name string) bool { return f.text(name) == "true" }
+func (f *form) boolean(name string) bool { return f.text(name) == "true" }
 
 // duration returns zero for an empty field.
 func (f *form) duration(name string) time.Duration {
@@ -62,38 +63,41 @@ func (f *form) duration(name string) time.Duration {
 	}
 	d, err := job.ParseDuration(f.text(name))
 	if err != nil {
-		f.refuse(name, "%v", err)
+		f.reject(name, "%v", err)
 	}
 	return d
 }
 
-// instant reads what a datetime-local input sends, on the clocks of a zone. It returns zero for an empty field.
-func (f *form) instant(name string, zone *time.Location) time.Time {
+// dateTime reads what a datetime-local input sends, as a local time in zone. It returns zero for an empty field.
+func (f *form) dateTime(name string, zone *time.Location) time.Time {
 	text := f.text(name)
 	for _, layout := range []string{"2006-01-02T15:04", "2006-01-02T15:04:05"} {
-		if t, err := time.ParseInLocation(layout, text, zone); err == nil {
-			if !strings.HasPrefix(text, t.Format(layout)) {
-				f.refuse(name, "the clocks in %s skip %s", zone, text)
-			}
-			return t
+		t, err := time.ParseInLocation(layout, text, zone)
+		if err != nil {
+			continue
 		}
+		// Parsing silently moves a time that daylight saving skips.
+		if !strings.HasPrefix(text, t.Format(layout)) {
+			f.reject(name, "the clocks in %s skip %s", zone, text)
+		}
+		return t
 	}
 	if text != "" {
-		f.refuse(name, "expected a date and time, such as 2030-01-31T09:00, got %.40q", text)
+		f.reject(name, "expected a date and time, such as 2030-01-31T09:00, got %.40q", text)
 	}
 	return time.Time{}
 }
 
-// id reads the number of a job, with or without its #.
-func (f *form) id() int64 {
+// jobID reads the number of a job, with or without its #.
+func (f *form) jobID() int64 {
 	id, err := strconv.ParseInt(strings.TrimPrefix(f.text("id"), "#"), 10, 64)
 	if err != nil {
-		f.refuse("id", "expected the number of a job, got %.40q", f.text("id"))
+		f.reject("id", "expected the number of a job, got %.40q", f.text("id"))
 	}
 	return id
 }
 
-// setting leaves alone what the form does not have, and clears what it has empty.
+// setting reads a change to a setting: an absent field leaves it alone, and an empty one clears it.
 func setting[T any](f *form, name string, read func(name string) T) job.Setting[T] {
 	switch {
 	case !f.Form.Has(name):

@@ -11,37 +11,37 @@ import (
 )
 
 type jobView struct {
-	*visit
+	*request
 	job.Job
 	Reasons  []job.Reason
 	Failures []job.Failure // newest first
 }
 
-func oneJob(v *visit) (any, error) {
-	f := &form{visit: v}
-	id := f.id()
+func loadJob(req *request) (any, error) {
+	f := &form{request: req}
+	id := f.jobID()
 	if f.err != nil {
 		return nil, f.err
 	}
-	view := jobView{visit: v}
-	err := together(
-		func() (err error) { view.Job, err = v.api.Get(v.ctx, id); return err },
-		func() (err error) { view.Reasons, err = v.api.Explain(v.ctx, id); return err },
+	view := jobView{request: req}
+	err := inParallel(
+		func() (err error) { view.Job, err = req.api.Get(req.ctx, id); return err },
+		func() (err error) { view.Reasons, err = req.api.Explain(req.ctx, id); return err },
 	)
 	view.Failures = slices.Clone(view.Errors)
 	slices.Reverse(view.Failures)
 	if view.State.Finished() {
-		v.Every = 10
+		req.RefreshSeconds = 10
 	}
 	return view, err
 }
 
-// Remedy returns the page where a reason for waiting can be looked into, if the visitor has one.
-func (j jobView) Remedy(reason job.Reason) *menuItem {
+// ReasonLink returns the page that says more about a reason for waiting, or nil if the viewer may open none.
+func (j jobView) ReasonLink(reason job.Reason) *menuItem {
 	if reason.Code == job.ReasonInLine && j.WaitsFor != 0 {
 		return &menuItem{fmt.Sprint("Open job ", j.WaitsFor), jobLink(j.WaitsFor)}
 	}
-	if !j.Watches() {
+	if !j.CanViewAll() {
 		return nil
 	}
 	switch reason.Code {
@@ -56,27 +56,28 @@ func (j jobView) Remedy(reason job.Reason) *menuItem {
 }
 
 // NotDue reports whether the job waits for its time.
-func (j jobView) NotDue() bool { return j.State == job.Waiting && j.Ahead(j.RunAt) }
+func (j jobView) NotDue() bool { return j.State == job.Waiting && j.IsFuture(j.RunAt) }
 
 // Took is how long the last attempt of a finished job ran, or "" if the job did not end with one.
 func (j jobView) Took() string {
-	if j.StartedAt.IsZero() || j.State != job.Succeeded && j.State != job.Dead {
+	endedByAttempt := j.State == job.Succeeded || j.State == job.Dead
+	if j.StartedAt.IsZero() || !endedByAttempt {
 		return ""
 	}
-	return lasting(j.FinishedAt.Sub(j.StartedAt.Time))
+	return formatDuration(j.FinishedAt.Sub(j.StartedAt.Time))
 }
 
 func jobLink(id int64) string { return link("/ui/job", "id", id) }
 
-// onJob makes an action of something done to the job that a form names.
-func onJob(notice string, do func(f *form, id int64) error) action {
-	return func(v *visit) (outcome, error) {
-		f := &form{visit: v}
-		id := f.id()
+// jobAction returns an action that calls do with the job that the form names.
+func jobAction(notice string, do func(f *form, id int64) error) action {
+	return func(req *request) (actionResult, error) {
+		f := &form{request: req}
+		id := f.jobID()
 		if f.err != nil {
-			return outcome{}, f.err
+			return actionResult{}, f.err
 		}
-		return outcome{jobLink(id), fmt.Sprintf("Job %d %s.", id, notice)}, do(f, id)
+		return actionResult{jobLink(id), fmt.Sprintf("Job %d %s.", id, notice)}, do(f, id)
 	}
 }
 
@@ -86,7 +87,7 @@ func replayJob(f *form, id int64) error {
 }
 
 func cancelJob(f *form, id int64) error {
-	if f.flag("force") {
+	if f.boolean("force") {
 		return f.api.Cancel(f.ctx, id, client.Force())
 	}
 	return f.api.Cancel(f.ctx, id)
@@ -97,14 +98,14 @@ func runJobNow(f *form, id int64) error {
 	return err
 }
 
-// editJob sends only what differs from the job, so that saving the form does not cost it its place.
+// editJob sends only what differs from the job, so that saving the form does not move the job back in its queue.
 func editJob(f *form, id int64) error {
 	j, err := f.api.Get(f.ctx, id)
 	if err != nil {
 		return err
 	}
 	var changes []job.Option
-	if at := f.instant("run_at", f.now.Location()); !at.IsZero() {
+	if at := f.dateTime("run_at", f.now.Location()); !at.IsZero() {
 		changes = append(changes, job.At(at))
 	}
 	if priority := job.Priority(f.text("priority")); priority != j.Priority {
@@ -113,14 +114,14 @@ func editJob(f *form, id int64) error {
 	if queue := f.text("queue"); queue != j.Queue {
 		changes = append(changes, job.Queue(queue))
 	}
-	if most := f.whole("max_attempts"); most != j.MaxAttempts {
-		changes = append(changes, job.MaxAttempts(most))
+	if attempts := f.integer("max_attempts"); attempts != j.MaxAttempts {
+		changes = append(changes, job.MaxAttempts(attempts))
 	}
-	var payload, was bytes.Buffer
+	var payload, current bytes.Buffer
 	if err := json.Compact(&payload, []byte(f.text("payload"))); err != nil {
-		f.refuse("payload", "expected JSON: %v", err)
+		f.reject("payload", "expected JSON: %v", err)
 	}
-	if json.Compact(&was, j.Payload) != nil || !bytes.Equal(payload.Bytes(), was.Bytes()) {
+	if json.Compact(&current, j.Payload) != nil || !bytes.Equal(payload.Bytes(), current.Bytes()) {
 		changes = append(changes, job.Payload(json.RawMessage(payload.Bytes())))
 	}
 	if f.err != nil || len(changes) == 0 {

@@ -5,14 +5,14 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-// slowUpdates is the seconds between updates of a page that makes Redis search.
-const slowUpdates = 30
+// slowRefreshSeconds is the refresh interval of a page that makes Redis search.
+const slowRefreshSeconds = 30
 
 type jobsView struct {
-	*visit
+	*request
 	client.Page[job.Job]
-	Terms terms
-	Tabs  []tab
+	Filter filterParams
+	Tabs   []tab
 }
 
 // tab is a state, with how many jobs are in it if that is known without a search.
@@ -22,52 +22,59 @@ type tab struct {
 	Counted bool
 }
 
-func jobs(v *visit) (any, error) {
-	f := &form{visit: v}
-	given, filter := readFilter(f)
+func loadJobs(req *request) (any, error) {
+	f := &form{request: req}
+	params, filter := readFilter(f)
 	if f.err != nil {
 		return nil, f.err
 	}
-	if given.Beyond("state", "kind", "tenant", "queue", "cause") {
-		v.Every = slowUpdates
+	if params.HasOtherThan("state", "kind", "tenant", "queue", "cause") {
+		req.RefreshSeconds = slowRefreshSeconds
 	}
-	view := jobsView{visit: v, Terms: given}
-	err := together(
+	view := jobsView{request: req, Filter: params}
+	err := inParallel(
 		func() (err error) {
-			view.Page, err = v.api.JobPage(v.ctx, filter, v.Form.Get("cursor"), pageSize)
+			view.Page, err = req.api.JobPage(req.ctx, filter, req.Form.Get("cursor"), pageSize)
 			return err
 		},
-		func() (err error) { view.Tabs, err = readTabs(v, given); return err },
+		func() (err error) { view.Tabs, err = readTabs(req, params); return err },
 	)
 	return view, err
 }
 
-func readTabs(v *visit, given terms) ([]tab, error) {
-	c, counted, err := readCounts(v, given)
+func readTabs(req *request, params filterParams) ([]tab, error) {
+	counts, known, err := readCounts(req, params)
 	return []tab{
-		{job.Waiting, c.Waiting, counted}, {job.Running, c.Running, counted}, {job.Succeeded, c.Succeeded, counted},
-		{job.Dead, c.Dead, counted}, {job.Cancelled, c.Cancelled, counted}, {job.Expired, c.Expired, counted},
+		{job.Waiting, counts.Waiting, known},
+		{job.Running, counts.Running, known},
+		{job.Succeeded, counts.Succeeded, known},
+		{job.Dead, counts.Dead, known},
+		{job.Cancelled, counts.Cancelled, known},
+		{job.Expired, counts.Expired, known},
 	}, err
 }
 
-func readCounts(v *visit, given terms) (counts job.Counts, counted bool, err error) {
+// readCounts returns the filter's counts by state, if the API keeps them: for all jobs, one tenant or one queue.
+func readCounts(req *request, params filterParams) (counts job.Counts, known bool, err error) {
+	if !req.CanViewAll() {
+		return job.Counts{}, false, nil
+	}
 	switch {
-	case !v.Watches():
-	case !given.Beyond("state"):
-		stats, err := v.api.Stats(v.ctx)
+	case !params.HasOtherThan("state"):
+		stats, err := req.api.Stats(req.ctx)
 		return stats.Jobs, true, err
-	case !given.Beyond("state", "tenant"):
-		tenant, err := v.api.Tenant(v.ctx, given.Get("tenant"))
+	case !params.HasOtherThan("state", "tenant"):
+		tenant, err := req.api.Tenant(req.ctx, params.Get("tenant"))
 		return tenant.Jobs, true, err
-	case !given.Beyond("state", "queue"):
-		queue, err := v.api.Queue(v.ctx, given.Get("queue"))
+	case !params.HasOtherThan("state", "queue"):
+		queue, err := req.api.Queue(req.ctx, params.Get("queue"))
 		return queue.Jobs, true, err
 	}
 	return job.Counts{}, false, nil
 }
 
-// Moment returns the time that says most about a job in its state.
-func (jobsView) Moment(j job.Job) job.Time {
+// StateTime returns the time that a list shows for a job: when it is due, started or finished.
+func (jobsView) StateTime(j job.Job) job.Time {
 	switch j.State {
 	case job.Waiting:
 		return j.RunAt

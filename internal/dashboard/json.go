@@ -6,47 +6,52 @@ import (
 	"regexp"
 )
 
-// Indenting multiplies the size of deep JSON, and colouring that of any. Past these sizes it is shown as it is.
+// Indenting deep JSON and highlighting any JSON both multiply its size, so they are skipped past these sizes.
 const (
-	mostToIndent = 32 << 10
-	mostIndented = 128 << 10
-	mostToColour = 16 << 10
+	maxIndentInput    = 32 << 10
+	maxIndentOutput   = 128 << 10
+	maxHighlightBytes = 16 << 10
 )
 
 // jsonToken matches a string with any colon after it, or a number, true, false or null.
 var jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*":?|[-\w.+]+`)
 
-// given reports whether there is a value to show.
-func given(data json.RawMessage) bool { return len(data) > 0 && string(data) != "null" }
+// hasValue reports whether there is a value to show.
+func hasValue(data json.RawMessage) bool { return len(data) > 0 && string(data) != "null" }
 
 // indent changes only the space between tokens, so numbers, escapes and the order of keys stay as they were sent.
 func indent(data json.RawMessage) string {
+	if len(data) > maxIndentInput {
+		return string(data)
+	}
 	var out bytes.Buffer
-	if len(data) > mostToIndent || json.Indent(&out, data, "", "  ") != nil || out.Len() > mostIndented {
+	if err := json.Indent(&out, data, "", "  "); err != nil || out.Len() > maxIndentOutput {
 		return string(data)
 	}
 	return out.String()
 }
 
-// fragment is a run of JSON text, with the class that colours it, if any.
+// fragment is a piece of JSON text, with the CSS class that colours it, if any.
 type fragment struct{ Class, Text string }
 
 func highlight(data json.RawMessage) []fragment {
 	text := indent(data)
-	if len(text) > mostToColour {
+	if len(text) > maxHighlightBytes {
 		return []fragment{{Text: text}}
 	}
 	var fragments []fragment
 	done := 0
-	for _, at := range jsonToken.FindAllStringIndex(text, -1) {
-		class, end := "atom", at[1]
+	for _, match := range jsonToken.FindAllStringIndex(text, -1) {
+		start, end := match[0], match[1]
+		class := "atom"
 		switch text[end-1] {
 		case ':':
-			class, end = "name", end-1
+			class = "name"
+			end-- // the colon is not coloured
 		case '"':
 			class = "text"
 		}
-		fragments = append(fragments, fragment{Text: text[done:at[0]]}, fragment{class, text[at[0]:end]})
+		fragments = append(fragments, fragment{Text: text[done:start]}, fragment{class, text[start:end]})
 		done = end
 	}
 	return append(fragments, fragment{Text: text[done:]})

@@ -9,79 +9,89 @@ import (
 )
 
 const (
-	mostConcerns = 3           // of each sort
+	maxWarnings  = 3           // of each type
 	busiestShown = 5           // queues
-	behindAfter  = time.Minute // of waiting, for a job that is due
+	behindAfter  = time.Minute // a queue is behind once a due job has waited this long
 )
 
 type overviewView struct {
-	*visit
+	*request
 	Stats                job.Stats
-	Concerns             concerns
+	Warnings             warnings
 	Day                  bool
 	Throughput, Lateness chart
 	Forecast             forecastView
 	Queues               []queueRow
 }
 
-// concerns is what needs attention, the worst of each sort first.
-type concerns struct {
-	Causes                     []job.Cause
-	OtherDead                  int64
-	Failing                    []job.FailingKind
-	Unattended, Paused, Behind []queueRow
+// warnings is what needs attention, the worst of each type first.
+type warnings struct {
+	Causes                   []job.Cause
+	OtherDead                int64
+	Failing                  []job.FailingKind
+	NoWorker, Paused, Behind []queueRow
 }
 
 // Any reports whether there is something to show.
-func (c concerns) Any() bool {
-	return len(c.Causes)+len(c.Failing)+len(c.Unattended)+len(c.Paused)+len(c.Behind) > 0
+func (w warnings) Any() bool {
+	return len(w.Causes)+len(w.Failing)+len(w.NoWorker)+len(w.Paused)+len(w.Behind) > 0
 }
 
-func overview(v *visit) (any, error) {
-	if !v.Watches() && v.Acts() {
-		return elsewhere("/ui/jobs"), nil
+func loadOverview(req *request) (any, error) {
+	if !req.CanViewAll() && req.CanEdit() {
+		return redirectView("/ui/jobs"), nil
 	}
-	view := overviewView{visit: v, Day: v.Form.Get("span") == string(job.LastDay)}
+	view := overviewView{request: req, Day: req.Form.Get("span") == string(job.LastDay)}
 	span := job.LastHour
 	if view.Day {
 		span = job.LastDay
 	}
 	var history job.History
 	var all []queueRow
-	err := together(
-		func() (err error) { view.Stats, err = v.api.Stats(v.ctx); return err },
-		func() (err error) { history, err = v.api.History(v.ctx, span); return err },
-		func() (err error) { view.Concerns.Causes, err = v.api.Causes(v.ctx, mostConcerns); return err },
-		func() (err error) { view.Forecast, err = readForecast(v); return err },
-		func() (err error) { all, _, err = readQueues(v, "", job.MaxBatch); return err },
+	err := inParallel(
+		func() (err error) { view.Stats, err = req.api.Stats(req.ctx); return err },
+		func() (err error) { history, err = req.api.History(req.ctx, span); return err },
+		func() (err error) { view.Warnings.Causes, err = req.api.Causes(req.ctx, maxWarnings); return err },
+		func() (err error) { view.Forecast, err = readForecast(req); return err },
+		func() (err error) { all, _, err = readQueues(req, "", job.MaxBatch); return err },
 	)
 	if err != nil {
 		return nil, err
 	}
-	view.Throughput, view.Lateness = throughput(v.clock, history), lateness(v.clock, history)
-	view.Concerns.Failing = first(history.Failing, mostConcerns)
-	view.Concerns.OtherDead = uncovered(view.Stats.Jobs.Dead, view.Concerns.Causes, mostConcerns)
-	slices.SortStableFunc(all, func(a, b queueRow) int {
-		return cmp.Or(cmp.Compare(b.Jobs.Due+b.Jobs.Running, a.Jobs.Due+a.Jobs.Running), cmp.Compare(b.Jobs.Waiting, a.Jobs.Waiting))
-	})
-	view.Concerns.addQueues(all)
-	view.Queues = first(all, busiestShown)
-	slices.SortFunc(view.Queues, func(a, b queueRow) int { return cmp.Compare(a.Name, b.Name) }) // or they would keep swapping places
+	view.Throughput = throughputChart(req.clock, history)
+	view.Lateness = latenessChart(req.clock, history)
+	view.Warnings.Failing = firstN(history.Failing, maxWarnings)
+	view.Warnings.OtherDead = countOtherDead(view.Stats.Jobs.Dead, view.Warnings.Causes, maxWarnings)
+	slices.SortStableFunc(all, busiestFirst)
+	view.Warnings.addQueues(all)
+	view.Queues = firstN(all, busiestShown)
+	// Shown by name, so that they do not swap places at each refresh.
+	slices.SortFunc(view.Queues, func(a, b queueRow) int { return cmp.Compare(a.Name, b.Name) })
 	return view, nil
 }
 
-func (c *concerns) addQueues(queues []queueRow) {
+func busiestFirst(a, b queueRow) int {
+	return cmp.Or(
+		cmp.Compare(b.Jobs.Due+b.Jobs.Running, a.Jobs.Due+a.Jobs.Running),
+		cmp.Compare(b.Jobs.Waiting, a.Jobs.Waiting),
+	)
+}
+
+// addQueues adds the queues whose due jobs are not being run.
+func (w *warnings) addQueues(queues []queueRow) {
 	for _, q := range queues {
+		if q.Jobs.Due == 0 {
+			continue
+		}
 		switch {
-		case q.Jobs.Due == 0:
 		case q.Paused:
-			c.Paused = first(append(c.Paused, q), mostConcerns)
+			w.Paused = firstN(append(w.Paused, q), maxWarnings)
 		case q.Workers == 0:
-			c.Unattended = first(append(c.Unattended, q), mostConcerns)
+			w.NoWorker = firstN(append(w.NoWorker, q), maxWarnings)
 		case q.OldestDueSeconds >= behindAfter.Seconds():
-			c.Behind = first(append(c.Behind, q), mostConcerns)
+			w.Behind = firstN(append(w.Behind, q), maxWarnings)
 		}
 	}
 }
 
-func first[T any](items []T, n int) []T { return items[:min(n, len(items))] }
+func firstN[T any](items []T, n int) []T { return items[:min(n, len(items))] }

@@ -18,45 +18,45 @@ import (
 
 const ok = http.StatusOK
 
-func TestAnEmptyNodeSaysWhatWouldFillEachPage(t *testing.T) {
+func TestPages_SayWhatWouldFillThemWhenEmpty(t *testing.T) {
 	t.Parallel()
 	testbed.EachRedis(t, func(t *testing.T, redis string) {
-		v := start(t, node.Config{Redis: redis}).visitor()
-		first := v.get("/").is(ok, "No jobs yet", "Nothing started in the last hour", "!Sign out")
+		user := newFixture(t, node.Config{Redis: redis}).newSession()
+		first := user.get("/").expect(ok, "No jobs yet", "Nothing started in the last hour", "!Sign out")
 		for label, phrase := range map[string]string{
 			"Jobs": "No jobs", "Dead": "No dead jobs", "Schedules": "No schedules yet", "Tenants": "No tenants yet",
 			"Queues": "No queues yet", "Workers": "No workers", "Last day": "Nothing started in the last day",
 		} {
-			first.follow(label).is(ok, phrase)
+			first.follow(label).expect(ok, phrase)
 		}
-		v.get("/ui/nowhere").is(http.StatusNotFound, "no such page")
-		v.get("/ui/job?id=12").is(http.StatusNotFound, "no job 12")
-		v.get("/ui/job?id=twelve").is(http.StatusBadRequest, "expected the number of a job")
-		v.get("/ui/static/..%2Frender.go").is(http.StatusNotFound)
+		user.get("/ui/nowhere").expect(http.StatusNotFound, "no such page")
+		user.get("/ui/job?id=12").expect(http.StatusNotFound, "no job 12")
+		user.get("/ui/job?id=twelve").expect(http.StatusBadRequest, "expected the number of a job")
+		user.get("/ui/static/..%2Frender.go").expect(http.StatusNotFound)
 	})
 }
 
 // fill puts text in every place where a user's text can be, and returns a dead job and a running one.
-func (r *rig) fill(text string) (dead, running int64) {
-	r.Helper()
+func (f *fixture) fill(text string) (dead, running int64) {
+	f.Helper()
 	opts := []job.Option{job.Tenant(text), job.Label("label", text), job.Payload(map[string]string{text: text})}
-	dead = r.kill(1, text, text+"\nand a second line", append(opts, job.Key(text))...)
-	running = r.submit(text, append(opts, job.Serial(text))...)
-	r.submit(text, append(opts, job.Serial(text), job.Unique(text, job.Keep))...)
-	r.schedule(text, text, "0 9 1 1 *", "UTC")
-	lease, _, err := r.api.Lease(r.Context(), client.LeaseRequest{Worker: text, Length: time.Hour, Wait: time.Minute})
-	r.must(err)
+	dead = f.makeDead(1, text, text+"\nand a second line", append(opts, job.Key(text))...)
+	running = f.submit(text, append(opts, job.Serial(text))...)
+	f.submit(text, append(opts, job.Serial(text), job.Unique(text, job.Keep))...)
+	f.schedule(text, text, "0 9 1 1 *", "UTC")
+	lease, _, err := f.api.Lease(f.Context(), client.LeaseRequest{Worker: text, Length: time.Hour, Wait: time.Minute})
+	f.must(err)
 	quoted, _ := json.Marshal(text)
-	_, err = r.api.Save(r.Context(), lease.Number, job.Save{Progress: new(0.429), Checkpoint: quoted, Step: &job.StepSpec{Name: text, Result: quoted}})
-	r.must(err)
+	_, err = f.api.Save(f.Context(), lease.Number, job.Save{Progress: new(0.429), Checkpoint: quoted, Step: &job.StepSpec{Name: text, Result: quoted}})
+	f.must(err)
 	return dead, running
 }
 
-func TestEveryLinkWorksAndUsersTextStaysText(t *testing.T) {
+func TestPages_LinksWorkAndUsersTextStaysText(t *testing.T) {
 	t.Parallel()
-	r := start(t, node.Config{})
-	r.fill(hostile)
-	pages := r.visitor().crawl()
+	f := newFixture(t, node.Config{})
+	f.fill(markup)
+	pages := f.newSession().crawl()
 	if len(pages) != 13 {
 		t.Errorf("the links reach %d pages, want all 13", len(pages))
 	}
@@ -73,132 +73,132 @@ func TestEveryLinkWorksAndUsersTextStaysText(t *testing.T) {
 	}
 }
 
-func TestAwkwardNamesWorkInLinksAndForms(t *testing.T) {
+func TestPages_AwkwardNamesWorkInLinksAndForms(t *testing.T) {
 	t.Parallel()
-	r := start(t, node.Config{})
-	v := r.visitor()
-	for _, name := range []string{"a/b", "..", "{x}", "Müller & Co", "100%+?#=;", hostile} {
-		id := r.submit(name, job.Tenant(name))
-		r.schedule(name, name, "0 9 1 1 *", "UTC")
-		tenant := v.get("/ui/tenants").follow(name).is(ok, "Tenant "+name)
-		tenant.send("settings", "weight", 7).is(ok, "Tenant "+name, "settings are saved")
-		tenant.follow("Its jobs").follow(name+", job").is(ok, fmt.Sprint("Job ", id))
-		tenant.follow("Its schedules").follow(name).send("pause").is(ok, "Schedule "+name, "is paused")
-		if got, err := r.api.Tenant(t.Context(), name); err != nil || got.Weight != 7 {
+	f := newFixture(t, node.Config{})
+	user := f.newSession()
+	for _, name := range []string{"a/b", "..", "{x}", "Müller & Co", "100%+?#=;", markup} {
+		id := f.submit(name, job.Tenant(name))
+		f.schedule(name, name, "0 9 1 1 *", "UTC")
+		tenant := user.get("/ui/tenants").follow(name).expect(ok, "Tenant "+name)
+		tenant.submit("settings", "weight", 7).expect(ok, "Tenant "+name, "settings are saved")
+		tenant.follow("Its jobs").follow(name+", job").expect(ok, fmt.Sprint("Job ", id))
+		tenant.follow("Its schedules").follow(name).submit("pause").expect(ok, "Schedule "+name, "is paused")
+		if got, err := f.api.Tenant(t.Context(), name); err != nil || got.Weight != 7 {
 			t.Errorf("tenant %q has the weight %d (error %v)", name, got.Weight, err)
 		}
 	}
 }
 
-func TestAPayloadIsShownAndSavedAsItWasSent(t *testing.T) {
+func TestJob_PayloadIsShownAndSavedAsSent(t *testing.T) {
 	t.Parallel()
-	r := start(t, node.Config{})
+	f := newFixture(t, node.Config{})
 	const payload = `{"z":12345678901234567890,"a":1.10,"e":1E+400,"s":"\u00e9\\\":<a>&","l":[],"z":-0}`
-	id := r.submit("k", job.Payload(json.RawMessage(payload)))
-	page := r.visitor().get(jobPage(id)).is(ok, `Payload{ "z": 12345678901234567890, "a": 1.10, "e": 1E+400, "s": "\u00e9\\\":<a>&", "l": [], "z": -0 }`)
-	page.send("edit", "priority", "high").is(ok, "is saved")
-	if j := r.job(id); string(j.Payload) != payload || j.Priority != job.High {
+	id := f.submit("k", job.Payload(json.RawMessage(payload)))
+	page := f.newSession().get(jobPage(id)).expect(ok, `Payload{ "z": 12345678901234567890, "a": 1.10, "e": 1E+400, "s": "\u00e9\\\":<a>&", "l": [], "z": -0 }`)
+	page.submit("edit", "priority", "high").expect(ok, "is saved")
+	if j := f.job(id); string(j.Payload) != payload || j.Priority != job.High {
 		t.Errorf("after an edit the job is %s with %s", j.Priority, j.Payload)
 	}
 
 	deep := strings.Repeat("[", 200) + strings.Repeat("0,", 15_000) + "0" + strings.Repeat("]", 200)
-	if page := r.visitor().get(jobPage(r.submit("k", job.Payload(json.RawMessage(deep))))).is(ok, deep); len(page.html) > 4*len(deep) {
+	if page := f.newSession().get(jobPage(f.submit("k", job.Payload(json.RawMessage(deep))))).expect(ok, deep); len(page.html) > 4*len(deep) {
 		t.Errorf("a payload of %d bytes made a page of %d", len(deep), len(page.html))
 	}
 }
 
-func TestAJobsPageShowsItsProgressAndWhyItWaits(t *testing.T) {
+func TestJob_ShowsProgressAndWhyItWaits(t *testing.T) {
 	t.Parallel()
-	r := start(t, node.Config{})
-	v := r.visitor()
-	dead, running := r.fill("ledger")
-	v.get(jobPage(dead)).is(ok, "Attempt 1", "ledger and a second line", "!Why it is waiting")
-	v.get(jobPage(running)).is(ok, "Progress42%", "Steps", "Checkpoint", "Workerledger")
-	v.get("/ui/jobs?state=waiting").follow("ledger, job").is(ok, fmt.Sprintf("It waits for job %d", running)).
-		follow("Open job").is(ok, fmt.Sprintf("Job %d ·", running))
+	f := newFixture(t, node.Config{})
+	user := f.newSession()
+	dead, running := f.fill("ledger")
+	user.get(jobPage(dead)).expect(ok, "Attempt 1", "ledger and a second line", "!Why it is waiting")
+	user.get(jobPage(running)).expect(ok, "Progress42%", "Steps", "Checkpoint", "Workerledger")
+	user.get("/ui/jobs?state=waiting").follow("ledger, job").expect(ok, fmt.Sprintf("It waits for job %d", running)).
+		follow("Open job").expect(ok, fmt.Sprintf("Job %d ·", running))
 
-	_, err := r.api.ChangeTenant(t.Context(), "ledger", job.TenantChange{MaxRunning: job.Set(1)})
-	r.must(err)
-	v.get(jobPage(r.submit("k", job.Tenant("ledger")))).is(ok, "at its cap of 1").follow("Open the tenant").is(ok, "ledger at its cap")
-	v.get(jobPage(r.submit("k", job.Queue("lonely"), job.Delay(time.Hour)))).is(ok, "not due", `No worker is reading queue "lonely"`)
+	_, err := f.api.ChangeTenant(t.Context(), "ledger", job.TenantChange{MaxRunning: job.Set(1)})
+	f.must(err)
+	user.get(jobPage(f.submit("k", job.Tenant("ledger")))).expect(ok, "at its cap of 1").follow("Open the tenant").expect(ok, "ledger at its cap")
+	user.get(jobPage(f.submit("k", job.Queue("lonely"), job.Delay(time.Hour)))).expect(ok, "not due", `No worker is reading queue "lonely"`)
 }
 
-func TestTheOverviewSaysWhatNeedsAttention(t *testing.T) {
+func TestOverview_SaysWhatNeedsAttention(t *testing.T) {
 	t.Parallel()
-	r := start(t, node.Config{})
-	v := r.visitor()
-	r.submit("later", job.Delay(time.Hour))
-	v.get("/").is(ok, "Nothing needs attention")
-	r.submitMany(2, "k", job.Queue("lonely"))
-	r.submit("k", job.Queue("held"))
-	v.get("/ui/queue?name=held").send("pause").is(ok, "The queue is paused")
-	r.kill(12, "charge", "card %d was declined")
-	v.get("/").is(ok, "No worker reads the queue lonely, which has 2 jobs due", "The queue held is paused, with 1 job due", "12 charge jobs are dead")
+	f := newFixture(t, node.Config{})
+	user := f.newSession()
+	f.submit("later", job.Delay(time.Hour))
+	user.get("/").expect(ok, "Nothing needs attention")
+	f.submitMany(2, "k", job.Queue("lonely"))
+	f.submit("k", job.Queue("held"))
+	user.get("/ui/queue?name=held").submit("pause").expect(ok, "The queue is paused")
+	f.makeDead(12, "charge", "card %d was declined")
+	user.get("/").expect(ok, "No worker reads the queue lonely, which has 2 jobs due", "The queue held is paused, with 1 job due", "12 charge jobs are dead")
 	testbed.Eventually(t, "the failures to be charted", func() bool {
-		text := textOf(v.get("/").html)
+		text := textOf(user.get("/").html)
 		return strings.Contains(text, "0 succeeded, 12 failed, 12 died in the last hour") && strings.Contains(text, "charge is failing")
 	})
 }
 
-func TestTimesAreInTheViewersZoneAndOccasionsInTheSchedules(t *testing.T) {
+func TestTimes_InTheViewersZoneAndOccasionsInTheSchedules(t *testing.T) {
 	t.Parallel()
-	r := start(t, node.Config{})
-	v := r.visitor()
-	id := r.submit("k", job.At(time.Date(2099, 1, 2, 3, 4, 5, 0, time.UTC)))
-	v.header.Set("Cookie", "ninesharp_zone=..%2Fnowhere")
-	v.get(jobPage(id)).is(ok, "2 Jan 2099, 03:04:05", "times are in UTC")
-	v.header.Set("Cookie", "ninesharp_zone="+url.QueryEscape("Asia/Kolkata"))
-	v.get(jobPage(id)).is(ok, "2 Jan 2099, 08:34:05").send("edit", "priority", "normal", "run_at", "2098-06-01T12:00").is(ok)
-	if got := r.job(id).RunAt.UTC().Format(time.RFC3339); got != "2098-06-01T06:30:00Z" {
+	f := newFixture(t, node.Config{})
+	user := f.newSession()
+	id := f.submit("k", job.At(time.Date(2099, 1, 2, 3, 4, 5, 0, time.UTC)))
+	user.header.Set("Cookie", "ninesharp_zone=..%2Fnowhere")
+	user.get(jobPage(id)).expect(ok, "2 Jan 2099, 03:04:05", "times are in UTC")
+	user.header.Set("Cookie", "ninesharp_zone="+url.QueryEscape("Asia/Kolkata"))
+	user.get(jobPage(id)).expect(ok, "2 Jan 2099, 08:34:05").submit("edit", "priority", "normal", "run_at", "2098-06-01T12:00").expect(ok)
+	if got := f.job(id).RunAt.UTC().Format(time.RFC3339); got != "2098-06-01T06:30:00Z" {
 		t.Errorf("noon in Kolkata was saved as %s", got)
 	}
-	r.schedule("acme", "digest", "0 9 * * *", "Asia/Tokyo")
-	v.get("/ui/schedules").is(ok, "09:00 JST").follow("digest").is(ok, "09:00 JST", "05:30:00")
+	f.schedule("acme", "digest", "0 9 * * *", "Asia/Tokyo")
+	user.get("/ui/schedules").expect(ok, "09:00 JST").follow("digest").expect(ok, "09:00 JST", "05:30:00")
 }
 
-func TestTheForecastShowsASpikeBeforeItComes(t *testing.T) {
+func TestForecast_ShowsAComingSpike(t *testing.T) {
 	t.Parallel()
-	r := start(t, node.Config{})
+	f := newFixture(t, node.Config{})
 	at := time.Now().UTC().Add(5 * time.Hour).Truncate(time.Minute)
-	r.submitMany(30, "k", job.At(at))
-	r.submit("k", job.Delay(time.Hour))
-	r.schedule("acme", "digest", at.Format("4 15 * * *"), "UTC")
+	f.submitMany(30, "k", job.At(at))
+	f.submit("k", job.Delay(time.Hour))
+	f.schedule("acme", "digest", at.Format("4 15 * * *"), "UTC")
 	for _, path := range []string{"/", "/ui/forecast"} {
-		var page shown
+		var page response
 		testbed.Eventually(t, "the forecast", func() bool {
-			page = r.visitor().get(path)
+			page = f.newSession().get(path)
 			return !strings.Contains(page.html, "data-pending")
 		})
-		page.is(ok, "32 jobs, by quarter of an hour. The busiest minute is "+at.Format("15:04"), "with 31.")
+		page.expect(ok, "32 jobs, by quarter of an hour. The busiest minute is "+at.Format("15:04"), "with 31.")
 	}
 }
 
-func TestListsAreFilteredAndPaged(t *testing.T) {
+func TestLists_FilteredAndPaged(t *testing.T) {
 	t.Parallel()
-	r := start(t, node.Config{})
-	v := r.visitor()
+	f := newFixture(t, node.Config{})
+	user := f.newSession()
 	for i := range 51 {
-		r.submit("mail", job.Tenant(fmt.Sprintf("t%02d", i)), job.Queue(fmt.Sprintf("q%02d", i)))
+		f.submit("mail", job.Tenant(fmt.Sprintf("t%02d", i)), job.Queue(fmt.Sprintf("q%02d", i)))
 	}
-	r.kill(1, "other", "a Timeout", job.Tenant("t01"), job.Label("order", "7"))
-	v.get("/ui/tenants").is(ok, "t49", "!t50").follow("Next page").is(ok, "t50", "!t49", "!Next page").follow("First page").is(ok, "t00")
-	v.get("/ui/queues").is(ok, "q00", "!q50").follow("Next page").is(ok, "q50", "!q00")
-	v.get("/ui/jobs?kind=mail&tenant=&error=").is(ok, "t50", "!t00", "!other").follow("Next page").is(ok, "t00", "!t01")
-	v.get("/ui/jobs?tenant=t01").is(ok, "waiting 1", "dead 1").follow("dead").is(ok, "other", "!mail")
+	f.makeDead(1, "other", "a Timeout", job.Tenant("t01"), job.Label("order", "7"))
+	user.get("/ui/tenants").expect(ok, "t49", "!t50").follow("Next page").expect(ok, "t50", "!t49", "!Next page").follow("First page").expect(ok, "t00")
+	user.get("/ui/queues").expect(ok, "q00", "!q50").follow("Next page").expect(ok, "q50", "!q00")
+	user.get("/ui/jobs?kind=mail&tenant=&error=").expect(ok, "t50", "!t00", "!other").follow("Next page").expect(ok, "t00", "!t01")
+	user.get("/ui/jobs?tenant=t01").expect(ok, "waiting 1", "dead 1").follow("dead").expect(ok, "other", "!mail")
 	for _, query := range []string{"error=timeout", "label=order%3D7", "state=DEAD", "queue=doomed&since=2020-01-01T00:00"} {
-		v.get("/ui/jobs?"+query).is(ok, "other, job", "!mail")
+		user.get("/ui/jobs?"+query).expect(ok, "other, job", "!mail")
 	}
-	v.get("/ui/jobs?until=2020-01-01T00:00").is(ok, "No jobs match")
+	user.get("/ui/jobs?until=2020-01-01T00:00").expect(ok, "No jobs match")
 }
 
-func TestAPageSaysWhenRedisIsAwayAndKeepsAsking(t *testing.T) {
+func TestPages_SayWhenRedisIsDownAndKeepRefreshing(t *testing.T) {
 	t.Parallel()
 	redis := testbed.StartRedis(t)
-	v := start(t, node.Config{Redis: redis.URL}).visitor()
+	user := newFixture(t, node.Config{Redis: redis.URL}).newSession()
 	redis.Kill()
-	if page := v.get("/").is(http.StatusServiceUnavailable, "Redis"); !strings.Contains(page.html, `data-every="5"`) {
-		t.Error("the page would not come back by itself")
+	if page := user.get("/").expect(http.StatusServiceUnavailable, "Redis"); !strings.Contains(page.html, `data-every="5"`) {
+		t.Errorf("the page does not keep refreshing:\n%s", page.html)
 	}
 	redis.Restart()
-	testbed.Eventually(t, "the page to come back", func() bool { return v.get("/").status == ok })
+	testbed.Eventually(t, "the page to come back", func() bool { return user.get("/").status == ok })
 }

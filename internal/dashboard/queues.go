@@ -15,15 +15,15 @@ type queueRow struct {
 }
 
 // readQueues returns a page of queues, each with the number of workers that read it.
-func readQueues(v *visit, cursor string, limit int) (rows []queueRow, next string, err error) {
+func readQueues(req *request, cursor string, limit int) (rows []queueRow, next string, err error) {
 	var page client.Page[job.QueueStatus]
-	var all []workerRow
-	err = together(
-		func() (err error) { page, err = v.api.QueuePage(v.ctx, cursor, limit); return err },
-		func() (err error) { all, err = readWorkers(v); return err },
+	var workers []workerRow
+	err = inParallel(
+		func() (err error) { page, err = req.api.QueuePage(req.ctx, cursor, limit); return err },
+		func() (err error) { workers, err = readWorkers(req); return err },
 	)
 	readers := map[string]int{}
-	for _, w := range all {
+	for _, w := range workers {
 		for _, queue := range w.Queues {
 			if !w.Silent {
 				readers[queue]++
@@ -37,54 +37,60 @@ func readQueues(v *visit, cursor string, limit int) (rows []queueRow, next strin
 }
 
 type queuesView struct {
-	*visit
+	*request
 	Queues []queueRow
 	Next   string
 }
 
-func queues(v *visit) (any, error) {
-	rows, next, err := readQueues(v, v.Form.Get("cursor"), pageSize)
-	return queuesView{v, rows, next}, err
+func loadQueues(req *request) (any, error) {
+	rows, next, err := readQueues(req, req.Form.Get("cursor"), pageSize)
+	return queuesView{req, rows, next}, err
 }
 
 type queueView struct {
-	*visit
+	*request
 	job.QueueStatus
-	Fields  []field
-	Workers []workerRow
-	Readers int // of which Workers may be only the first
+	Fields       []settingField
+	Workers      []workerRow
+	TotalWorkers int // Workers holds at most a page of them
 }
 
-func oneQueue(v *visit) (any, error) {
-	view := queueView{visit: v}
-	err := together(
-		func() (err error) { view.QueueStatus, err = v.api.Queue(v.ctx, v.Form.Get("name")); return err },
-		func() (err error) { view.Workers, err = readWorkers(v); return err },
+func loadQueue(req *request) (any, error) {
+	view := queueView{request: req}
+	err := inParallel(
+		func() (err error) { view.QueueStatus, err = req.api.Queue(req.ctx, req.Form.Get("name")); return err },
+		func() (err error) { view.Workers, err = readWorkers(req); return err },
 	)
 	view.Workers = slices.DeleteFunc(view.Workers, func(w workerRow) bool { return !slices.Contains(w.Queues, view.Name) })
-	view.Readers, view.Workers = len(view.Workers), first(view.Workers, pageSize)
-	view.Fields = []field{
-		{Name: "rate", Label: "Rate", Help: "Jobs started per second, over all tenants.", Value: optional(view.Rate, number)},
-		{Name: "burst", Label: "Burst", Help: "Jobs started at once after a lull.", Value: strconv.Itoa(view.Burst), Otherwise: "1"},
+	view.TotalWorkers = len(view.Workers)
+	view.Workers = firstN(view.Workers, pageSize)
+	view.Fields = []settingField{
+		{Name: "rate", Label: "Rate", Help: "Jobs started per second, over all tenants.", Value: formatOptional(view.Rate, formatNumber)},
+		{Name: "burst", Label: "Burst", Help: "Jobs started at once after a lull.", Value: strconv.Itoa(view.Burst), Placeholder: "1"},
 	}
 	return view, err
 }
 
 func readQueueChange(f *form) job.QueueChange {
-	return job.QueueChange{Rate: setting(f, "rate", f.decimal), Burst: setting(f, "burst", f.whole), Paused: setting(f, "paused", f.flag)}
+	return job.QueueChange{
+		Rate:   setting(f, "rate", f.decimal),
+		Burst:  setting(f, "burst", f.integer),
+		Paused: setting(f, "paused", f.boolean),
+	}
 }
 
-func changeQueue(v *visit) (outcome, error) {
-	f := &form{visit: v}
+func changeQueue(req *request) (actionResult, error) {
+	f := &form{request: req}
 	change := readQueueChange(f)
 	if f.err != nil {
-		return outcome{}, f.err
+		return actionResult{}, f.err
 	}
-	q, err := v.api.ChangeQueue(v.ctx, v.Form.Get("name"), change)
-	return outcome{link("/ui/queue", "name", q.Name), changed("queue", change.Paused, q.Paused)}, err
+	q, err := req.api.ChangeQueue(req.ctx, req.Form.Get("name"), change)
+	return actionResult{link("/ui/queue", "name", q.Name), changeNotice("queue", change.Paused, q.Paused)}, err
 }
 
-func changed(what string, pause job.Setting[bool], paused bool) string {
+// changeNotice says what a change to a queue or a tenant did.
+func changeNotice(what string, pause job.Setting[bool], paused bool) string {
 	switch {
 	case pause.IsZero():
 		return fmt.Sprintf("The %s's settings are saved.", what)

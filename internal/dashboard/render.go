@@ -19,14 +19,27 @@ var files embed.FS
 
 // parseTemplates returns each page by its name, joined with the files that all pages share.
 func parseTemplates() map[string]*template.Template {
-	shared := template.Must(template.New("").Funcs(template.FuncMap{
-		"link": link, "count": count, "plural": plural, "length": length, "percent": percent, "number": number,
-		"gist": gist, "highlight": highlight, "indent": indent, "given": given, "pair": pairOf, "only": only, "last": lastFailure,
-	}).ParseFS(files, "templates/shared/*.html"))
-	names, _ := fs.Glob(files, "templates/*.html") // the pattern is sound
+	funcs := template.FuncMap{
+		"count":        formatCount,
+		"duration":     formatAnyDuration,
+		"errorSummary": errorSummary,
+		"filterBy":     filterBy,
+		"hasValue":     hasValue,
+		"highlight":    highlight,
+		"indent":       indent,
+		"lastFailure":  lastFailure,
+		"link":         link,
+		"number":       formatNumber,
+		"partial":      func(view, data any) partial { return partial{view, data} },
+		"percent":      formatPercent,
+		"plural":       plural,
+	}
+	shared := template.Must(template.New("").Funcs(funcs).ParseFS(files, "templates/shared/*.html"))
+	paths, _ := fs.Glob(files, "templates/*.html") // only a malformed pattern fails
 	pages := map[string]*template.Template{}
-	for _, name := range names {
-		pages[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+	for _, file := range paths {
+		name := strings.TrimSuffix(path.Base(file), ".html")
+		pages[name] = template.Must(template.Must(shared.Clone()).ParseFS(files, file))
 	}
 	return pages
 }
@@ -39,12 +52,13 @@ func (d *dashboard) render(w http.ResponseWriter, status int, name string, view 
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = html.WriteTo(w) // the browser has gone
+	_, _ = html.WriteTo(w) // fails only if the browser has gone
 }
 
-// static serves files that a browser may keep, but must check, since they change with the binary.
-func static() http.HandlerFunc {
-	types := map[string]string{".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"} // a system's own table may be wrong
+// serveStatic serves files that a browser may cache but must revalidate, since they change with the binary.
+func serveStatic() http.HandlerFunc {
+	// mime.TypeByExtension reads the system's table, which may be wrong.
+	types := map[string]string{".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 	return func(w http.ResponseWriter, r *http.Request) {
 		name := r.PathValue("name")
 		content, err := files.ReadFile("static/" + name)
@@ -64,8 +78,10 @@ func link(path string, pairs ...any) string {
 	query := url.Values{}
 	for i := 0; i+1 < len(pairs); i += 2 {
 		name, value := fmt.Sprint(pairs[i]), fmt.Sprint(pairs[i+1])
-		if query.Set(name, value); value == "" {
+		if value == "" {
 			query.Del(name)
+		} else {
+			query.Set(name, value)
 		}
 	}
 	if len(query) == 0 {
@@ -74,7 +90,5 @@ func link(path string, pairs ...any) string {
 	return path + "?" + query.Encode()
 }
 
-// pair is the argument of a shared template that needs the view as well as its subject.
-type pair struct{ View, It any }
-
-func pairOf(view, it any) pair { return pair{view, it} }
+// partial is the argument of a shared template that needs the page's view as well as its own data.
+type partial struct{ View, Data any }

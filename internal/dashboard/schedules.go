@@ -11,58 +11,61 @@ import (
 
 const occasionsShown = 8
 
-// zoned is a schedule with its zone loaded.
-type zoned struct {
+// scheduleRow is a schedule with its zone loaded.
+type scheduleRow struct {
 	job.Schedule
 	Location *time.Location
 }
 
 // Link returns the address of the schedule's page.
-func (s zoned) Link() string { return link("/ui/schedule", "tenant", s.Tenant, "name", s.Name) }
+func (s scheduleRow) Link() string { return link("/ui/schedule", "tenant", s.Tenant, "name", s.Name) }
 
-type zones map[string]*time.Location
+// zoneCache saves a page of schedules from loading the same zone many times.
+type zoneCache map[string]*time.Location
 
-func (known zones) load(s job.Schedule) zoned {
-	if known[s.Zone] == nil {
-		known[s.Zone] = zoneOrUTC(s.Zone)
+func (zones zoneCache) row(s job.Schedule) scheduleRow {
+	if zones[s.Zone] == nil {
+		zones[s.Zone] = zoneOrUTC(s.Zone)
 	}
-	return zoned{s, known[s.Zone]}
+	return scheduleRow{s, zones[s.Zone]}
 }
 
 type schedulesView struct {
-	*visit
-	client.Page[zoned]
+	*request
+	client.Page[scheduleRow]
 	Filtered bool
 }
 
-func schedules(v *visit) (any, error) {
-	filter := client.ScheduleFilter{Tenant: v.Form.Get("tenant"), Owner: v.Form.Get("owner")}
-	page, err := v.api.SchedulePage(v.ctx, filter, v.Form.Get("cursor"), pageSize)
-	view, known := schedulesView{visit: v, Filtered: filter != client.ScheduleFilter{}}, zones{}
+func loadSchedules(req *request) (any, error) {
+	filter := client.ScheduleFilter{Tenant: req.Form.Get("tenant"), Owner: req.Form.Get("owner")}
+	page, err := req.api.SchedulePage(req.ctx, filter, req.Form.Get("cursor"), pageSize)
+	view := schedulesView{request: req, Filtered: filter != client.ScheduleFilter{}}
+	zones := zoneCache{}
 	for _, s := range page.Items {
-		view.Items = append(view.Items, known.load(s))
+		view.Items = append(view.Items, zones.row(s))
 	}
-	if view.Next = page.Next; filter.Owner != "" {
-		v.Every = slowUpdates
+	view.Next = page.Next
+	if filter.Owner != "" {
+		req.RefreshSeconds = slowRefreshSeconds
 	}
 	return view, err
 }
 
 type scheduleView struct {
-	*visit
-	It        zoned
+	*request
+	Schedule  scheduleRow
 	Occasions []job.Time
 }
 
-func oneSchedule(v *visit) (any, error) {
-	tenant, name := v.schedule()
-	s, err := v.api.Schedule(v.ctx, tenant, name)
-	view := scheduleView{visit: v, It: zones{}.load(s)}
+func loadSchedule(req *request) (any, error) {
+	tenant, name := req.scheduleName()
+	s, err := req.api.Schedule(req.ctx, tenant, name)
+	view := scheduleView{request: req, Schedule: zoneCache{}.row(s)}
 	if err != nil || s.NextRunAt.IsZero() {
 		return view, err
 	}
 	// Counting on from the next occasion keeps the phase of an @every rule.
-	later, err := v.api.Preview(v.ctx, s.Rule, s.NextRunAt.Time, occasionsShown-1)
+	later, err := req.api.Preview(req.ctx, s.Rule, s.NextRunAt.Time, occasionsShown-1)
 	view.Occasions = []job.Time{s.NextRunAt}
 	for _, at := range later {
 		if s.EndsAt.IsZero() || !at.After(s.EndsAt.Time) {
@@ -72,43 +75,46 @@ func oneSchedule(v *visit) (any, error) {
 	return view, err
 }
 
-// schedule returns the tenant and the name of the schedule that a query or a form is about.
-func (v *visit) schedule() (tenant, name string) {
-	return cmp.Or(v.Form.Get("tenant"), v.Who.Tenant, job.Default), v.Form.Get("name")
+// scheduleName returns the tenant and the name of the schedule that a query or a form is about.
+func (req *request) scheduleName() (tenant, name string) {
+	return cmp.Or(req.Form.Get("tenant"), req.Principal.Tenant, job.Default), req.Form.Get("name")
 }
 
-func pauseSchedule(v *visit) (outcome, error) {
-	change, notice := v.api.ResumeSchedule, "The schedule is resumed."
-	if (&form{visit: v}).flag("paused") {
-		change, notice = v.api.PauseSchedule, "The schedule is paused. Occasions during the pause will never run."
+func pauseSchedule(req *request) (actionResult, error) {
+	f := &form{request: req}
+	change, notice := req.api.ResumeSchedule, "The schedule is resumed."
+	if f.boolean("paused") {
+		change, notice = req.api.PauseSchedule, "The schedule is paused. Occasions during the pause will never run."
 	}
-	tenant, name := v.schedule()
-	s, err := change(v.ctx, tenant, name)
-	return outcome{zoned{Schedule: s}.Link(), notice}, err
+	tenant, name := req.scheduleName()
+	s, err := change(req.ctx, tenant, name)
+	return actionResult{scheduleRow{Schedule: s}.Link(), notice}, err
 }
 
-func triggerSchedule(v *visit) (outcome, error) {
-	tenant, name := v.schedule()
-	j, err := v.api.Trigger(v.ctx, tenant, name)
-	return outcome{jobLink(j.ID), "The schedule made this job, due now."}, err
+func triggerSchedule(req *request) (actionResult, error) {
+	tenant, name := req.scheduleName()
+	j, err := req.api.Trigger(req.ctx, tenant, name)
+	return actionResult{jobLink(j.ID), "The schedule made this job, due now."}, err
 }
 
-func backfillSchedule(v *visit) (outcome, error) {
-	tenant, name := v.schedule()
-	found, err := v.api.Schedule(v.ctx, tenant, name)
+func backfillSchedule(req *request) (actionResult, error) {
+	tenant, name := req.scheduleName()
+	found, err := req.api.Schedule(req.ctx, tenant, name)
 	if err != nil {
-		return outcome{}, err
+		return actionResult{}, err
 	}
-	f, s := &form{visit: v}, zones{}.load(found)
-	request := client.BackfillRequest{From: f.instant("from", s.Location), To: f.instant("to", s.Location), Force: f.flag("force")}
+	s := zoneCache{}.row(found)
+	f := &form{request: req}
+	backfill := client.BackfillRequest{From: f.dateTime("from", s.Location), To: f.dateTime("to", s.Location), Force: f.boolean("force")}
 	if f.err != nil {
-		return outcome{}, f.err
+		return actionResult{}, f.err
 	}
-	made, err := v.api.Backfill(v.ctx, tenant, name, request)
-	return outcome{s.Link(), fmt.Sprintf("The backfill made %s.", plural(made, "job"))}, err
+	made, err := req.api.Backfill(req.ctx, tenant, name, backfill)
+	return actionResult{s.Link(), fmt.Sprintf("The backfill made %s.", plural(made, "job"))}, err
 }
 
-func deleteSchedule(v *visit) (outcome, error) {
-	tenant, name := v.schedule()
-	return outcome{"/ui/schedules", fmt.Sprintf("The schedule “%s” is deleted.", name)}, v.api.DeleteSchedule(v.ctx, tenant, name)
+func deleteSchedule(req *request) (actionResult, error) {
+	tenant, name := req.scheduleName()
+	err := req.api.DeleteSchedule(req.ctx, tenant, name)
+	return actionResult{"/ui/schedules", fmt.Sprintf("The schedule “%s” is deleted.", name)}, err
 }

@@ -15,45 +15,45 @@ const (
 	tokenCookie  = "ninesharp_token"
 	noticeCookie = "ninesharp_notice"
 
-	sessionLife = 7 * 24 * time.Hour
-	noticeLife  = time.Minute
+	sessionMaxAge = 7 * 24 * time.Hour
+	noticeMaxAge  = time.Minute
 )
 
 type signInView struct {
-	*visit
+	*request
 	Next, Problem string
 }
 
-func (d *dashboard) askToken(w http.ResponseWriter, r *http.Request) {
-	v, err := d.begin(r)
-	if err == nil && v.Menu() != nil {
-		goTo(w, r, ownPage(v.Form.Get("next")))
+func (d *dashboard) showSignIn(w http.ResponseWriter, r *http.Request) {
+	req, err := d.newRequest(r)
+	if err == nil && req.Menu() != nil {
+		redirect(w, r, localURL(req.Form.Get("next")))
 		return
 	}
-	d.render(w, http.StatusOK, "sign-in", signInView{visit: v, Next: v.Form.Get("next")})
+	d.render(w, http.StatusOK, "sign-in", signInView{request: req, Next: req.Form.Get("next")})
 }
 
 func (d *dashboard) signIn(w http.ResponseWriter, r *http.Request) {
-	v, _ := d.begin(r) // any token that it had is being replaced
-	token := pastedToken(r.PostForm.Get("token"))
-	err := d.identify(v, token)
+	req, _ := d.newRequest(r) // an error about the old token does not matter
+	token := cleanToken(r.PostForm.Get("token"))
+	err := d.authenticate(req, token)
 	switch {
 	case errors.Is(err, job.ErrUnauthorized):
 		err = job.ErrUnauthorized.Problem("", "that token is not known here; it may be mistyped, or have been revoked")
-	case err == nil && v.Menu() == nil:
-		err = job.ErrForbidden.Problem("", "a %s's token cannot open the dashboard; use a viewer's, a producer's or an admin's", v.Who.Role)
+	case err == nil && req.Menu() == nil:
+		err = job.ErrForbidden.Problem("", "a %s's token cannot open the dashboard; use a viewer's, a producer's or an admin's", req.Principal.Role)
 	}
 	if err != nil {
-		p := problemOf(err)
-		d.render(w, p.Status, "sign-in", signInView{v, v.Form.Get("next"), sentence(p.Detail)})
+		p := toProblem(err)
+		d.render(w, p.Status, "sign-in", signInView{req, req.Form.Get("next"), sentence(p.Detail)})
 		return
 	}
-	setCookie(w, r, tokenCookie, token, sessionLife)
-	goTo(w, r, ownPage(v.Form.Get("next")))
+	setCookie(w, r, tokenCookie, token, sessionMaxAge)
+	redirect(w, r, localURL(req.Form.Get("next")))
 }
 
-// pastedToken drops what comes along when a token is copied from JSON or from a header.
-func pastedToken(text string) string {
+// cleanToken drops the quotes or the scheme that come along when a token is copied from JSON or from a header.
+func cleanToken(text string) string {
 	text = trim(text)
 	if len(text) > 2 && text[0] == '"' && text[len(text)-1] == '"' {
 		text = text[1 : len(text)-1]
@@ -62,24 +62,36 @@ func pastedToken(text string) string {
 }
 
 func signOut(w http.ResponseWriter, r *http.Request) {
-	setCookie(w, r, tokenCookie, "", -time.Second)
-	goTo(w, r, "/ui/sign-in")
+	clearCookie(w, r, tokenCookie)
+	redirect(w, r, "/ui/sign-in")
 }
 
-// ownPage keeps a link from sending someone to another site by way of ours.
-func ownPage(address string) string {
-	if _, err := url.Parse(address); err == nil && (strings.HasPrefix(address, "/ui/") || strings.HasPrefix(address, "/?")) {
-		return address
+// localURL returns address if it is a page of the dashboard, and otherwise "/". This prevents an open redirect.
+func localURL(address string) string {
+	_, err := url.Parse(address)
+	isLocal := strings.HasPrefix(address, "/ui/") || strings.HasPrefix(address, "/?")
+	if err != nil || !isLocal {
+		return "/"
 	}
-	return "/"
+	return address
 }
 
 // setCookie uses Lax, not Strict, so that a link in an alert opens signed in. No GET changes anything.
-func setCookie(w http.ResponseWriter, r *http.Request, name, value string, life time.Duration) {
+func setCookie(w http.ResponseWriter, r *http.Request, name, value string, maxAge time.Duration) {
 	http.SetCookie(w, &http.Cookie{
-		Name: name, Value: url.QueryEscape(value), Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://"), // behind a proxy, only the browser knows
+		Name:     name,
+		Value:    url.QueryEscape(value),
+		Path:     "/",
+		MaxAge:   int(maxAge.Seconds()),
+		HttpOnly: true,
+		SameSite: http.SameSiteLaxMode,
+		// Behind a proxy that ends TLS, only the Origin header shows that the browser uses HTTPS.
+		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://"),
 	})
+}
+
+func clearCookie(w http.ResponseWriter, r *http.Request, name string) {
+	setCookie(w, r, name, "", -time.Second)
 }
 
 func readCookie(r *http.Request, name string) string {

@@ -9,12 +9,12 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-// field is an input of a form of settings. An empty one has the value Otherwise.
-type field struct{ Name, Label, Help, Value, Otherwise string }
+// settingField is an input of a settings form. Placeholder is the value that applies while it is empty.
+type settingField struct{ Name, Label, Help, Value, Placeholder string }
 
-// tenantFields fills in the settings that own names, and shows those of fallback behind the rest.
-func tenantFields(s, fallback job.TenantSettings, own func(name string) bool) []field {
-	fields := []field{
+// tenantFields fills in the settings for which isSet is true, and shows the defaults as placeholders.
+func tenantFields(settings, defaults job.TenantSettings, isSet func(name string) bool) []settingField {
+	fields := []settingField{
 		{Name: "max_running", Label: "Cap", Help: "The most jobs running at once."},
 		{Name: "rate", Label: "Rate", Help: "Jobs started per second."},
 		{Name: "burst", Label: "Burst", Help: "Jobs started at once after a lull."},
@@ -22,22 +22,22 @@ func tenantFields(s, fallback job.TenantSettings, own func(name string) bool) []
 		{Name: "max_waiting", Label: "Most waiting", Help: "Submits beyond this are refused."},
 	}
 	texts := func(s job.TenantSettings) []string {
-		return []string{optional(s.MaxRunning, strconv.Itoa), optional(s.Rate, number), strconv.Itoa(s.Burst), strconv.Itoa(s.Weight), optional(s.MaxWaiting, strconv.Itoa)}
+		return []string{
+			formatOptional(s.MaxRunning, strconv.Itoa),
+			formatOptional(s.Rate, formatNumber),
+			strconv.Itoa(s.Burst),
+			strconv.Itoa(s.Weight),
+			formatOptional(s.MaxWaiting, strconv.Itoa),
+		}
 	}
-	values, otherwise := texts(s), texts(fallback)
+	values, placeholders := texts(settings), texts(defaults)
 	for i := range fields {
-		if fields[i].Otherwise = otherwise[i]; own(fields[i].Name) {
+		fields[i].Placeholder = placeholders[i]
+		if isSet(fields[i].Name) {
 			fields[i].Value = values[i]
 		}
 	}
 	return fields
-}
-
-func optional[T any](value *T, write func(T) string) string {
-	if value == nil {
-		return ""
-	}
-	return write(*value)
 }
 
 type tenantRow struct{ job.TenantStatus }
@@ -51,18 +51,21 @@ func (t tenantRow) AtCap() bool {
 func (t tenantRow) Full() bool { return t.MaxWaiting != nil && t.Jobs.Waiting >= int64(*t.MaxWaiting) }
 
 type tenantsView struct {
-	*visit
+	*request
 	client.Page[tenantRow]
 	Defaults job.TenantSettings
-	Fields   []field
+	Fields   []settingField
 }
 
-func tenants(v *visit) (any, error) {
-	view := tenantsView{visit: v}
+func loadTenants(req *request) (any, error) {
+	view := tenantsView{request: req}
 	var page client.Page[job.TenantStatus]
-	err := together(
-		func() (err error) { page, err = v.api.TenantPage(v.ctx, v.Form.Get("cursor"), pageSize); return err },
-		func() (err error) { view.Defaults, err = v.api.TenantDefaults(v.ctx); return err },
+	err := inParallel(
+		func() (err error) {
+			page, err = req.api.TenantPage(req.ctx, req.Form.Get("cursor"), pageSize)
+			return err
+		},
+		func() (err error) { view.Defaults, err = req.api.TenantDefaults(req.ctx); return err },
 	)
 	for _, t := range page.Items {
 		view.Items = append(view.Items, tenantRow{t})
@@ -73,53 +76,58 @@ func tenants(v *visit) (any, error) {
 }
 
 type tenantView struct {
-	*visit
+	*request
 	tenantRow
 	Defaults job.TenantSettings
-	Fields   []field
+	Fields   []settingField
 }
 
-func oneTenant(v *visit) (any, error) {
-	view := tenantView{visit: v}
-	err := together(
-		func() (err error) { view.TenantStatus, err = v.api.Tenant(v.ctx, v.Form.Get("name")); return err },
-		func() (err error) { view.Defaults, err = v.api.TenantDefaults(v.ctx); return err },
+func loadTenant(req *request) (any, error) {
+	view := tenantView{request: req}
+	err := inParallel(
+		func() (err error) { view.TenantStatus, err = req.api.Tenant(req.ctx, req.Form.Get("name")); return err },
+		func() (err error) { view.Defaults, err = req.api.TenantDefaults(req.ctx); return err },
 	)
 	view.Fields = tenantFields(view.TenantSettings, view.Defaults, func(name string) bool { return slices.Contains(view.Own, name) })
 	return view, err
 }
 
-func readTenantChange(v *visit) (job.TenantChange, error) {
-	f := &form{visit: v}
-	shared := readQueueChange(f)
+func readTenantChange(req *request) (job.TenantChange, error) {
+	f := &form{request: req}
 	change := job.TenantChange{
-		Rate: shared.Rate, Burst: shared.Burst, Paused: shared.Paused,
-		MaxRunning: setting(f, "max_running", f.whole), Weight: setting(f, "weight", f.whole), MaxWaiting: setting(f, "max_waiting", f.whole),
+		Rate:       setting(f, "rate", f.decimal),
+		Burst:      setting(f, "burst", f.integer),
+		Paused:     setting(f, "paused", f.boolean),
+		MaxRunning: setting(f, "max_running", f.integer),
+		Weight:     setting(f, "weight", f.integer),
+		MaxWaiting: setting(f, "max_waiting", f.integer),
 	}
 	return change, f.err
 }
 
-func changeTenant(v *visit) (outcome, error) {
-	change, err := readTenantChange(v)
+func changeTenant(req *request) (actionResult, error) {
+	change, err := readTenantChange(req)
 	if err != nil {
-		return outcome{}, err
+		return actionResult{}, err
 	}
-	t, err := v.api.ChangeTenant(v.ctx, v.Form.Get("name"), change)
-	return outcome{link("/ui/tenant", "name", t.Name), changed("tenant", change.Paused, t.Paused)}, err
+	t, err := req.api.ChangeTenant(req.ctx, req.Form.Get("name"), change)
+	return actionResult{link("/ui/tenant", "name", t.Name), changeNotice("tenant", change.Paused, t.Paused)}, err
 }
 
-func changeTenantDefaults(v *visit) (outcome, error) {
-	change, err := readTenantChange(v)
-	if err == nil {
-		_, err = v.api.ChangeTenantDefaults(v.ctx, change)
+func changeTenantDefaults(req *request) (actionResult, error) {
+	change, err := readTenantChange(req)
+	if err != nil {
+		return actionResult{}, err
 	}
-	return outcome{"/ui/tenants", "The defaults are saved."}, err
+	_, err = req.api.ChangeTenantDefaults(req.ctx, change)
+	return actionResult{"/ui/tenants", "The defaults are saved."}, err
 }
 
-func deleteTenant(v *visit) (outcome, error) {
-	name := v.Form.Get("name")
-	if trim(v.Form.Get("confirm")) != trim(name) {
-		return outcome{}, job.ErrInvalid.Problem("confirm", "type the tenant's name, “%s”, to delete it", name)
+func deleteTenant(req *request) (actionResult, error) {
+	name := req.Form.Get("name")
+	if trim(req.Form.Get("confirm")) != trim(name) {
+		return actionResult{}, job.ErrInvalid.Problem("confirm", "type the tenant's name, “%s”, to delete it", name)
 	}
-	return outcome{"/ui/tenants", fmt.Sprintf("The tenant “%s” is deleted. Erasing many jobs takes a little longer.", name)}, v.api.DeleteTenant(v.ctx, name)
+	err := req.api.DeleteTenant(req.ctx, name)
+	return actionResult{"/ui/tenants", fmt.Sprintf("The tenant “%s” is deleted. Erasing many jobs takes a little longer.", name)}, err
 }

@@ -7,43 +7,47 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-// silence is how long a JetStream worker may go unheard before it is taken for gone, as in a job's reasons.
-const silence = 10 * time.Second
+// silentAfter is how long a JetStream worker may be silent before it counts as gone. A job's reasons for waiting use the same.
+const silentAfter = 10 * time.Second
 
 type workerRow struct {
 	job.WorkerStatus
 	Silent bool
 }
 
-func readWorkers(v *visit) (rows []workerRow, err error) {
-	for w, err := range v.api.Workers(v.ctx) {
+func readWorkers(req *request) (rows []workerRow, err error) {
+	for w, err := range req.api.Workers(req.ctx) {
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, workerRow{w, w.Slots != nil && v.now.Sub(w.LastSeen.Time) >= silence})
+		usesJetStream := w.Slots != nil
+		silent := usesJetStream && req.now.Sub(w.LastSeen.Time) >= silentAfter
+		rows = append(rows, workerRow{w, silent})
 	}
 	return rows, nil
 }
 
 type workersView struct {
-	*visit
+	*request
 	Workers               []workerRow
 	Next                  string
 	Total, Running, Slots int
 }
 
-// workers pages by position, since the API gives them all and their names may repeat.
-func workers(v *visit) (any, error) {
-	all, err := readWorkers(v)
-	view := workersView{visit: v, Total: len(all)}
+// loadWorkers pages by position, since the API gives them all and their names may repeat.
+func loadWorkers(req *request) (any, error) {
+	all, err := readWorkers(req)
+	view := workersView{request: req, Total: len(all)}
 	for _, w := range all {
 		if w.Slots != nil && !w.Silent {
-			view.Running, view.Slots = view.Running+w.Running, view.Slots+*w.Slots
+			view.Running += w.Running
+			view.Slots += *w.Slots
 		}
 	}
-	from, _ := strconv.Atoi(v.Form.Get("cursor"))
+	from, _ := strconv.Atoi(req.Form.Get("cursor"))
 	from = min(max(from, 0), len(all))
-	if view.Workers = first(all[from:], pageSize); from+pageSize < len(all) {
+	view.Workers = firstN(all[from:], pageSize)
+	if from+pageSize < len(all) {
 		view.Next = strconv.Itoa(from + pageSize)
 	}
 	return view, err

@@ -5,27 +5,27 @@ import { morph } from "./morph.js";
 const byId = id => document.getElementById(id);
 const live = byId("live");
 const interval = () => 1000 * byId("main").dataset.every; // 0 on a page that must stay as it is
-const watched = () => interval() && !document.hidden && live.ariaPressed === "true";
+const shouldRefresh = () => interval() && !document.hidden && live.ariaPressed === "true";
 const unreachable = "The node cannot be reached.";
 
 let timer;
-let turn = 0; // rises with each request, so that a slow answer cannot replace a later one
+let lastRequest = 0; // numbers the refreshes, so that a slow answer cannot replace a later one
 let leaving = false;
 
 function request(url, purpose, options) {
   return fetch(url, { headers: { "Ninesharp-Script": purpose }, signal: AbortSignal.timeout(20_000), ...options });
 }
 
-function show(html, gentle) {
+function show(html, background) {
   const fresh = new DOMParser().parseFromString(html, "text/html");
   document.title = fresh.title;
-  morph(byId("main"), fresh.getElementById("main"), gentle);
-  if (!gentle) morph(byId("notice"), fresh.getElementById("notice"));
-  carryOn();
+  morph(byId("main"), fresh.getElementById("main"), background);
+  if (!background) morph(byId("notice"), fresh.getElementById("notice"));
+  autoContinue();
 }
 
 // A proxy's error page is no use as a message.
-async function complaint(response) {
+async function errorText(response) {
   return response.headers.has("Ninesharp-Field") ? response.text() : unreachable;
 }
 
@@ -36,32 +36,33 @@ function warn(text) {
   document.body.classList.toggle("offline", Boolean(text));
 }
 
-async function refresh(gentle = true) {
+async function refresh(background = true) {
   clearTimeout(timer);
-  const mine = ++turn, began = performance.now();
+  const thisRequest = ++lastRequest;
+  const began = performance.now();
   try {
-    const response = await request(location.href, gentle ? "poll" : "show");
-    const text = await (response.ok ? response.text() : complaint(response));
-    if (mine !== turn) return;
+    const response = await request(location.href, background ? "poll" : "show");
+    const text = await (response.ok ? response.text() : errorText(response));
+    if (thisRequest !== lastRequest) return;
     if (response.status === 401) return location.reload();
     warn(response.ok ? "" : text);
-    if (response.ok) show(text, gentle);
+    if (response.ok) show(text, background);
   } catch {
-    if (mine !== turn || leaving) return;
+    if (thisRequest !== lastRequest || leaving) return;
     warn(unreachable);
   }
-  if (mine === turn) plan(performance.now() - began);
+  if (thisRequest === lastRequest) scheduleRefresh(performance.now() - began);
 }
 
-// plan asks a slow node less often.
-function plan(took = 0) {
+// scheduleRefresh waits longer after a slow answer.
+function scheduleRefresh(took = 0) {
   clearTimeout(timer);
-  if (watched()) timer = setTimeout(refresh, Math.max(interval(), Math.min(20 * took, 15_000)));
+  if (shouldRefresh()) timer = setTimeout(refresh, Math.max(interval(), Math.min(20 * took, 15_000)));
 }
 
 function resume() {
   clearTimeout(timer);
-  if (watched()) refresh();
+  if (shouldRefresh()) refresh();
 }
 
 function setLive(on) {
@@ -79,7 +80,7 @@ async function send(form, submitter) {
   let response, text;
   try {
     response = await request(form.getAttribute("action"), "post", { method: "POST", body });
-    text = await (response.ok ? response.text() : complaint(response));
+    text = await (response.ok ? response.text() : errorText(response));
   } catch {
     response = null;
     text = `${unreachable} This may or may not have taken effect.`;
@@ -114,8 +115,8 @@ function clearProblem(form) {
   form.querySelector("[aria-invalid]")?.removeAttribute("aria-invalid");
 }
 
-// carryOn takes the next step of a bulk action or a long search. It uses no timer, which a hidden tab would slow.
-function carryOn() {
+// autoContinue takes the next step of a bulk action or a long search. It uses no timer, which a hidden tab would slow.
+function autoContinue() {
   const next = document.querySelector("[data-continue]");
   if (!next || leaving) return;
   if (next.matches("form")) return send(next);
@@ -174,8 +175,8 @@ if (live) {
 
 // The node writes times in the zone that this cookie names.
 const zone = `ninesharp_zone=${encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone)}`;
-const moved = !document.cookie.split("; ").includes(zone);
+const zoneChanged = !document.cookie.split("; ").includes(zone);
 document.cookie = `${zone}; path=/; max-age=31536000; samesite=lax`;
-if (moved && interval()) refresh();
-else plan();
-carryOn();
+if (zoneChanged && interval()) refresh();
+else scheduleRefresh();
+autoContinue();

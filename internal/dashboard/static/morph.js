@@ -1,13 +1,14 @@
 // morph changes a part of the page into a fresh copy of itself, touching only what differs, so that
 // focus, selection, scrolling, open details and typed text all stay.
 
-// gentle is set for an update that the user did not ask for. It then also leaves alone what they are using.
-export function morph(old, fresh, gentle) {
+// background is set for an update that the user did not ask for. It then also leaves alone what they are using.
+export function morph(old, fresh, background) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
-    if (old.data !== fresh.data && !(gentle && selected(old))) old.data = fresh.data;
+    if (old.data !== fresh.data && !(background && selected(old))) old.data = fresh.data;
     return;
   }
-  if (old.isEqualNode(fresh) || gentle && old.matches(":popover-open, [data-held], form:focus-within")) return;
+  if (old.isEqualNode(fresh)) return;
+  if (background && old.matches(":popover-open, [data-held], form:focus-within")) return;
   if (fresh.hasAttribute("data-pending")) return; // the node had no time for this part, so the old one stays
   for (const { name } of [...old.attributes]) {
     if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
@@ -15,23 +16,23 @@ export function morph(old, fresh, gentle) {
   for (const { name, value } of fresh.attributes) {
     if (name !== "open" && old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
-  morphChildren(old, fresh, gentle);
+  morphChildren(old, fresh, background);
 }
 
-function morphChildren(parent, fresh, gentle) {
+function morphChildren(parent, fresh, background) {
   const wanted = [...fresh.childNodes];
   const matches = match([...parent.childNodes], wanted);
   const kept = new Set(matches);
   for (const child of [...parent.childNodes]) {
-    if (!kept.has(child) && !(gentle && inUse(child))) child.remove();
+    if (!kept.has(child) && !(background && inUse(child))) child.remove();
   }
   let cursor = parent.firstChild;
   wanted.forEach((want, i) => {
     const have = matches[i];
-    if (have) morph(have, want, gentle);
+    if (have) morph(have, want, background);
     while (cursor && !kept.has(cursor)) cursor = cursor.nextSibling;
     kept.delete(have);
-    // Moving a node would drop its focus and selection, so one in use stays and the others go round it.
+    // Moving a node would drop its focus and selection, so one in use stays and the others are moved around it.
     if (have && (have === cursor || inUse(have))) cursor = have.nextSibling;
     else parent.insertBefore(have ?? want, cursor);
   });
@@ -41,7 +42,10 @@ function morphChildren(parent, fresh, gentle) {
 function match(old, wanted) {
   const key = node => `${node.nodeName}#${node.getAttribute?.("id") ?? ""}`;
   const spare = new Map();
-  for (const node of old) spare.get(key(node))?.push(node) ?? spare.set(key(node), [node]);
+  for (const node of old) {
+    if (!spare.has(key(node))) spare.set(key(node), []);
+    spare.get(key(node)).push(node);
+  }
   return wanted.map(node => spare.get(key(node))?.shift());
 }
 

@@ -3,6 +3,10 @@ package dashboard_test
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"slices"
@@ -12,11 +16,13 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
 // tab is a page in a real Chromium. Anything that the page writes to the console fails the test.
 type tab struct {
-	*rig
+	*fixture
 	ctx context.Context
 }
 
@@ -34,10 +40,10 @@ func needChromium(t *testing.T) string {
 	return ""
 }
 
-// openTab lets pass the console's notes of requests that ended in one of the expected statuses.
-func (r *rig) openTab(expected ...int) *tab {
-	r.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needChromium(r.T)), chromedp.DisableGPU,
+// openTab starts a browser. The console may report requests that failed with one of the expected statuses.
+func (f *fixture) openTab(expected ...int) *tab {
+	f.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needChromium(f.T)), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.WindowSize(1280, 900), chromedp.Env("TZ=Asia/Kolkata"), chromedp.WSURLReadTimeout(2*time.Minute))
 	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
@@ -46,18 +52,18 @@ func (r *rig) openTab(expected ...int) *tab {
 	var listening sync.WaitGroup
 	listening.Go(func() {
 		for m, err := range messages {
-			excused := slices.ContainsFunc(expected, func(status int) bool { return strings.Contains(m.Text, fmt.Sprint("status of ", status)) })
-			if err == nil && m.Type != chromedp.ConsoleDebug && !excused {
-				r.Errorf("the console says: %s", m.Text)
+			isExpected := slices.ContainsFunc(expected, func(status int) bool { return strings.Contains(m.Text, fmt.Sprint("status of ", status)) })
+			if err == nil && m.Type != chromedp.ConsoleDebug && !isExpected {
+				f.Errorf("the console says: %s", m.Text)
 			}
 		}
 	})
-	r.Cleanup(func() {
+	f.Cleanup(func() {
 		closeTab()
 		stopBrowser()
 		listening.Wait()
 	})
-	return &tab{r, ctx}
+	return &tab{f, ctx}
 }
 
 func (b *tab) do(actions ...chromedp.Action[chromedp.Void]) {
@@ -88,19 +94,21 @@ func (b *tab) check(expression string) {
 	}
 }
 
-// await asks again after an error, since the page may be giving way to another.
+// await waits until an expression is true. It tries again after an error, since the tab may be between pages.
 func (b *tab) await(expression string) {
 	b.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
-		holds, err := b.eval(`return document.readyState == "complete" && Boolean(` + expression + ")")
-		if holds == true {
-			return
-		}
-		if time.Now().After(deadline) {
+	var holds any
+	var err error
+	defer func() {
+		if holds != true {
 			text, _ := b.eval("return document.body.innerText")
-			b.Fatalf("gave up waiting for %s (error %v) in:\n%.2000v", expression, err, text)
+			b.Logf("the last error was %v, and the page says:\n%.2000v", err, text)
 		}
-	}
+	}()
+	testbed.Eventually(b.T, expression, func() bool {
+		holds, err = b.eval(`return document.readyState == "complete" && Boolean(` + expression + ")")
+		return holds == true
+	})
 }
 
 func (b *tab) awaitText(phrase string) {
@@ -123,13 +131,39 @@ func (b *tab) press(keys string) {
 	b.do(chromedp.KeyEvent(keys))
 }
 
-// hurry makes the present page update many times a second, and counts its requests in window.requests.
-func (b *tab) hurry() {
+// speedUpRefresh makes the current page refresh many times a second. In the page, requests then counts
+// its requests, and idle() reports that none is under way and no timer is set for another.
+func (b *tab) speedUpRefresh() {
 	b.Helper()
-	b.run(`const [later, get] = [setTimeout, fetch];
+	b.run(`const real = {setTimeout, clearTimeout, fetch, text: Response.prototype.text};
+		const pending = new Set();
+		const track = promise => { pending.add(promise); return promise.finally(() => pending.delete(promise)) };
 		window.requests = 0;
-		window.pause = ms => new Promise(done => later(done, ms));
-		window.setTimeout = (f, ms) => later(f, Math.min(ms, 150));
-		window.fetch = (...args) => (requests++, get(...args));
+		window.idle = () => pending.size == 0;
+		window.fetch = (...args) => { requests++; return track(real.fetch.apply(window, args)) };
+		Response.prototype.text = function () { return track(real.text.call(this)) };
+		window.clearTimeout = id => { pending.delete(id); real.clearTimeout.call(window, id) };
+		window.setTimeout = (f, ms) => {
+			const id = real.setTimeout.call(window, () => { pending.delete(id); f() }, Math.min(ms, 150));
+			pending.add(id);
+			return id;
+		};
 		document.dispatchEvent(new Event("visibilitychange"));`)
+}
+
+// startProxy returns the URL of a proxy to the node, which answers 502 to the requests that fail picks.
+func (f *fixture) startProxy(fail func(*http.Request) bool) string {
+	target, _ := url.Parse(f.node.URL)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.Transport = &http.Transport{DisableKeepAlives: true}
+	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if fail(request) {
+			http.Error(w, "<h1>Bad gateway</h1>", http.StatusBadGateway)
+			return
+		}
+		proxy.ServeHTTP(w, request)
+	}))
+	f.Cleanup(server.Close)
+	return server.URL
 }
