@@ -7,7 +7,7 @@ import (
 	"net/url"
 )
 
-// ExportPage is a part of all that a deployment keeps. docs/backup.md describes its JSON.
+// ExportPage is one page of an export of everything that a deployment stores. docs/backup.md describes its JSON.
 type ExportPage struct {
 	// Header is the same in every page of an export.
 	Header  json.RawMessage   `json:"header"`
@@ -31,9 +31,9 @@ type ImportBatch struct {
 	Records []json.RawMessage `json:"records"`
 	// End must be set on the last batch. Some serial jobs wait for it.
 	End bool `json:"end,omitempty"`
-	// Again also brings back what this same batch has imported before, and is gone since.
+	// Again also restores records that this same batch imported before and that have since been removed.
 	Again bool `json:"again,omitempty"`
-	// Check only finds out whether the records are valid.
+	// Check validates the records and stores nothing.
 	Check bool `json:"check,omitempty"`
 }
 

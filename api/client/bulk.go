@@ -42,7 +42,7 @@ type BulkStep struct {
 }
 
 // Bulk does one step of an action, which takes at most a few seconds. BulkAll does them all.
-// A replay is sent only once, because a repeat could replay jobs that have just died anew.
+// A replay is sent only once, because a retry could replay jobs that have just died again.
 func (c *Client) Bulk(ctx context.Context, r BulkRequest) (BulkStep, error) {
 	if r.Action != ActionReplay && r.Action != ActionCancel && r.Action != ActionPurge {
 		return BulkStep{}, job.ErrInvalid.Problem("", "expected the action replay, cancel or purge, got %q", r.Action)
@@ -70,15 +70,16 @@ func (c *Client) Bulk(ctx context.Context, r BulkRequest) (BulkStep, error) {
 	if err != nil {
 		return BulkStep{}, err
 	}
-	once := r.Action == ActionReplay && !r.DryRun
-	return fetch[BulkStep](ctx, c, call{method: http.MethodPost, path: "/v1/jobs/" + string(r.Action), body: body, once: once})
+	noRetry := r.Action == ActionReplay && !r.DryRun
+	return fetch[BulkStep](ctx, c, call{method: http.MethodPost, path: "/v1/jobs/" + string(r.Action), body: body, noRetry: noRetry})
 }
 
-// BulkAll does every step of an action. It returns how many jobs they took, also with an error.
+// BulkAll does every step of an action. It returns how many jobs they acted on, even with an error.
 func (c *Client) BulkAll(ctx context.Context, r BulkRequest) (count int64, err error) {
 	for {
 		step, err := c.Bulk(ctx, r)
-		if count += step.Count; err != nil || step.Next == "" {
+		count += step.Count
+		if err != nil || step.Next == "" {
 			return count, err
 		}
 		r.Cursor = step.Next

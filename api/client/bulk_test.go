@@ -8,15 +8,17 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-func TestListsAndBulkActionsFollowEveryCursor(t *testing.T) {
+func TestBulk_ListsAndActionsFollowEveryCursor(t *testing.T) {
 	t.Parallel()
-	c, ctx := connect(t, serve(t, newAPI(t))), t.Context()
+	ctx := t.Context()
+	c := newFixture(t).client
 	specs := make([]job.Spec, 130)
 	for i := range specs {
 		specs[i] = job.Spec{Kind: "mail", Tenant: "acme"}
 	}
 	must(c.SubmitMany(ctx, specs))
-	acme, listed := job.Filter{}.Tenant("acme"), 0
+	acme := job.Filter{}.Tenant("acme")
+	listed := 0
 	for _, err := range c.Jobs(ctx, acme.State(job.Waiting)) {
 		listed += must(1, err)
 	}

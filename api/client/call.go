@@ -9,30 +9,30 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	mathrand "math/rand/v2"
 	"net/http"
 	"strconv"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/plainjson"
+	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
 const (
-	// patience is how long a try may take beyond its wait, so that a silent link counts as a broken one.
-	patience = 30 * time.Second
+	// requestTimeout is how long one try may take on top of its long poll, so that a silent connection counts as broken.
+	requestTimeout = 30 * time.Second
 
-	firstPause = 25 * time.Millisecond
-	maxPause   = time.Second
+	firstRetryPause = 25 * time.Millisecond
+	maxRetryPause   = time.Second
 )
 
-// call is one request, however often it is sent.
+// call is one request, which may be sent several times.
 type call struct {
 	method, path string
 	body         []byte
 	key          string        // the Idempotency-Key
-	wait         time.Duration // how long the node may hold it
-	once         bool          // never repeat it
+	wait         time.Duration // how long the node may hold it, as a long poll
+	noRetry      bool
 }
 
 // newKey returns 120 random bits in 20 characters. Keys are kept with their jobs, so length costs memory.
@@ -42,44 +42,54 @@ func newKey() string {
 	return base64.RawURLEncoding.EncodeToString(random[:])
 }
 
+// fetch sends a request and returns its decoded reply.
 func fetch[T any](ctx context.Context, c *Client, request call) (T, error) {
 	var reply T
 	err := c.do(ctx, request, &reply)
 	return reply, err
 }
 
-// do sends a request until it is answered for good, and decodes any reply into out.
-func (c *Client) do(ctx context.Context, request call, out any) error {
-	var giveUp time.Time
-	for pause := firstPause; ; pause = min(2*pause, maxPause) {
-		retryAfter, err := c.try(ctx, request, out)
-		if err == nil || request.once || !passing(err) {
-			return err
-		}
-		if giveUp.IsZero() {
-			giveUp = time.Now().Add(c.retryFor)
-		}
-		sleep := retryAfter + pause/2 + mathrand.N(pause/2)
-		if time.Until(giveUp) < sleep {
-			return err
-		}
-		select {
-		case <-time.After(sleep):
-		case <-ctx.Done():
-			return fmt.Errorf("%w, after %w", ctx.Err(), err)
+// sendJSON is fetch for a request that is safe to retry, with body as JSON unless it is nil.
+func sendJSON[T any](ctx context.Context, c *Client, method, path string, body any) (reply T, err error) {
+	request := call{method: method, path: path}
+	if body != nil {
+		request.body, err = encode(body)
+		if err != nil {
+			return reply, err
 		}
 	}
+	return fetch[T](ctx, c, request)
 }
 
-// passing reports whether a later try may fare better.
-func passing(err error) bool {
+// do sends a request, with retries, and decodes any reply into out.
+func (c *Client) do(ctx context.Context, request call, out any) error {
+	if request.noRetry || c.retryFor <= 0 {
+		_, err := c.try(ctx, request, out)
+		return err
+	}
+	policy := retry.Policy{First: firstRetryPause, Max: maxRetryPause, Limit: c.retryFor}
+	err := policy.Do(ctx, func() error {
+		retryAfter, err := c.try(ctx, request, out)
+		if isRetryable(err) {
+			return retry.After(retryAfter, err)
+		}
+		return err
+	})
+	if isRetryable(err) && ctx.Err() != nil {
+		return fmt.Errorf("%w, after %w", ctx.Err(), err)
+	}
+	return err
+}
+
+func isRetryable(err error) bool {
 	return errors.Is(err, job.ErrUnavailable) || errors.Is(err, job.ErrStoreFull) || errors.Is(err, job.ErrTenantFull)
 }
 
+// try sends a request once. With an error, retryAfter is the wait that the node asked for.
 func (c *Client) try(ctx context.Context, request call, out any) (retryAfter time.Duration, err error) {
-	bounded, cancel := context.WithTimeout(ctx, request.wait+patience)
+	tryCtx, cancel := context.WithTimeout(ctx, request.wait+requestTimeout)
 	defer cancel()
-	r, err := http.NewRequestWithContext(bounded, request.method, c.base+request.path, bytes.NewReader(request.body))
+	r, err := http.NewRequestWithContext(tryCtx, request.method, c.base+request.path, bytes.NewReader(request.body))
 	if err != nil {
 		return 0, err
 	}
@@ -95,17 +105,18 @@ func (c *Client) try(ctx context.Context, request call, out any) (retryAfter tim
 
 	response, err := c.http.Do(r)
 	if err != nil {
-		return 0, unreachable(ctx, err)
+		return 0, transportError(ctx, err)
 	}
 	defer response.Body.Close()
-	body := bytes.NewBuffer(make([]byte, 0, min(max(response.ContentLength, 0), 1<<20)+bytes.MinRead))
+	sizeHint := min(max(response.ContentLength, 0), 1<<20)
+	body := bytes.NewBuffer(make([]byte, 0, sizeHint+bytes.MinRead))
 	if _, err := body.ReadFrom(response.Body); err != nil {
-		return 0, unreachable(ctx, err)
+		return 0, transportError(ctx, err)
 	}
 	switch {
 	case response.StatusCode >= http.StatusMultipleChoices:
 		seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
-		return time.Duration(seconds) * time.Second, refusal(response.StatusCode, body.Bytes())
+		return time.Duration(seconds) * time.Second, parseProblem(response.StatusCode, body.Bytes())
 	case out == nil || response.StatusCode == http.StatusNoContent:
 		return 0, nil
 	}
@@ -115,7 +126,8 @@ func (c *Client) try(ctx context.Context, request call, out any) (retryAfter tim
 	return 0, nil
 }
 
-func unreachable(ctx context.Context, err error) error {
+// transportError marks a failure of the connection as job.ErrUnavailable, unless no retry could help.
+func transportError(ctx context.Context, err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case ctx.Err() != nil:
@@ -126,10 +138,11 @@ func unreachable(ctx context.Context, err error) error {
 	return fmt.Errorf("%w: %w", job.ErrUnavailable, err)
 }
 
-// refusal returns the node's problem, or makes one for what a proxy answered in its place.
-func refusal(status int, body []byte) *job.Problem {
+// parseProblem returns the node's problem, or makes one if a proxy answered instead.
+func parseProblem(status int, body []byte) *job.Problem {
 	var p job.Problem
-	if json.Unmarshal(body, &p) == nil && p.Code != "" && p.Status == status {
+	err := json.Unmarshal(body, &p)
+	if err == nil && p.Code != "" && p.Status == status {
 		return &p
 	}
 	p = job.Problem{Status: status, Title: http.StatusText(status)}

@@ -1,14 +1,13 @@
 // Package client talks to a ninesharp node over HTTP.
 //
-// A refusal is a *job.Problem, and errors.Is tells them apart by job.Code. A call
-// that meets a broken connection, a 503 or a 429 is repeated for a while, under a
-// key that makes the repeat harmless. If it still ends in job.ErrUnavailable, or
+// An error from the node is a *job.Problem, and errors.Is matches its job.Code. A call
+// that meets a broken connection, a 503 or a 429 is retried for a while, under a
+// key that makes the retry harmless. If it still ends in job.ErrUnavailable, or
 // its context ends, the request may or may not have taken effect.
 package client
 
 import (
 	"bytes"
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -20,8 +19,6 @@ import (
 	"strings"
 	"time"
 	"unicode"
-
-	"github.com/ninesharp/ninesharp/api/job"
 )
 
 // Client is safe for use by many goroutines, which share its connections.
@@ -42,19 +39,19 @@ func Token(token string) Option {
 }
 
 // CAFile checks the node's certificate against the authorities in a PEM file instead of the system's.
-// An empty path changes nothing. It does not go with HTTPClient, whose transport has its own.
+// An empty path changes nothing. It cannot be combined with HTTPClient, whose transport has its own.
 func CAFile(path string) Option {
 	return func(c *Client) { c.caFile = path }
 }
 
 // HTTPClient replaces the HTTP client, for example with one that adds tracing headers.
-// Any Timeout it has must outlast the longest wait.
+// Any Timeout it has must be longer than the longest wait.
 func HTTPClient(h *http.Client) Option {
 	return func(c *Client) { c.http = h }
 }
 
-// RetryFor sets how long after its first failure a call may still be repeated.
-// The default is 10 seconds, and zero repeats nothing.
+// RetryFor sets how long after its first failure a call may still be retried.
+// The default is 10 seconds, and zero turns retries off.
 func RetryFor(d time.Duration) Option {
 	return func(c *Client) { c.retryFor = d }
 }
@@ -62,12 +59,9 @@ func RetryFor(d time.Duration) Option {
 // New returns a client of the node at an address such as "http://127.0.0.1:8900".
 // It makes no connection until the first call.
 func New(address string, opts ...Option) (*Client, error) {
-	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
-		address = "http://" + address
-	}
-	// The error leaves the address out, since it may hold a password.
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(address, "?#") {
+	u, ok := parseAddress(address)
+	if !ok {
+		// The error leaves the address out, since it may hold a password.
 		return nil, errors.New("expected a node's address, such as http://127.0.0.1:8900")
 	}
 	c := &Client{base: strings.TrimSuffix(strings.TrimRight(u.String(), "/"), "/v1"), retryFor: 10 * time.Second}
@@ -77,22 +71,34 @@ func New(address string, opts ...Option) (*Client, error) {
 	if strings.ContainsFunc(c.token, unicode.IsControl) {
 		return nil, errors.New("the token has a line break or another control character in it")
 	}
-	secured, err := trusting(c.caFile)
+	tlsConfig, err := loadTLSConfig(c.caFile)
 	switch {
 	case err != nil:
 		return nil, err
-	case secured != nil && c.http != nil:
+	case tlsConfig != nil && c.http != nil:
 		return nil, errors.New("give CAFile or HTTPClient, not both")
-	case secured != nil && u.Scheme != "https":
+	case tlsConfig != nil && u.Scheme != "https":
 		return nil, errors.New("a file of authorities needs an address that starts with https://, or nothing is encrypted")
 	case c.http == nil:
-		c.http = pooled(secured)
+		c.http = newHTTPClient(tlsConfig)
 	}
 	return c, nil
 }
 
-// trusting returns nil if there is no file.
-func trusting(caFile string) (*tls.Config, error) {
+func parseAddress(address string) (u *url.URL, ok bool) {
+	address = strings.TrimSpace(address)
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	u, err := url.Parse(address)
+	if err != nil || u.Hostname() == "" || strings.ContainsAny(address, "?#") {
+		return nil, false
+	}
+	return u, u.Scheme == "http" || u.Scheme == "https"
+}
+
+// loadTLSConfig returns a configuration that trusts the authorities in caFile, or nil if caFile is empty.
+func loadTLSConfig(caFile string) (*tls.Config, error) {
 	if caFile == "" {
 		return nil, nil
 	}
@@ -107,13 +113,13 @@ func trusting(caFile string) (*tls.Config, error) {
 	return &tls.Config{RootCAs: pool}, nil
 }
 
-// pooled keeps a connection for each of many callers, where net/http would keep two.
-func pooled(secured *tls.Config) *http.Client {
+// newHTTPClient keeps many idle connections. The default of two would make concurrent callers reconnect.
+func newHTTPClient(tlsConfig *tls.Config) *http.Client {
 	return &http.Client{
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
 			DialContext:         (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
-			TLSClientConfig:     secured,
+			TLSClientConfig:     tlsConfig,
 			TLSHandshakeTimeout: 10 * time.Second,
 			ForceAttemptHTTP2:   true,
 			MaxIdleConnsPerHost: 1024,
@@ -127,18 +133,3 @@ func pooled(secured *tls.Config) *http.Client {
 
 // Close drops the idle connections. The client stays usable.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
-
-// Stats returns the counts of jobs by state.
-func (c *Client) Stats(ctx context.Context) (job.Stats, error) {
-	return fetch[job.Stats](ctx, c, call{method: http.MethodGet, path: "/v1/stats"})
-}
-
-// Healthy asks, once, whether the node's process is alive.
-func (c *Client) Healthy(ctx context.Context) error {
-	return c.do(ctx, call{method: http.MethodGet, path: "/healthz", once: true}, nil)
-}
-
-// Ready asks, once, whether the node can reach Redis and is not stopping.
-func (c *Client) Ready(ctx context.Context) error {
-	return c.do(ctx, call{method: http.MethodGet, path: "/readyz", once: true}, nil)
-}

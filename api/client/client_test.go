@@ -3,9 +3,7 @@ package client_test
 import (
 	"bytes"
 	"context"
-	"errors"
 	"net/http"
-	"net/http/httptest"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -17,16 +15,10 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func expect(t *testing.T, what string, err, want error) {
-	t.Helper()
-	if !errors.Is(err, want) {
-		t.Errorf("%s: got %v, want %v", what, err, want)
-	}
-}
-
-func TestEveryCallReachesItsRoute(t *testing.T) {
+func TestJobs_EveryCallReachesItsRoute(t *testing.T) {
 	t.Parallel()
-	c, ctx := connect(t, serve(t, newAPI(t))), t.Context()
+	ctx := t.Context()
+	c := newFixture(t).client
 	expect(t, "healthy", c.Healthy(ctx), nil)
 	expect(t, "ready", c.Ready(ctx), nil)
 
@@ -69,15 +61,16 @@ func TestEveryCallReachesItsRoute(t *testing.T) {
 	expect(t, "get", err, job.ErrNotFound)
 }
 
-func TestALostReplyMakesOneJobOneLeaseAndOneResult(t *testing.T) {
+func TestRetry_LostReplyMakesOneJobOneLeaseAndOneResult(t *testing.T) {
 	t.Parallel()
-	link := testbed.Proxy(t, serve(t, newAPI(t)))
-	c, ctx := connect(t, link.URL, client.RetryFor(time.Minute)), t.Context()
-	loseReply := func() { link.DropReply(func(request []byte) bool { return bytes.Contains(request, []byte(" /v1/")) }) }
+	proxy := testbed.Proxy(t, newFixture(t).url)
+	ctx := t.Context()
+	c := connect(t, proxy.URL, client.RetryFor(time.Minute))
+	loseReply := func() { proxy.DropReply(func(request []byte) bool { return bytes.Contains(request, []byte(" /v1/")) }) }
 
 	loseReply()
 	if j := must(c.Submit(ctx, job.Spec{Kind: "k"})); j.Duplicate {
-		t.Error("the client's own repeat shows as a duplicate")
+		t.Errorf("the client's own retry shows as a duplicate: %+v", j)
 	}
 	loseReply()
 	if r := must(c.SubmitMany(ctx, []job.Spec{{Kind: "k"}, {Kind: "k"}})); r[1].Job.ID == 0 || r[1].Job.Duplicate {
@@ -89,14 +82,15 @@ func TestALostReplyMakesOneJobOneLeaseAndOneResult(t *testing.T) {
 	loseReply()
 	expect(t, "report", c.Report(ctx, job.Report{Job: lease.Job.ID, Lease: lease.Number, Outcome: job.OutcomeSucceeded}), nil)
 
-	if got, want := must(c.Stats(ctx)).Jobs, (job.Counts{Waiting: 2, Due: 2, Succeeded: 1}); got != want || link.Dropped() != 4 {
-		t.Errorf("got %+v after %d lost replies, want %+v after 4", got, link.Dropped(), want)
+	if got, want := must(c.Stats(ctx)).Jobs, (job.Counts{Waiting: 2, Due: 2, Succeeded: 1}); got != want || proxy.Dropped() != 4 {
+		t.Errorf("got %+v after %d lost replies, want %+v after 4", got, proxy.Dropped(), want)
 	}
 }
 
-func TestSubmitManyTakesAnyNumberAndFailsOnlyTheBad(t *testing.T) {
+func TestSubmitMany_TakesAnyNumberAndFailsOnlyTheBad(t *testing.T) {
 	t.Parallel()
-	c, ctx := connect(t, serve(t, newAPI(t))), t.Context()
+	ctx := t.Context()
+	c := newFixture(t).client
 	specs := make([]job.Spec, 2100)
 	for i := range specs {
 		specs[i] = job.Spec{Kind: "k", Payload: []byte(strconv.Itoa(i))}
@@ -114,9 +108,10 @@ func TestSubmitManyTakesAnyNumberAndFailsOnlyTheBad(t *testing.T) {
 
 	results := must(c.SubmitMany(ctx, specs))
 	for i, r := range results {
-		p, refused := errors.AsType[*job.Problem](r.Err)
-		if field, want := bad[i]; refused != want || refused && p.Field != field || !refused && r.Job.ID == 0 {
-			t.Errorf("spec %d: got job %d, %v", i, r.Job.ID, r.Err)
+		if field, isBad := bad[i]; isBad {
+			expectProblemIn(t, field, r.Err)
+		} else if r.Err != nil || r.Job.ID == 0 {
+			t.Errorf("spec %d: got job %d, %v; want a job", i, r.Job.ID, r.Err)
 		}
 	}
 	for _, i := range []int{1, 8, 998, 1000, 2098} {
@@ -129,9 +124,9 @@ func TestSubmitManyTakesAnyNumberAndFailsOnlyTheBad(t *testing.T) {
 	}
 }
 
-func TestAProxysRefusalsAreRiddenOut(t *testing.T) {
+func TestRetry_GetsPastAProxysErrors(t *testing.T) {
 	t.Parallel()
-	node := newAPI(t)
+	node := newFixture(t).api
 	var requests atomic.Int32
 	proxy := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch n := int(requests.Add(1)); {
@@ -156,7 +151,7 @@ func TestAProxysRefusalsAreRiddenOut(t *testing.T) {
 	}
 }
 
-func TestRetriesEndWithTheirTimeOrTheContext(t *testing.T) {
+func TestRetry_EndsAtItsLimitOrWithTheContext(t *testing.T) {
 	t.Parallel()
 	var requests atomic.Int32
 	hangsUp := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
@@ -164,7 +159,8 @@ func TestRetriesEndWithTheirTimeOrTheContext(t *testing.T) {
 		panic(http.ErrAbortHandler)
 	}))
 	_, err := connect(t, hangsUp).Replay(t.Context(), 1)
-	if expect(t, "replay", err, job.ErrUnavailable); requests.Load() != 1 {
+	expect(t, "replay", err, job.ErrUnavailable)
+	if requests.Load() != 1 {
 		t.Errorf("a replay was sent %d times", requests.Load())
 	}
 	results, err := connect(t, hangsUp, client.RetryFor(100*time.Millisecond)).SubmitMany(t.Context(), make([]job.Spec, 1001))
@@ -177,11 +173,10 @@ func TestRetriesEndWithTheirTimeOrTheContext(t *testing.T) {
 	expect(t, "get", err, context.DeadlineExceeded)
 }
 
-func TestAddressesAreReadAsPeopleTypeThem(t *testing.T) {
+func TestNew_ReadsAddressesAsPeopleTypeThem(t *testing.T) {
 	t.Parallel()
-	server := httptest.NewServer(newAPI(t))
-	defer server.Close()
-	for _, address := range []string{server.URL + "/", server.URL + "/v1", " " + server.Listener.Addr().String() + "\n"} {
+	url := newFixture(t).url
+	for _, address := range []string{url + "/", url + "/v1", " " + strings.TrimPrefix(url, "http://") + "\n"} {
 		_, err := connect(t, address).Stats(t.Context())
 		expect(t, address, err, nil)
 	}

@@ -2,7 +2,7 @@ package client
 
 import "context"
 
-// Request is a call in the terms of the HTTP API.
+// Request is a raw request to the HTTP API.
 type Request struct {
 	// Path starts with /v1/ and may have a query. Names in it are already escaped.
 	Method, Path string
@@ -13,7 +13,7 @@ type Request struct {
 	Repeat bool
 }
 
-// Do sends JSON that is already written, such as a user's file, and decodes any answer into reply, which may be nil.
+// Do sends JSON that is already encoded, such as a user's file, and decodes any answer into reply, which may be nil.
 func (c *Client) Do(ctx context.Context, r Request, reply any) error {
-	return c.do(ctx, call{method: r.Method, path: r.Path, body: r.Body, key: r.Key, once: !r.Repeat}, reply)
+	return c.do(ctx, call{method: r.Method, path: r.Path, body: r.Body, key: r.Key, noRetry: !r.Repeat}, reply)
 }

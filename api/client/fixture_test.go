@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api"
 	"github.com/ninesharp/ninesharp/api/client"
+	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/embedded"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/testbed"
@@ -37,11 +39,20 @@ func exampleNode() (address string, stop func()) {
 	}
 }
 
-// newAPI returns the API on a fresh store.
-func newAPI(t *testing.T) http.Handler {
+// fixture is the API on a fresh store, served over HTTP, and a client of it.
+type fixture struct {
+	api    http.Handler
+	url    string
+	client *client.Client
+}
+
+func newFixture(t *testing.T) *fixture {
 	st := must(store.Open(t.Context(), store.Config{URL: testbed.AnyRedis(t), Namespace: "test"}))
 	t.Cleanup(func() { st.Close() })
-	return api.New(api.Config{Store: st})
+	f := &fixture{api: api.New(api.Config{Store: st})}
+	f.url = serve(t, f.api)
+	f.client = connect(t, f.url)
+	return f
 }
 
 func serve(t *testing.T, handler http.Handler) string {
@@ -54,4 +65,18 @@ func connect(t *testing.T, address string, opts ...client.Option) *client.Client
 	c := must(client.New(address, opts...))
 	t.Cleanup(c.Close)
 	return c
+}
+
+func expect(t *testing.T, what string, err, want error) {
+	t.Helper()
+	if !errors.Is(err, want) {
+		t.Errorf("%s: got %v, want %v", what, err, want)
+	}
+}
+
+func expectProblemIn(t *testing.T, field string, err error) {
+	t.Helper()
+	if p, ok := errors.AsType[*job.Problem](err); !ok || p.Field != field {
+		t.Errorf("got %v, want a problem in the field %q", err, field)
+	}
 }

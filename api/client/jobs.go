@@ -2,12 +2,14 @@ package client
 
 import (
 	"context"
+	"iter"
 	"net/http"
 	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
 func jobPath(id int64) string { return "/v1/jobs/" + strconv.FormatInt(id, 10) }
@@ -25,10 +27,9 @@ func (c *Client) Wait(ctx context.Context, id int64) (job.Job, error) {
 		if err != nil || j.State.Finished() {
 			return j, err
 		}
-		select {
-		case <-time.After(firstPause): // a node that is stopping answers at once
-		case <-ctx.Done():
-			return job.Job{}, ctx.Err()
+		// A node that is stopping answers at once, so do not spin.
+		if err := retry.Sleep(ctx, firstRetryPause); err != nil {
+			return job.Job{}, err
 		}
 	}
 }
@@ -46,7 +47,7 @@ func (c *Client) Edit(ctx context.Context, id int64, changes ...job.Option) (job
 // CancelOption is a setting of Cancel and CancelKey.
 type CancelOption struct{ force bool }
 
-// Force cancels a running job too: its lease is void, and it is not retried.
+// Force cancels a running job too: its lease is revoked, and it is not retried.
 func Force() CancelOption { return CancelOption{force: true} }
 
 // Cancel cancels a waiting or dead job. One that was cancelled already is no error.
@@ -70,7 +71,31 @@ func (c *Client) cancel(ctx context.Context, path string, query url.Values, opts
 }
 
 // Replay makes a dead, cancelled or expired job wait again, due now, and returns it.
-// It is sent only once, because a repeat could replay a job that has just died anew.
+// It is sent only once, because a retry could replay a job that has just died again.
 func (c *Client) Replay(ctx context.Context, id int64) (job.Job, error) {
-	return fetch[job.Job](ctx, c, call{method: http.MethodPost, path: jobPath(id) + "/replay", once: true})
+	return fetch[job.Job](ctx, c, call{method: http.MethodPost, path: jobPath(id) + "/replay", noRetry: true})
+}
+
+// Explain returns why a waiting job has not started. A job in any other state has no reasons.
+func (c *Client) Explain(ctx context.Context, id int64) ([]job.Reason, error) {
+	reply, err := fetch[struct{ Reasons []job.Reason }](ctx, c, call{method: http.MethodGet, path: jobPath(id) + "/reasons"})
+	return reply.Reasons, err
+}
+
+// Jobs lists the jobs that match a filter, newest first.
+func (c *Client) Jobs(ctx context.Context, filter job.Filter) iter.Seq2[job.Job, error] {
+	return list[job.Job](ctx, c, "jobs", jobQuery(filter))
+}
+
+// JobPage returns one page of Jobs. Here and in the other pages, the first has no cursor, and a limit of 0 means 100.
+func (c *Client) JobPage(ctx context.Context, filter job.Filter, cursor string, limit int) (Page[job.Job], error) {
+	return fetchPage[job.Job](ctx, c, "jobs", jobQuery(filter), cursor, limit)
+}
+
+func jobQuery(filter job.Filter) url.Values {
+	query := url.Values{}
+	for name, value := range filter.Terms() {
+		query.Set(name, value)
+	}
+	return query
 }

@@ -17,7 +17,7 @@ type LeaseRequest struct {
 	Queues []string
 	// Length is how long a lease lasts unless it is renewed: 1 second to 12 hours, by default 30 seconds.
 	Length time.Duration
-	// Wait is how long to hold on for a first job, up to a minute.
+	// Wait is how long to wait for a first job, up to a minute.
 	Wait time.Duration
 }
 
@@ -37,21 +37,23 @@ func leasePath(lease int64) string { return "/v1/leases/" + strconv.FormatInt(le
 // Lease takes the next due job. If none falls due within r.Wait, ok is false.
 func (c *Client) Lease(ctx context.Context, r LeaseRequest) (lease job.Lease, ok bool, err error) {
 	request, err := r.call("/v1/leases", nil)
-	if err == nil {
-		err = c.do(ctx, request, &lease)
+	if err != nil {
+		return job.Lease{}, false, err
 	}
+	err = c.do(ctx, request, &lease)
 	return lease, lease.Number != 0, err
 }
 
 // LeaseMany takes up to count due jobs, at most job.MaxBatch, as soon as there is one.
 func (c *Client) LeaseMany(ctx context.Context, r LeaseRequest, count int) ([]job.Lease, error) {
+	request, err := r.call("/v1/leases/batch", &count)
+	if err != nil {
+		return nil, err
+	}
 	var reply struct {
 		Leases []job.Lease `json:"leases"`
 	}
-	request, err := r.call("/v1/leases/batch", &count)
-	if err == nil {
-		err = c.do(ctx, request, &reply)
-	}
+	err = c.do(ctx, request, &reply)
 	return reply.Leases, err
 }
 
@@ -95,7 +97,7 @@ func (c *Client) Release(ctx context.Context, lease int64) error {
 // Under a lease that has expired or been replaced it changes nothing, and returns job.ErrLeaseLost.
 func (c *Client) Report(ctx context.Context, report job.Report) error {
 	path := fmt.Sprintf("%s/results/%d", jobPath(report.Job), report.Lease)
-	report.Job, report.Lease = 0, 0
+	report.Job, report.Lease = 0, 0 // they are in the path
 	body, err := encode(report)
 	if err != nil {
 		return err
@@ -103,7 +105,7 @@ func (c *Client) Report(ctx context.Context, report job.Report) error {
 	return c.do(ctx, call{method: http.MethodPut, path: path, body: body}, nil)
 }
 
-// ReportMany sends up to job.MaxBatch reports in one request and returns nil or the refusal of each.
+// ReportMany sends up to job.MaxBatch reports in one request and returns an error, or nil, for each.
 // One malformed report fails them all.
 func (c *Client) ReportMany(ctx context.Context, reports []job.Report) ([]error, error) {
 	if len(reports) == 0 {
@@ -114,9 +116,7 @@ func (c *Client) ReportMany(ctx context.Context, reports []job.Report) ([]error,
 		return nil, err
 	}
 	var reply struct {
-		Results []struct {
-			Error *job.Problem `json:"error"`
-		} `json:"results"`
+		Results []itemError `json:"results"`
 	}
 	if err := c.do(ctx, call{method: http.MethodPost, path: "/v1/results/batch", body: body}, &reply); err != nil {
 		return nil, err
@@ -124,11 +124,11 @@ func (c *Client) ReportMany(ctx context.Context, reports []job.Report) ([]error,
 	if len(reply.Results) != len(reports) {
 		return nil, fmt.Errorf("the node answered for %d reports of %d", len(reply.Results), len(reports))
 	}
-	refusals := make([]error, len(reports))
+	errs := make([]error, len(reports))
 	for i, result := range reply.Results {
 		if result.Error != nil {
-			refusals[i] = result.Error
+			errs[i] = result.Error
 		}
 	}
-	return refusals, nil
+	return errs, nil
 }

@@ -14,8 +14,8 @@ import (
 // PutSchedule creates a schedule or replaces its settings, and returns it.
 // Putting the same rule again, as every deploy may, leaves its next occasion alone.
 func (c *Client) PutSchedule(ctx context.Context, spec job.ScheduleSpec) (job.Schedule, error) {
-	if err := job.CheckName(spec.Name); err != nil {
-		return job.Schedule{}, job.ErrInvalid.Problem("name", "%v", err)
+	if err := checkName(spec.Name); err != nil {
+		return job.Schedule{}, err
 	}
 	body, err := spec.MarshalJSON()
 	if err != nil {
@@ -36,25 +36,28 @@ type ScheduleResult struct {
 // the Err of every spec that has no answer.
 func (c *Client) PutSchedules(ctx context.Context, specs []job.ScheduleSpec) ([]ScheduleResult, error) {
 	results := make([]ScheduleResult, len(specs))
-	seen := make(map[[2]string]bool, len(specs)) // the node sees a repeat only within one batch
-	err := batcher[scheduleAnswer]{
-		client: c, list: "schedules",
+	// The node finds duplicates only within one batch.
+	type scheduleID struct{ tenant, name string }
+	seen := make(map[scheduleID]bool, len(specs))
+	err := batcher[scheduleReply]{
+		client:   c,
+		resource: "schedules",
 		encode: func(i int) ([]byte, error) {
 			spec := &specs[i]
-			id := [2]string{cmp.Or(spec.Tenant, spec.Job.Tenant, job.Default), spec.Name}
+			id := scheduleID{cmp.Or(spec.Tenant, spec.Job.Tenant, job.Default), spec.Name}
 			if seen[id] && spec.Name != "" {
 				return nil, job.ErrInvalid.Problem("name", "the schedule %q is given more than once", spec.Name)
 			}
 			seen[id] = true
 			return spec.MarshalJSON()
 		},
-		accept: func(i int, a *scheduleAnswer) { results[i].Schedule = a.Schedule },
-		refuse: func(i int, err error) { results[i].Err = err },
+		accept: func(i int, reply *scheduleReply) { results[i].Schedule = reply.Schedule },
+		reject: func(i int, err error) { results[i].Err = err },
 	}.sendAll(ctx, len(specs))
 	return results, err
 }
 
-type scheduleAnswer struct {
+type scheduleReply struct {
 	job.Schedule
 	itemError
 }
@@ -82,30 +85,30 @@ func (filter ScheduleFilter) query() url.Values {
 
 // Schedule returns a schedule. Here and in the calls that follow, tenant may be job.Default.
 func (c *Client) Schedule(ctx context.Context, tenant, name string) (job.Schedule, error) {
-	return onSchedule[job.Schedule](ctx, c, tenant, name, call{method: http.MethodGet})
+	return callSchedule[job.Schedule](ctx, c, tenant, name, call{method: http.MethodGet})
 }
 
 // PauseSchedule pauses a schedule and returns it. Occasions during a pause never run.
 func (c *Client) PauseSchedule(ctx context.Context, tenant, name string) (job.Schedule, error) {
-	return onSchedule[job.Schedule](ctx, c, tenant, name, call{method: http.MethodPatch, body: []byte(`{"paused":true}`)})
+	return callSchedule[job.Schedule](ctx, c, tenant, name, call{method: http.MethodPatch, body: []byte(`{"paused":true}`)})
 }
 
 // ResumeSchedule ends a pause and returns the schedule.
 func (c *Client) ResumeSchedule(ctx context.Context, tenant, name string) (job.Schedule, error) {
-	return onSchedule[job.Schedule](ctx, c, tenant, name, call{method: http.MethodPatch, body: []byte(`{"paused":false}`)})
+	return callSchedule[job.Schedule](ctx, c, tenant, name, call{method: http.MethodPatch, body: []byte(`{"paused":false}`)})
 }
 
 // DeleteSchedule deletes a schedule and leaves the jobs it has made. If the node's
 // first answer was lost, a delete that worked ends in job.ErrNotFound.
 func (c *Client) DeleteSchedule(ctx context.Context, tenant, name string) error {
-	_, err := onSchedule[struct{}](ctx, c, tenant, name, call{method: http.MethodDelete})
+	_, err := callSchedule[struct{}](ctx, c, tenant, name, call{method: http.MethodDelete})
 	return err
 }
 
 // Trigger makes one job from a schedule, due now, and returns it. The occasions stay as they are.
 func (c *Client) Trigger(ctx context.Context, tenant, name string) (job.Job, error) {
-	j, err := onSchedule[job.Job](ctx, c, tenant, name, call{method: http.MethodPost, path: "/trigger", key: newKey()})
-	j.Duplicate = false // a repeat of ours is no news to the caller
+	j, err := callSchedule[job.Job](ctx, c, tenant, name, call{method: http.MethodPost, path: "/trigger", key: newKey()})
+	j.Duplicate = false // it can only be a duplicate of this call's own retry
 	return j, err
 }
 
@@ -124,30 +127,38 @@ func (c *Client) Backfill(ctx context.Context, tenant, name string, r BackfillRe
 	if err != nil {
 		return 0, err
 	}
-	reply, err := onSchedule[struct {
+	type backfillReply struct {
 		Count int `json:"count"`
-	}](ctx, c, tenant, name, call{method: http.MethodPost, path: "/backfill", body: body})
+	}
+	reply, err := callSchedule[backfillReply](ctx, c, tenant, name, call{method: http.MethodPost, path: "/backfill", body: body})
 	return reply.Count, err
 }
 
 // Preview returns the first count occasions of a rule after a time, up to 1,000, and stores nothing.
 // A zero time means now.
 func (c *Client) Preview(ctx context.Context, rule job.Rule, after time.Time, count int) ([]time.Time, error) {
-	reply, err := exchange[struct {
-		Next []time.Time `json:"next"`
-	}](ctx, c, http.MethodPost, "/v1/cron/preview", struct {
+	type previewRequest struct {
 		job.Rule
 		After time.Time `json:"after,omitzero"`
 		Count int       `json:"count"`
-	}{rule, after, count})
+	}
+	type previewReply struct {
+		Next []time.Time `json:"next"`
+	}
+	reply, err := sendJSON[previewReply](ctx, c, http.MethodPost, "/v1/cron/preview", previewRequest{rule, after, count})
 	return reply.Next, err
 }
 
-// onSchedule sends a request whose path is relative to a schedule's.
-func onSchedule[T any](ctx context.Context, c *Client, tenant, name string, request call) (T, error) {
-	if err := job.CheckName(name); err != nil {
-		return *new(T), job.ErrInvalid.Problem("name", "%v", err)
+// callSchedule sends a request whose path is relative to a schedule's.
+func callSchedule[T any](ctx context.Context, c *Client, tenant, name string, request call) (reply T, err error) {
+	if err := checkName(name); err != nil {
+		return reply, err
 	}
 	request.path = namedPath("schedules", name) + request.path + "?tenant=" + url.QueryEscape(tenant)
 	return fetch[T](ctx, c, request)
+}
+
+// SchedulePage returns one page of Schedules.
+func (c *Client) SchedulePage(ctx context.Context, filter ScheduleFilter, cursor string, limit int) (Page[job.Schedule], error) {
+	return fetchPage[job.Schedule](ctx, c, "schedules", filter.query(), cursor, limit)
 }

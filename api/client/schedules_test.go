@@ -18,17 +18,18 @@ func hourly(name string, opts ...job.Option) job.ScheduleSpec {
 	return job.ScheduleSpec{Name: name, Cron: "@hourly", Missed: job.MissedAll, Job: Resize.New(ResizeArgs{Image: "cat.jpg"}, opts...)}
 }
 
-func TestAScheduleIsManagedByTenantAndName(t *testing.T) {
+func TestSchedules_ManagedByTenantAndName(t *testing.T) {
 	t.Parallel()
-	ctx, c := t.Context(), connect(t, serve(t, newAPI(t)))
+	ctx := t.Context()
+	c := newFixture(t).client
 	const tenant, name = "a&b", "../100%"
 	spec := hourly(name, job.Tenant(tenant), job.Timeout(0))
 	if s := must(c.PutSchedule(ctx, spec)); s.Tenant != tenant || s.Name != name || s.Job.Timeout != 0 || s.Job.MaxAttempts != 5 {
 		t.Errorf("got %+v", s)
 	}
 	must(c.PauseSchedule(ctx, tenant, name))
-	if !must(c.PutSchedule(ctx, spec)).Paused {
-		t.Error("a put ended the pause")
+	if s := must(c.PutSchedule(ctx, spec)); !s.Paused {
+		t.Errorf("a put ended the pause: %+v", s)
 	}
 	must(c.ResumeSchedule(ctx, tenant, name))
 	if s := must(c.Schedule(ctx, tenant, name)); s.Paused || s.NextRunAt.IsZero() {
@@ -46,9 +47,10 @@ func TestAScheduleIsManagedByTenantAndName(t *testing.T) {
 	}
 }
 
-func TestAnyNumberOfSchedulesArePutAndABadOneFailsAlone(t *testing.T) {
+func TestSchedules_PutTakesAnyNumberAndFailsOnlyTheBad(t *testing.T) {
 	t.Parallel()
-	ctx, c := t.Context(), connect(t, serve(t, newAPI(t)))
+	ctx := t.Context()
+	c := newFixture(t).client
 	specs := make([]job.ScheduleSpec, job.MaxBatch+10)
 	for i := range specs {
 		specs[i] = hourly(fmt.Sprint("s", i))
@@ -63,8 +65,9 @@ func TestAnyNumberOfSchedulesArePutAndABadOneFailsAlone(t *testing.T) {
 	bad := map[int]string{1: "grace", 3: "job.delay", 5: "job.queue", 7: "job.tenant", 9: "name", 1009: "name"}
 
 	for i, result := range must(c.PutSchedules(ctx, specs)) {
-		p, _ := errors.AsType[*job.Problem](result.Err)
-		if field := bad[i]; field != "" && (p == nil || p.Field != field) || field == "" && result.Schedule.Name != specs[i].Name {
+		if field, isBad := bad[i]; isBad {
+			expectProblemIn(t, field, result.Err)
+		} else if result.Schedule.Name != specs[i].Name {
 			t.Errorf("got %q and %v for spec %d", result.Schedule.Name, result.Err, i)
 		}
 	}
@@ -77,11 +80,12 @@ func TestAnyNumberOfSchedulesArePutAndABadOneFailsAlone(t *testing.T) {
 	}
 }
 
-func TestATriggerWhoseReplyIsLostMakesOneJob(t *testing.T) {
+func TestRetry_LostTriggerReplyMakesOneJob(t *testing.T) {
 	t.Parallel()
-	node := newAPI(t)
+	node := newFixture(t).api
 	var lost atomic.Bool
-	ctx, c := t.Context(), connect(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	ctx := t.Context()
+	c := connect(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/trigger") && !lost.Swap(true) {
 			node.ServeHTTP(httptest.NewRecorder(), r)
 			panic(http.ErrAbortHandler)

@@ -9,9 +9,10 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-func TestSettingsAreSetClearedOrLeftAlone(t *testing.T) {
+func TestSettings_SetClearedOrLeftAlone(t *testing.T) {
 	t.Parallel()
-	ctx, c := t.Context(), connect(t, serve(t, newAPI(t)))
+	ctx := t.Context()
+	c := newFixture(t).client
 	must(c.ChangeTenantDefaults(ctx, job.TenantChange{MaxRunning: job.Set(9)}))
 	for _, name := range []string{"a/b", "..", "100%"} {
 		must(c.ChangeTenant(ctx, name, job.TenantChange{MaxRunning: job.Set(0), Weight: job.Set(2)}))
@@ -32,9 +33,10 @@ func TestSettingsAreSetClearedOrLeftAlone(t *testing.T) {
 	}
 }
 
-func TestAListGoesThroughEveryPage(t *testing.T) {
+func TestList_GoesThroughEveryPage(t *testing.T) {
 	t.Parallel()
-	ctx, c := t.Context(), connect(t, serve(t, newAPI(t)))
+	ctx := t.Context()
+	c := newFixture(t).client
 	var specs []job.Spec
 	var want, tenants, queues []string
 	for i := range 230 {

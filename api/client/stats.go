@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"net/http"
+	"net/url"
 
 	"github.com/ninesharp/ninesharp/api/job"
 )
@@ -13,13 +14,17 @@ func (c *Client) Causes(ctx context.Context, limit int) ([]job.Cause, error) {
 	return page.Items, err
 }
 
-// Explain returns why a waiting job has not started. A job in any other state has no reasons.
-func (c *Client) Explain(ctx context.Context, id int64) ([]job.Reason, error) {
-	reply, err := fetch[struct{ Reasons []job.Reason }](ctx, c, call{method: http.MethodGet, path: jobPath(id) + "/reasons"})
-	return reply.Reasons, err
-}
-
 // Forecast returns what falls due in the next 24 hours.
 func (c *Client) Forecast(ctx context.Context) (job.Forecast, error) {
 	return fetch[job.Forecast](ctx, c, call{method: http.MethodGet, path: "/v1/forecast"})
+}
+
+// History returns the throughput and lateness of all nodes together, and the kinds that are failing.
+func (c *Client) History(ctx context.Context, span job.Span) (job.History, error) {
+	return fetch[job.History](ctx, c, call{method: http.MethodGet, path: "/v1/history?span=" + url.QueryEscape(string(span))})
+}
+
+// Stats returns the counts of jobs by state.
+func (c *Client) Stats(ctx context.Context) (job.Stats, error) {
+	return fetch[job.Stats](ctx, c, call{method: http.MethodGet, path: "/v1/stats"})
 }

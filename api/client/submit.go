@@ -7,7 +7,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-// Submit stores a job. Of a new job the answer holds ID, State and RunAt; Get has the rest.
+// Submit stores a job. For a new job the answer holds only ID, State and RunAt; Get has the rest.
 // If the spec's key had made a job before, or a job holds its unique key, the answer is that
 // whole job with Duplicate set. A spec with no key gets a random one.
 func (c *Client) Submit(ctx context.Context, spec job.Spec) (job.Job, error) {
@@ -20,12 +20,12 @@ func (c *Client) Submit(ctx context.Context, spec job.Spec) (job.Job, error) {
 		request.key = newKey()
 	}
 	j, err := fetch[job.Job](ctx, c, request)
-	j.Duplicate = j.Duplicate && mayMerge(&spec)
+	j.Duplicate = j.Duplicate && hasOwnKey(&spec)
 	return j, err
 }
 
-// mayMerge reports whether a duplicate is news to the caller, and not just a repeat of ours.
-func mayMerge(spec *job.Spec) bool { return spec.Key != "" || spec.Unique != nil }
+// hasOwnKey reports whether the caller gave a key. Without one, a duplicate can only be the client's own retry.
+func hasOwnKey(spec *job.Spec) bool { return spec.Key != "" || spec.Unique != nil }
 
 // Result is what became of one spec: a job as Submit answers it, or an error.
 type Result struct {
@@ -38,19 +38,21 @@ type Result struct {
 // returns that error, which is then also the Err of every spec that has no answer.
 func (c *Client) SubmitMany(ctx context.Context, specs []job.Spec) ([]Result, error) {
 	results := make([]Result, len(specs))
-	err := batcher[jobAnswer]{
-		client: c, list: "jobs", keyed: true,
-		encode: func(i int) ([]byte, error) { return specs[i].MarshalJSON() },
-		accept: func(i int, a *jobAnswer) {
-			a.Duplicate = a.Duplicate && mayMerge(&specs[i])
-			results[i].Job = a.Job
+	err := batcher[jobReply]{
+		client:   c,
+		resource: "jobs",
+		needsKey: true,
+		encode:   func(i int) ([]byte, error) { return specs[i].MarshalJSON() },
+		accept: func(i int, reply *jobReply) {
+			reply.Duplicate = reply.Duplicate && hasOwnKey(&specs[i])
+			results[i].Job = reply.Job
 		},
-		refuse: func(i int, err error) { results[i].Err = err },
+		reject: func(i int, err error) { results[i].Err = err },
 	}.sendAll(ctx, len(specs))
 	return results, err
 }
 
-type jobAnswer struct {
+type jobReply struct {
 	job.Job
 	itemError
 }

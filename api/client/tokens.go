@@ -9,13 +9,13 @@ import (
 )
 
 // CreateToken makes a token with t's Name, Role and Tenant. Only its reply has the Secret, so it is
-// never repeated: after job.ErrUnavailable, revoke the name and create it again.
+// never retried: after job.ErrUnavailable, revoke the name and create it again.
 func (c *Client) CreateToken(ctx context.Context, t job.Token) (job.Token, error) {
 	body, err := encode(job.Token{Name: t.Name, Role: t.Role, Tenant: t.Tenant})
 	if err != nil {
 		return job.Token{}, err
 	}
-	return fetch[job.Token](ctx, c, call{method: http.MethodPost, path: "/v1/tokens", body: body, once: true})
+	return fetch[job.Token](ctx, c, call{method: http.MethodPost, path: "/v1/tokens", body: body, noRetry: true})
 }
 
 // Tokens lists the tokens by name, without their secrets.
@@ -23,15 +23,15 @@ func (c *Client) Tokens(ctx context.Context) iter.Seq2[job.Token, error] {
 	return list[job.Token](ctx, c, "tokens", nil)
 }
 
-// RevokeToken ends a token, on all nodes within five seconds.
+// RevokeToken makes a token invalid, on all nodes within five seconds.
 func (c *Client) RevokeToken(ctx context.Context, name string) error {
-	if err := job.CheckName(name); err != nil {
-		return job.ErrInvalid.Problem("name", "%v", err)
+	if err := checkName(name); err != nil {
+		return err
 	}
 	return c.do(ctx, call{method: http.MethodDelete, path: namedPath("tokens", name)}, nil)
 }
 
 // Whoami returns the client's own token, without its secret. On a node that needs none, that is a nameless admin.
 func (c *Client) Whoami(ctx context.Context) (job.Token, error) {
-	return exchange[job.Token](ctx, c, http.MethodGet, "/v1/whoami", nil)
+	return sendJSON[job.Token](ctx, c, http.MethodGet, "/v1/whoami", nil)
 }

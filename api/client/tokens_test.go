@@ -11,9 +11,10 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestTokensAreCreatedListedAndRevoked(t *testing.T) {
+func TestTokens_CreatedListedAndRevoked(t *testing.T) {
 	t.Parallel()
-	c, ctx := connect(t, serve(t, newAPI(t))), t.Context()
+	ctx := t.Context()
+	c := newFixture(t).client
 	created := must(c.CreateToken(ctx, job.Token{Name: "a/b", Role: job.RoleProducer, Tenant: "acme"}))
 	var listed []job.Token
 	for token, err := range c.Tokens(ctx) {
@@ -30,7 +31,7 @@ func TestTokensAreCreatedListedAndRevoked(t *testing.T) {
 	}
 }
 
-func TestCredentialsThatCannotWorkAreRefusedByNew(t *testing.T) {
+func TestNew_RefusesCredentialsThatCannotWork(t *testing.T) {
 	t.Parallel()
 	certs := testbed.NewCerts(t)
 	for want, opts := range map[string][]client.Option{

@@ -19,7 +19,7 @@ type Record struct {
 
 	mu        sync.Mutex
 	submitted []job.Spec
-	jobs      []stored // by id, from 1
+	jobs      []storedJob // by id, from 1
 }
 
 // New returns a client and its record. The client answers Submit, SubmitMany, Get, Cancel and CancelKey
@@ -35,7 +35,7 @@ func New(t testing.TB) (*client.Client, *Record) {
 	return c, r
 }
 
-// Submitted returns the specs that were accepted, in order, also those that made no new job.
+// Submitted returns the specs that were accepted, in order, including those that made no new job.
 func (r *Record) Submitted() []job.Spec {
 	r.mu.Lock()
 	defer r.mu.Unlock()

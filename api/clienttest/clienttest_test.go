@@ -15,17 +15,18 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-// story uses a client, and tells what it saw, with jobs numbered in the order met.
-func story(t *testing.T, c *client.Client) (told []string) {
-	ctx, numbers := t.Context(), map[int64]int{0: 0}
-	tell := func(j job.Job, err error) job.Job {
-		if _, met := numbers[j.ID]; !met {
+// exercise makes a series of calls and returns a log of their results. Jobs are numbered in order of appearance.
+func exercise(t *testing.T, c *client.Client) (log []string) {
+	ctx := t.Context()
+	numbers := map[int64]int{0: 0}
+	record := func(j job.Job, err error) job.Job {
+		if _, seen := numbers[j.ID]; !seen {
 			numbers[j.ID] = len(numbers)
 		}
 		if p, ok := errors.AsType[*job.Problem](err); ok {
-			told = append(told, fmt.Sprintln(p.Status, p.Code, p.Field))
+			log = append(log, fmt.Sprintln(p.Status, p.Code, p.Field))
 		} else {
-			told = append(told, fmt.Sprintln(numbers[j.ID], j.State, j.Duplicate, err))
+			log = append(log, fmt.Sprintln(numbers[j.ID], j.State, j.Duplicate, err))
 		}
 		return j
 	}
@@ -39,21 +40,21 @@ func story(t *testing.T, c *client.Client) (told []string) {
 	}
 	var ids []int64
 	for _, spec := range specs {
-		ids = append(ids, tell(c.Submit(ctx, spec)).ID)
+		ids = append(ids, record(c.Submit(ctx, spec)).ID)
 	}
-	told = append(told, string(tell(c.Get(ctx, ids[6])).Payload))
+	log = append(log, string(record(c.Get(ctx, ids[6])).Payload))
 	for _, err := range []error{c.Cancel(ctx, ids[6]), c.CancelKey(ctx, "acme", "k"), c.CancelKey(ctx, "acme", "k"), c.CancelKey(ctx, "acme", "none")} {
-		tell(job.Job{}, err)
+		record(job.Job{}, err)
 	}
 	results, err := c.SubmitMany(ctx, specs)
-	tell(job.Job{}, err)
+	record(job.Job{}, err)
 	for _, result := range results {
-		tell(result.Job, result.Err)
+		record(result.Job, result.Err)
 	}
-	return told
+	return log
 }
 
-func TestTheClientAnswersAsOneOfARealNodeDoes(t *testing.T) {
+func TestClient_AnswersAsARealNodeDoes(t *testing.T) {
 	t.Parallel()
 	n, err := node.Start(t.Context(), node.Config{Listen: "127.0.0.1:0", Redis: testbed.AnyRedis(t), NATS: testbed.NATS(t)})
 	if err != nil {
@@ -66,7 +67,7 @@ func TestTheClientAnswersAsOneOfARealNodeDoes(t *testing.T) {
 	}
 	defer connected.Close()
 	recorded, record := clienttest.New(t)
-	if diff := cmp.Diff(story(t, connected), story(t, recorded)); diff != "" {
+	if diff := cmp.Diff(exercise(t, connected), exercise(t, recorded)); diff != "" {
 		t.Errorf("-node +clienttest:\n%s", diff)
 	}
 	var waiting string
@@ -78,16 +79,16 @@ func TestTheClientAnswersAsOneOfARealNodeDoes(t *testing.T) {
 	}
 }
 
-type failures struct {
+type errorRecorder struct {
 	testing.TB
 	text string
 }
 
-func (f *failures) Error(args ...any) { f.text += fmt.Sprint(args...) }
+func (f *errorRecorder) Error(args ...any) { f.text += fmt.Sprint(args...) }
 
-func TestACallThatNeedsANodeFailsTheTest(t *testing.T) {
+func TestClient_CallThatNeedsANodeFailsTheTest(t *testing.T) {
 	t.Parallel()
-	failed := &failures{TB: t}
+	failed := &errorRecorder{TB: t}
 	c, _ := clienttest.New(failed)
 	if _, err := c.Wait(t.Context(), 1); err == nil || !strings.Contains(failed.text, "GET /v1/jobs/1?wait=") {
 		t.Errorf("got %v, and the failure %q", err, failed.text)

@@ -10,11 +10,11 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-// stored is a job, and the spec that describes it now.
-type stored struct {
+// storedJob is a job, and the spec that describes it now.
+type storedJob struct {
 	job.Job
 	spec job.Spec
-	keys map[string]job.Spec // the first request under each key that led here
+	keys map[string]job.Spec // each idempotency key that leads to this job, with its request
 }
 
 func payload(spec job.Spec) json.RawMessage {
@@ -24,21 +24,23 @@ func payload(spec job.Spec) json.RawMessage {
 	return spec.Payload
 }
 
-// check refuses what a caller's data, rather than its code, is likely to get wrong.
-func check(spec job.Spec, prefix string) *job.Problem {
-	for _, f := range []struct {
+// validate checks names and sizes, which depend on a caller's data. A wrong setting is left to a real node.
+func validate(spec job.Spec, prefix string) *job.Problem {
+	const absent = "none" // a valid key, which stands in for one that is not given
+	checks := []struct {
 		field string
 		err   error
 	}{
 		{"kind", job.CheckName(spec.Kind)},
 		{"tenant", job.CheckName(cmp.Or(spec.Tenant, job.Default))},
 		{"queue", job.CheckQueue(cmp.Or(spec.Queue, job.Default))},
-		{"key", job.CheckKey(cmp.Or(spec.Key, "none"))},
-		{"serial", job.CheckKey(cmp.Or(spec.Serial, "none"))},
-		{"unique.key", job.CheckKey(cmp.Or(spec.Unique, &job.Uniqueness{Key: "none"}).Key)},
-	} {
-		if f.err != nil {
-			return job.ErrInvalid.Problem(prefix+f.field, "%v", f.err)
+		{"key", job.CheckKey(cmp.Or(spec.Key, absent))},
+		{"serial", job.CheckKey(cmp.Or(spec.Serial, absent))},
+		{"unique.key", job.CheckKey(cmp.Or(spec.Unique, &job.Uniqueness{Key: absent}).Key)},
+	}
+	for _, check := range checks {
+		if check.err != nil {
+			return job.ErrInvalid.Problem(prefix+check.field, "%v", check.err)
 		}
 	}
 	if len(spec.Payload) > job.MaxPayloadBytes {
@@ -47,60 +49,94 @@ func check(spec job.Spec, prefix string) *job.Problem {
 	return nil
 }
 
-func (r *Record) find(match func(stored) bool) *stored {
+func (r *Record) find(match func(storedJob) bool) *storedJob {
 	if i := slices.IndexFunc(r.jobs, match); i >= 0 {
 		return &r.jobs[i]
 	}
 	return nil
 }
 
-func (r *Record) byKey(tenant, key string) *stored {
-	return r.find(func(s stored) bool { _, ok := s.keys[key]; return ok && s.Tenant == tenant })
+func (r *Record) byKey(tenant, key string) *storedJob {
+	return r.find(func(s storedJob) bool {
+		_, hasKey := s.keys[key]
+		return hasKey && s.Tenant == tenant
+	})
 }
 
-// add returns the job that a spec makes, or that its key or its unique key leads to.
+// add returns the job that a spec makes, or the existing one that has its key or its unique key.
 func (r *Record) add(spec job.Spec) (job.Job, *job.Problem) {
 	tenant := cmp.Or(spec.Tenant, job.Default)
-	s := r.byKey(tenant, spec.Key)
-	if s != nil {
-		if first := s.keys[spec.Key]; first.Kind != spec.Kind || !bytes.Equal(payload(first), payload(spec)) {
+	sameKey := r.byKey(tenant, spec.Key)
+	sameUniqueKey := r.byUniqueKey(tenant, spec)
+	var s *storedJob
+	switch {
+	case sameKey != nil:
+		s = sameKey
+		first := s.keys[spec.Key]
+		if first.Kind != spec.Kind || !bytes.Equal(payload(first), payload(spec)) {
 			return job.Job{}, job.ErrKeyConflict.Problem("key", "it made job %d, which has another kind or payload", s.ID)
 		}
-	} else if s = r.holder(tenant, spec); s != nil && spec.Unique.OnConflict == job.Replace {
-		s.spec.Payload, s.spec.RunAt, s.spec.Delay = spec.Payload, spec.RunAt, spec.Delay
-		s.Payload, s.RunAt = payload(spec), runAt(spec)
-	}
-	duplicate := s != nil
-	if !duplicate {
-		r.jobs = append(r.jobs, stored{spec: spec, keys: map[string]job.Spec{}, Job: job.Job{
-			ID: int64(len(r.jobs) + 1), State: job.Waiting, Kind: spec.Kind, Payload: payload(spec), RunAt: runAt(spec),
-			Tenant: tenant, Queue: cmp.Or(spec.Queue, job.Default), Priority: cmp.Or(spec.Priority, job.Normal),
-			Key: spec.Key, Labels: spec.Labels, Unique: spec.Unique, Serial: spec.Serial,
-		}})
-		s = &r.jobs[len(r.jobs)-1]
+	case sameUniqueKey != nil:
+		s = sameUniqueKey
+		if spec.Unique.OnConflict == job.Replace {
+			s.replace(spec)
+		}
+	default:
+		s = r.create(tenant, spec)
 	}
 	if spec.Key != "" {
 		s.keys[spec.Key] = spec
 	}
 	r.submitted = append(r.submitted, spec)
 	j := s.Job
-	j.Duplicate = duplicate
+	j.Duplicate = sameKey != nil || sameUniqueKey != nil
 	return j, nil
 }
 
-// holder returns the job that holds a spec's unique key, if any does.
-func (r *Record) holder(tenant string, spec job.Spec) *stored {
+func (r *Record) create(tenant string, spec job.Spec) *storedJob {
+	j := job.Job{
+		ID:       int64(len(r.jobs) + 1),
+		State:    job.Waiting,
+		Kind:     spec.Kind,
+		Payload:  payload(spec),
+		RunAt:    runAt(spec),
+		Tenant:   tenant,
+		Queue:    cmp.Or(spec.Queue, job.Default),
+		Priority: cmp.Or(spec.Priority, job.Normal),
+		Key:      spec.Key,
+		Labels:   spec.Labels,
+		Unique:   spec.Unique,
+		Serial:   spec.Serial,
+	}
+	r.jobs = append(r.jobs, storedJob{Job: j, spec: spec, keys: map[string]job.Spec{}})
+	return &r.jobs[len(r.jobs)-1]
+}
+
+// replace gives a job the payload and the run time of spec, as job.Replace does.
+func (s *storedJob) replace(spec job.Spec) {
+	s.spec.Payload = spec.Payload
+	s.spec.RunAt = spec.RunAt
+	s.spec.Delay = spec.Delay
+	s.Payload = payload(spec)
+	s.RunAt = runAt(spec)
+}
+
+// byUniqueKey returns the job that holds a spec's unique key, if any does.
+func (r *Record) byUniqueKey(tenant string, spec job.Spec) *storedJob {
 	if spec.Unique == nil {
 		return nil
 	}
-	return r.find(func(s stored) bool {
+	return r.find(func(s storedJob) bool {
 		return s.State == job.Waiting && s.Tenant == tenant && s.Kind == spec.Kind && s.Unique != nil && s.Unique.Key == spec.Unique.Key
 	})
 }
 
 func runAt(spec job.Spec) job.Time {
-	if spec.RunAt != nil {
+	switch {
+	case spec.RunAt != nil:
 		return job.Time{Time: *spec.RunAt}
+	case spec.Delay != nil:
+		return job.Time{Time: time.Now().Add(time.Duration(*spec.Delay))}
 	}
-	return job.Time{Time: time.Now().Add(time.Duration(*cmp.Or(spec.Delay, new(job.Duration))))}
+	return job.Time{Time: time.Now()}
 }

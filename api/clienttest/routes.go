@@ -27,18 +27,19 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (r *Record) routes() transport {
 	mux := http.NewServeMux()
-	for pattern, answer := range map[string]func(*http.Request) (any, *job.Problem){
+	handlers := map[string]func(*http.Request) (any, *job.Problem){
 		"POST /v1/jobs":        r.submit,
 		"POST /v1/jobs/batch":  r.submitBatch,
 		"GET /v1/jobs/{id}":    r.get,
 		"DELETE /v1/jobs/{id}": r.cancel,
 		"DELETE /v1/jobs":      r.cancel,
 		"/":                    r.unknown,
-	} {
+	}
+	for pattern, handle := range handlers {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			body, problem := answer(request)
+			body, problem := handle(request)
 			if problem != nil {
 				body = withStatus(problem)
 				w.WriteHeader(problem.Status)
@@ -51,14 +52,19 @@ func (r *Record) routes() transport {
 	return transport{mux}
 }
 
+// withStatus fills in the HTTP status of a problem, which may be nil.
 func withStatus(p *job.Problem) *job.Problem {
-	if p != nil {
-		p.Status = map[job.Code]int{
-			job.ErrInvalid: http.StatusBadRequest, job.ErrNotFound: http.StatusNotFound,
-			job.ErrKeyConflict: http.StatusConflict, job.ErrTooLarge: http.StatusRequestEntityTooLarge,
-		}[p.Code]
-		p.Title = http.StatusText(p.Status)
+	if p == nil {
+		return nil
 	}
+	statuses := map[job.Code]int{
+		job.ErrInvalid:     http.StatusBadRequest,
+		job.ErrNotFound:    http.StatusNotFound,
+		job.ErrKeyConflict: http.StatusConflict,
+		job.ErrTooLarge:    http.StatusRequestEntityTooLarge,
+	}
+	p.Status = statuses[p.Code]
+	p.Title = http.StatusText(p.Status)
 	return p
 }
 
@@ -74,7 +80,7 @@ func (r *Record) submit(request *http.Request) (any, *job.Problem) {
 	if problem := decode(request, &spec); problem != nil {
 		return nil, problem
 	}
-	if problem := check(spec, ""); problem != nil {
+	if problem := validate(spec, ""); problem != nil {
 		return nil, problem
 	}
 	return r.add(spec)
@@ -86,7 +92,7 @@ func (r *Record) submitBatch(request *http.Request) (any, *job.Problem) {
 		return nil, problem
 	}
 	for i, spec := range batch.Jobs {
-		if problem := check(spec, fmt.Sprintf("jobs[%d].", i)); problem != nil {
+		if problem := validate(spec, fmt.Sprintf("jobs[%d].", i)); problem != nil {
 			return nil, problem
 		}
 	}
@@ -102,12 +108,12 @@ func (r *Record) submitBatch(request *http.Request) (any, *job.Problem) {
 	return map[string]any{"jobs": answers}, nil
 }
 
-// named returns the job that a request names by its id or its key.
-func (r *Record) named(request *http.Request) (*stored, *job.Problem) {
+// requestedJob returns the job that a request names by its id or its key.
+func (r *Record) requestedJob(request *http.Request) (*storedJob, *job.Problem) {
 	query := request.URL.Query()
 	s := r.byKey(query.Get("tenant"), query.Get("key"))
 	if id, err := strconv.ParseInt(request.PathValue("id"), 10, 64); err == nil {
-		s = r.find(func(s stored) bool { return s.ID == id })
+		s = r.find(func(s storedJob) bool { return s.ID == id })
 	}
 	if s == nil {
 		return nil, job.ErrNotFound.Problem("", "there is no such job")
@@ -119,7 +125,7 @@ func (r *Record) get(request *http.Request) (any, *job.Problem) {
 	if request.URL.Query().Has("wait") { // no job ever runs
 		return r.unknown(request)
 	}
-	s, problem := r.named(request)
+	s, problem := r.requestedJob(request)
 	if problem != nil {
 		return nil, problem
 	}
@@ -127,7 +133,7 @@ func (r *Record) get(request *http.Request) (any, *job.Problem) {
 }
 
 func (r *Record) cancel(request *http.Request) (any, *job.Problem) {
-	s, problem := r.named(request)
+	s, problem := r.requestedJob(request)
 	if problem == nil {
 		s.State = job.Cancelled
 	}

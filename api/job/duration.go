@@ -20,12 +20,14 @@ func (d Duration) AppendText(b []byte) ([]byte, error) {
 	const second = uint64(time.Second)
 	n := uint64(d)
 	if d < 0 {
-		b, n = append(b, '-'), -n
+		b = append(b, '-')
+		n = -n
 	}
 	b = strconv.AppendUint(b, n/second, 10)
 	if fraction := n % second; fraction != 0 {
+		nineDigits := strconv.FormatUint(second+fraction, 10)[1:] // adding a second pads it with zeros
 		b = append(b, '.')
-		b = append(b, strings.TrimRight(strconv.FormatUint(second+fraction, 10)[1:], "0")...)
+		b = append(b, strings.TrimRight(nineDigits, "0")...)
 	}
 	return append(b, 's'), nil
 }
@@ -36,10 +38,11 @@ func (d Duration) MarshalText() ([]byte, error) { return d.AppendText(nil) }
 // UnmarshalText accepts what ParseDuration does.
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := ParseDuration(string(text))
-	if err == nil {
-		*d = Duration(parsed)
+	if err != nil {
+		return err
 	}
-	return err
+	*d = Duration(parsed)
+	return nil
 }
 
 // UnmarshalJSON accepts what ParseDuration does, and the number 0.
@@ -70,7 +73,7 @@ func ParseDuration(text string) (time.Duration, error) {
 }
 
 var (
-	errForm     = errors.New(`expected a number and a unit, such as "30s", "2h30m" or "15 minutes"`)
+	errSyntax   = errors.New(`expected a number and a unit, such as "30s", "2h30m" or "15 minutes"`)
 	errNoUnit   = errors.New(`a number needs a unit, as in "30s" or "250ms"`)
 	errCalendar = errors.New(`months and years vary in length; give days, as in "30d"`)
 	errTooLong  = errors.New("it is over 292 years")
@@ -80,7 +83,7 @@ func parseDuration(s string) (time.Duration, error) {
 	lower := strings.ToLower(s)
 	switch {
 	case s == "":
-		return 0, errForm
+		return 0, errSyntax
 	case len(s) > 200:
 		return 0, errors.New("it is over 200 bytes long")
 	case s[0] == '-' || strings.HasPrefix(s, "−"):
@@ -95,10 +98,11 @@ func parseDuration(s string) (time.Duration, error) {
 	return sumTerms(lower, false, wordUnit)
 }
 
+// parseISO reads what follows the P of an ISO 8601 duration, in lower case.
 func parseISO(s string) (time.Duration, error) {
-	date, clock, timed := strings.Cut(s, "t")
-	if s == "" || timed && clock == "" {
-		return 0, errForm
+	date, clock, hasT := strings.Cut(s, "t")
+	if s == "" || (hasT && clock == "") {
+		return 0, errSyntax
 	}
 	days, err := sumTerms(date, true, isoDateUnit)
 	if err != nil {
@@ -114,22 +118,23 @@ func parseISO(s string) (time.Duration, error) {
 	return days + rest, nil
 }
 
-// sumTerms adds up a run of numbers with units.
+// sumTerms adds up numbers with units, such as "1h 30m".
 func sumTerms(s string, iso bool, unitOf func(string) (time.Duration, error)) (time.Duration, error) {
 	var total time.Duration
 	for s != "" {
 		var whole, fraction, name string
-		whole, s = span(s, isDigit)
+		whole, s = cutLeading(s, isDigit)
 		if s != "" && (s[0] == '.' || s[0] == ',') {
 			comma := s[0] == ','
-			if fraction, s = span(s[1:], isDigit); comma && len(fraction) == 3 && !iso {
+			fraction, s = cutLeading(s[1:], isDigit)
+			if comma && len(fraction) == 3 && !iso {
 				return 0, errors.New("the comma may mark thousands or decimals; leave it out, or use a point")
 			}
 		}
-		name, s = span(strings.TrimSpace(s), unicode.IsLetter)
+		name, s = cutLeading(strings.TrimSpace(s), unicode.IsLetter)
 		switch {
 		case whole == "" && fraction == "", name == "" && s != "":
-			return 0, errForm
+			return 0, errSyntax
 		case name == "":
 			return 0, errNoUnit
 		}
@@ -137,7 +142,7 @@ func sumTerms(s string, iso bool, unitOf func(string) (time.Duration, error)) (t
 		if err != nil {
 			return 0, err
 		}
-		term, ok := scale(whole, fraction, unit)
+		term, ok := multiply(whole, fraction, unit)
 		if !ok || term > math.MaxInt64-total {
 			return 0, errTooLong
 		}
@@ -147,8 +152,8 @@ func sumTerms(s string, iso bool, unitOf func(string) (time.Duration, error)) (t
 	return total, nil
 }
 
-// scale multiplies a unit by a decimal number in integers, rounding up to a nanosecond.
-func scale(whole, fraction string, unit time.Duration) (d time.Duration, ok bool) {
+// multiply returns whole.fraction times unit, exactly, rounded up to a nanosecond. On overflow ok is false.
+func multiply(whole, fraction string, unit time.Duration) (d time.Duration, ok bool) {
 	var n, numerator uint64
 	for _, digit := range whole {
 		if n > math.MaxInt64/10 {
@@ -158,11 +163,14 @@ func scale(whole, fraction string, unit time.Duration) (d time.Duration, ok bool
 	}
 	denominator := uint64(1)
 	for _, digit := range fraction[:min(len(fraction), 18)] {
-		numerator, denominator = numerator*10+uint64(digit-'0'), denominator*10
+		numerator = numerator*10 + uint64(digit-'0')
+		denominator *= 10
 	}
 	high, low := bits.Mul64(numerator, uint64(unit))
 	part, remainder := bits.Div64(high, low, denominator)
-	part += min(remainder, 1)
+	if remainder > 0 {
+		part++
+	}
 	if n > (math.MaxInt64-part)/uint64(unit) {
 		return 0, false
 	}
@@ -205,8 +213,8 @@ func isoDateUnit(name string) (time.Duration, error) {
 
 func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 
-// span splits s after its leading runes that match.
-func span(s string, match func(rune) bool) (head, rest string) {
+// cutLeading splits s after its leading runes that match.
+func cutLeading(s string, match func(rune) bool) (prefix, rest string) {
 	rest = strings.TrimLeftFunc(s, match)
 	return s[:len(s)-len(rest)], rest
 }

@@ -12,7 +12,7 @@ import (
 
 const day = 24 * time.Hour
 
-func TestDurationsAreReadAsPeopleWriteThem(t *testing.T) {
+func TestDuration_ParsedAsPeopleWriteIt(t *testing.T) {
 	t.Parallel()
 	for want, spellings := range map[time.Duration][]string{
 		0:                      {"0", "0.0", "0s", "PT0S"},
@@ -32,7 +32,7 @@ func TestDurationsAreReadAsPeopleWriteThem(t *testing.T) {
 	}
 }
 
-func TestDurationsWithoutOneMeaningAreRefused(t *testing.T) {
+func TestDuration_RefusedIfAmbiguous(t *testing.T) {
 	t.Parallel()
 	for cause, spellings := range map[string][]string{
 		"needs a unit":      {"15", "1.5", "1h30", "P15"},
@@ -53,7 +53,7 @@ func TestDurationsWithoutOneMeaningAreRefused(t *testing.T) {
 	}
 }
 
-func TestDurationsAreSecondsInJSON(t *testing.T) {
+func TestDuration_IsSecondsInJSON(t *testing.T) {
 	t.Parallel()
 	data, err := json.Marshal([]job.Duration{0, job.Duration(15 * time.Minute), job.Duration(1050 * time.Millisecond), -1})
 	if want := `["0s","900s","1.05s","-0.000000001s"]`; string(data) != want || err != nil {
@@ -64,7 +64,7 @@ func TestDurationsAreSecondsInJSON(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	if err := json.Unmarshal([]byte(`[30]`), &got); err == nil {
-		t.Error("a bare number was accepted")
+		t.Errorf("a bare number was accepted as %v", got[0])
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package job holds the words that producers, workers and nodes share: kinds,
+// Package job holds the types that producers, workers and nodes share: kinds,
 // specs, jobs, leases and problems. It depends on the standard library alone.
 package job
 
@@ -19,7 +19,7 @@ const (
 	MaxDepth           = 256 // levels of JSON nesting
 )
 
-// State is where a job stands in its life.
+// State is the stage that a job has reached.
 type State string
 
 // The states. The last four are finished.
@@ -53,7 +53,7 @@ type Job struct {
 	Schedule string      `json:"schedule,omitempty"`
 	Unique   *Uniqueness `json:"unique,omitempty"`
 	Serial   string      `json:"serial,omitempty"`
-	// WaitsFor is the job just before this one in its line, while that has not finished.
+	// WaitsFor is the previous job in this one's serial queue, until that job has finished.
 	WaitsFor int64 `json:"waits_for,omitempty"`
 
 	// Attempts counts the attempts spent, a running one included.
@@ -111,23 +111,4 @@ type Step struct {
 type BackoffPolicy struct {
 	Base Duration `json:"base"`
 	Max  Duration `json:"max"`
-}
-
-// Counts are the exact numbers of jobs now kept, by state.
-type Counts struct {
-	Waiting int64 `json:"waiting"`
-	// Due is the part of Waiting whose time has come.
-	Due       int64 `json:"due"`
-	Running   int64 `json:"running"`
-	Succeeded int64 `json:"succeeded"`
-	Dead      int64 `json:"dead"`
-	Cancelled int64 `json:"cancelled"`
-	Expired   int64 `json:"expired"`
-}
-
-// Stats describes a whole deployment.
-type Stats struct {
-	Jobs Counts `json:"jobs"`
-	// OldestDueSeconds is how long the most overdue waiting job has been due.
-	OldestDueSeconds float64 `json:"oldest_due_seconds"`
 }

@@ -3,6 +3,7 @@ package job
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -30,9 +31,8 @@ func CheckQueue(name string) error {
 		return err
 	}
 	for _, r := range name {
-		switch {
-		case 'a' <= r && r <= 'z', 'A' <= r && r <= 'Z', isDigit(r), r == '_', r == '.', r == ':', r == '-':
-		default:
+		isLetter := ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z')
+		if !isLetter && !isDigit(r) && !strings.ContainsRune("_.:-", r) {
 			return fmt.Errorf("a queue's name may hold only A-Z, a-z, 0-9 and _ . : -, but %q holds %q", name, r)
 		}
 	}

@@ -15,26 +15,33 @@ func (o option) apply(s *Spec) { o(s) }
 
 func (p Priority) apply(s *Spec) { s.Priority = p }
 
-// Payload sets the payload to v as JSON. It serves edits, and specs that have no Kind to type them.
+// Payload sets the payload to v as JSON. Use it in an edit, or in a spec that was not made by a Kind.
 func Payload(v any) Option {
 	return option(func(s *Spec) { s.setPayload(v) })
 }
 
 func (s *Spec) setPayload(v any) {
-	var err error
-	if s.Payload, err = marshal(v); err != nil {
+	payload, err := marshal(v)
+	s.Payload = payload
+	if err != nil {
 		s.err = ErrInvalid.Problem("payload", "it cannot be marshalled: %v", err)
 	}
 }
 
 // Delay runs the job no sooner than d after it is stored. A negative d means now.
 func Delay(d time.Duration) Option {
-	return option(func(s *Spec) { s.RunAt, s.Delay = nil, new(Duration(max(d, 0))) })
+	return option(func(s *Spec) {
+		s.Delay = new(Duration(max(d, 0)))
+		s.RunAt = nil
+	})
 }
 
 // At runs the job no sooner than t. A past time means now.
 func At(t time.Time) Option {
-	return option(func(s *Spec) { s.RunAt, s.Delay = new(t.UTC()), nil })
+	return option(func(s *Spec) {
+		s.RunAt = new(t.UTC())
+		s.Delay = nil
+	})
 }
 
 // Jitter adds a random wait of up to d to the first run time.
@@ -44,31 +51,38 @@ func Jitter(d time.Duration) Option {
 
 // ExpiresAt lets no attempt start after t.
 func ExpiresAt(t time.Time) Option {
-	return option(func(s *Spec) { s.ExpiresAt, s.ExpiresAfter = new(t.UTC()), nil })
+	return option(func(s *Spec) {
+		s.ExpiresAt = new(t.UTC())
+		s.ExpiresAfter = nil
+	})
 }
 
 // ExpiresAfter lets no attempt start more than d after the first run time.
 func ExpiresAfter(d time.Duration) Option {
-	return option(func(s *Spec) { s.ExpiresAt, s.ExpiresAfter = nil, new(Duration(d)) })
+	return option(func(s *Spec) {
+		s.ExpiresAfter = new(Duration(d))
+		s.ExpiresAt = nil
+	})
 }
 
 // Tenant says who the job is for: the unit of fairness, caps and keys.
 func Tenant(name string) Option {
-	return option(func(s *Spec) { s.Tenant = s.filled("tenant", name) })
+	return option(func(s *Spec) { s.Tenant = s.nonEmpty("tenant", name) })
 }
 
 // Queue says which pool of workers takes the job.
 func Queue(name string) Option {
-	return option(func(s *Spec) { s.Queue = s.filled("queue", name) })
+	return option(func(s *Spec) { s.Queue = s.nonEmpty("queue", name) })
 }
 
 // Key sets the idempotency key: while its job is kept, one key makes one job in a tenant.
 func Key(key string) Option {
-	return option(func(s *Spec) { s.Key = s.filled("key", key) })
+	return option(func(s *Spec) { s.Key = s.nonEmpty("key", key) })
 }
 
-// filled keeps an empty text, most often a variable that was never set, from passing as the default.
-func (s *Spec) filled(field, text string) string {
+// nonEmpty returns text, and fails the spec if it is empty. That is most often a variable that was never set,
+// which must not silently select the default.
+func (s *Spec) nonEmpty(field, text string) string {
 	if text == "" {
 		s.err = ErrInvalid.Problem(field, "it is empty; leave the option out to get the default")
 	}

@@ -19,13 +19,13 @@ const (
 	ErrStoreFull    Code = "store_full"
 	// ErrUnavailable leaves the outcome unknown: repeat the request with the same key.
 	ErrUnavailable Code = "unavailable"
-	// ErrInternal is a fault of the node's own. Its log has the cause.
+	// ErrInternal is a bug or a failure in the node. Its log has the cause.
 	ErrInternal Code = "internal"
 )
 
 func (c Code) Error() string { return string(c) }
 
-// Problem is a refusal, in the form of RFC 9457.
+// Problem is an error from a node, in the form of RFC 9457.
 type Problem struct { //nolint:errname // the RFC's word
 	Status int    `json:"status"`
 	Title  string `json:"title"`

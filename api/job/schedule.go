@@ -18,8 +18,8 @@ type Overlap string
 // The policies.
 const (
 	OverlapAllow Overlap = "allow"
-	OverlapSkip  Overlap = "skip" // pass over the occasion
-	OverlapWait  Overlap = "wait" // line its job up behind the others
+	OverlapSkip  Overlap = "skip" // make no job for the occasion
+	OverlapWait  Overlap = "wait" // queue its job behind the others
 )
 
 // DSTGap says what a rule does about a time of day that the clocks jump over.
@@ -49,7 +49,7 @@ type Rule struct {
 	DSTRepeat DSTRepeat `json:"dst_repeat,omitempty"`
 }
 
-// Plan is all that a schedule was told, with its defaults filled in.
+// Plan is a schedule's settings, with the defaults filled in.
 type Plan struct {
 	Rule
 	Missed Missed   `json:"missed"`
@@ -90,6 +90,6 @@ type Schedule struct {
 	// LastRunAt is the latest occasion that made a job, and LastJob that job's id.
 	LastRunAt Time   `json:"last_run_at"`
 	LastJob   *int64 `json:"last_job"`
-	// Skipped counts the occasions passed over because of Missed, CatchUp or Overlap.
+	// Skipped counts the occasions that made no job because of Missed, CatchUp or Overlap.
 	Skipped int64 `json:"skipped"`
 }

@@ -1,8 +1,8 @@
 package job
 
 import (
+	"cmp"
 	"time"
-	"unicode/utf8"
 )
 
 // ScheduleSpec is a schedule to put. Name, Cron, Missed and Job are required;
@@ -33,10 +33,8 @@ type ScheduleSpec struct {
 
 // MarshalJSON implements json.Marshaler, as Spec.MarshalJSON does.
 func (s ScheduleSpec) MarshalJSON() ([]byte, error) {
-	for _, text := range [...][2]string{{"name", s.Name}, {"tenant", s.Tenant}, {"owner", s.Owner}} {
-		if !utf8.ValidString(text[1]) {
-			return nil, ErrInvalid.Problem(text[0], "expected valid UTF-8")
-		}
+	if p := cmp.Or(checkUTF8("name", s.Name), checkUTF8("tenant", s.Tenant), checkUTF8("owner", s.Owner)); p != nil {
+		return nil, p
 	}
 	if p := s.Job.problem(); p != nil {
 		return nil, p.Code.Problem("job."+p.Field, "%s", p.Detail)
@@ -45,9 +43,10 @@ func (s ScheduleSpec) MarshalJSON() ([]byte, error) {
 		if s.Tenant != "" && s.Tenant != tenant {
 			return nil, ErrInvalid.Problem("job.tenant", "%q differs from the schedule's tenant, %q", tenant, s.Tenant)
 		}
-		s.Tenant, s.Job.Tenant = tenant, ""
+		s.Tenant = tenant
+		s.Job.Tenant = ""
 	}
-	type fields ScheduleSpec
+	type fields ScheduleSpec // without this method
 	data, err := marshal(fields(s))
 	if err != nil {
 		return nil, ErrInvalid.Problem("", "the payload is not JSON, or a time is out of range: %v", err)

@@ -2,6 +2,7 @@ package job
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"time"
 	"unicode/utf8"
@@ -43,7 +44,7 @@ func (s Spec) With(opts ...Option) Spec {
 	return s
 }
 
-// Err reports a fault that JSON could not carry to the node: arguments that did not
+// Err reports a mistake that would be lost on the way to the node: arguments that did not
 // marshal, an option given an empty name, or text that is not UTF-8. It is an ErrInvalid.
 func (s Spec) Err() error {
 	if p := s.problem(); p != nil {
@@ -53,26 +54,36 @@ func (s Spec) Err() error {
 }
 
 func (s Spec) problem() *Problem {
-	if s.err != nil {
-		return s.err
-	}
-	// The encoder would replace the bad bytes, and so make two keys or tenants into one.
-	var unique string
+	var uniqueKey string
 	if s.Unique != nil {
-		unique = s.Unique.Key
+		uniqueKey = s.Unique.Key
 	}
-	for _, text := range [...][2]string{{"kind", s.Kind}, {"tenant", s.Tenant}, {"key", s.Key}, {"unique.key", unique}, {"serial", s.Serial}} {
-		if !utf8.ValidString(text[1]) {
-			return ErrInvalid.Problem(text[0], "expected valid UTF-8")
-		}
+	p := cmp.Or(
+		s.err,
+		checkUTF8("kind", s.Kind),
+		checkUTF8("tenant", s.Tenant),
+		checkUTF8("key", s.Key),
+		checkUTF8("unique.key", uniqueKey),
+		checkUTF8("serial", s.Serial),
+	)
+	if p != nil {
+		return p
 	}
 	for name, value := range s.Labels {
-		if !utf8.ValidString(name) || !utf8.ValidString(value) {
-			return ErrInvalid.Problem("labels", "expected valid UTF-8")
+		if p := cmp.Or(checkUTF8("labels", name), checkUTF8("labels", value)); p != nil {
+			return p
 		}
 	}
 	if !utf8.Valid(s.Payload) {
 		return ErrInvalid.Problem("payload", "expected valid UTF-8")
+	}
+	return nil
+}
+
+// checkUTF8 refuses invalid bytes, which the JSON encoder would replace, turning two keys or tenants into one.
+func checkUTF8(field, text string) *Problem {
+	if !utf8.ValidString(text) {
+		return ErrInvalid.Problem(field, "expected valid UTF-8")
 	}
 	return nil
 }
@@ -83,7 +94,7 @@ func (s Spec) MarshalJSON() ([]byte, error) {
 	if err := s.Err(); err != nil {
 		return nil, err
 	}
-	type fields Spec
+	type fields Spec // without this method
 	data, err := marshal(fields(s))
 	if err != nil {
 		return nil, ErrInvalid.Problem("", "the payload is not JSON, or a time is out of range: %v", err)

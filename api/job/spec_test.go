@@ -22,7 +22,7 @@ func ExampleDefine() {
 	// Output: {"kind":"resize-image","payload":{"image":"cat&dog.jpg"},"tenant":"acme","priority":"high","delay":"900s","max_attempts":5}
 }
 
-func TestOptionsOverrideTheKindWithoutChangingIt(t *testing.T) {
+func TestSpec_OptionsOverrideTheKindWithoutChangingIt(t *testing.T) {
 	t.Parallel()
 	kind := job.Define[int]("k", job.Delay(time.Second), job.Label("a", "1"))
 	at := time.Date(2030, 1, 1, 1, 0, 0, 1, time.FixedZone("", 3600))
@@ -37,7 +37,7 @@ func TestOptionsOverrideTheKindWithoutChangingIt(t *testing.T) {
 	}
 }
 
-func TestFaultsThatJSONWouldHideAreErrors(t *testing.T) {
+func TestSpec_MistakesThatJSONWouldHideAreErrors(t *testing.T) {
 	t.Parallel()
 	kind := job.Define[float64]("k")
 	for field, spec := range map[string]job.Spec{
@@ -54,7 +54,7 @@ func TestFaultsThatJSONWouldHideAreErrors(t *testing.T) {
 	}
 }
 
-func TestTimesAreUTCWithMilliseconds(t *testing.T) {
+func TestTime_IsUTCWithMilliseconds(t *testing.T) {
 	t.Parallel()
 	at := job.Time{Time: time.Date(2030, 1, 1, 1, 0, 0, 45e6, time.FixedZone("", 3600))}
 	if got := string(job.Time{}.AppendJSON(at.AppendJSON(nil))); got != `"2030-01-01T00:00:00.045Z"null` {

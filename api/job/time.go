@@ -13,8 +13,10 @@ func (t Time) AppendJSON(b []byte) []byte {
 	if t.IsZero() {
 		return append(b, "null"...)
 	}
-	// Only this exact layout has a fast path in package time, so the milliseconds go in over its Z.
-	b = t.UTC().AppendFormat(append(b, '"'), time.RFC3339)
+	// Package time has a fast path for RFC3339 and none for a layout with milliseconds, so those are added by hand.
+	b = append(b, '"')
+	b = t.UTC().AppendFormat(b, time.RFC3339)
+	b = b[:len(b)-len("Z")]
 	ms := t.Nanosecond() / int(time.Millisecond)
-	return append(b[:len(b)-1], '.', byte('0'+ms/100), byte('0'+ms/10%10), byte('0'+ms%10), 'Z', '"')
+	return append(b, '.', byte('0'+ms/100), byte('0'+ms/10%10), byte('0'+ms%10), 'Z', '"')
 }

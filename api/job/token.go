@@ -1,6 +1,6 @@
 package job
 
-// Role is what the bearer of a token may do.
+// Role is what the holder of a token may do.
 type Role string
 
 // The roles.
@@ -11,13 +11,13 @@ const (
 	RoleAdmin    Role = "admin"    // everything
 )
 
-// Token says who a bearer is.
+// Token is a named credential with a role.
 type Token struct {
 	Name string `json:"name"`
 	Role Role   `json:"role"`
-	// Tenant binds a producer: it is its default, and the only one that it can name or see.
+	// Tenant restricts a producer to one tenant, which is also its default.
 	Tenant    string `json:"tenant,omitempty"`
 	CreatedAt Time   `json:"created_at,omitzero"`
-	// Secret is what the bearer sends. Only the reply that makes the token has it.
+	// Secret is what goes in the Authorization header. Only the reply that creates the token has it.
 	Secret string `json:"token,omitempty"`
 }

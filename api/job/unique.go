@@ -19,10 +19,10 @@ type Uniqueness struct {
 // Unique makes no new job while one of the same tenant, kind and key has not yet started.
 // The submit then answers with that job, and Duplicate set.
 func Unique(key string, onConflict OnConflict) Option {
-	return option(func(s *Spec) { s.Unique = &Uniqueness{Key: s.filled("unique.key", key), OnConflict: onConflict} })
+	return option(func(s *Spec) { s.Unique = &Uniqueness{Key: s.nonEmpty("unique.key", key), OnConflict: onConflict} })
 }
 
 // Serial runs the tenant's jobs of this name one at a time, in the order they were submitted.
 func Serial(name string) Option {
-	return option(func(s *Spec) { s.Serial = s.filled("serial", name) })
+	return option(func(s *Spec) { s.Serial = s.nonEmpty("serial", name) })
 }

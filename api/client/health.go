@@ -1,0 +1,16 @@
+package client
+
+import (
+	"context"
+	"net/http"
+)
+
+// Healthy asks, once, whether the node's process is alive.
+func (c *Client) Healthy(ctx context.Context) error {
+	return c.do(ctx, call{method: http.MethodGet, path: "/healthz", noRetry: true}, nil)
+}
+
+// Ready asks, once, whether the node can reach Redis and is not stopping.
+func (c *Client) Ready(ctx context.Context) error {
+	return c.do(ctx, call{method: http.MethodGet, path: "/readyz", noRetry: true}, nil)
+}
