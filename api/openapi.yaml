@@ -6,8 +6,8 @@ info:
   version: "1"
   description: >-
     A job scheduler. Jobs run now, later or on a cron schedule: at least once, and never early.
-    This document gives the plain spelling of each value, and a node accepts some others too.
-    It refuses unknown fields in requests, and may add fields to replies.
+    This document gives the standard form of each value; a node accepts some other forms too.
+    A node refuses unknown fields in requests. Later releases may add fields to responses.
   license: {name: MIT}
 servers: [{url: /}]
 security: [{token: []}, {}]
@@ -24,10 +24,10 @@ x-parts:
     - &json {nullable: true, description: Any JSON.}
     - &time {type: string, format: date-time}
     - &timeOrNull {type: string, format: date-time, nullable: true}
-    - &localTime {type: string, description: RFC 3339. It may lack its offset if there is a zone.}
+    - &localTime {type: string, description: RFC 3339. The offset can be left out if zone is given.}
     - &zone {type: string, description: An IANA time zone, example: Europe/Berlin}
     - &duration {type: string, description: "With a unit, as in 250ms, 15m or 30d.", example: 900s}
-    - &next {type: string, nullable: true, description: The cursor to go on with. A page may be short while it is set.}
+    - &next {type: string, nullable: true, description: "The cursor of the next page, or null on the last. A page can be short even if it is not the last."}
     - &seconds {type: number, minimum: 1, maximum: 43200, description: The length of the lease.}
     - &batch {type: array, maxItems: 1000}
   schemas:
@@ -66,7 +66,7 @@ x-parts:
     - &planFields
       <<: *ruleFields
       tenant: *name
-      missed: {type: string, enum: [all, once, skip], description: Which overdue occasions run. Required with cron.}
+      missed: {type: string, enum: [all, once, skip], description: Which overdue occasions (times at which the rule matched) run. Required with cron.}
       grace: *duration
       catch_up: {<<: *duration, nullable: true}
       overlap: {type: string, enum: [allow, skip, wait]}
@@ -82,15 +82,15 @@ x-parts:
       schedule: *name
       key: *key
       label: &label {type: string, description: name=value}
-      error: &errorText {type: string, minLength: 1, maxLength: 4096, description: "Text in the last error, in any letter case."}
-      cause: &cause {type: string, description: A group of dead jobs.}
+      error: &errorText {type: string, minLength: 1, maxLength: 4096, description: "Text that the last error contains, ignoring case."}
+      cause: &cause {type: string, description: Identifies a group of dead jobs with the same kind and a similar error.}
       since: *localTime
       until: *localTime
       zone: *zone
     - &bulkFields
       <<: *filterFields
       all: {<<: *flag, description: "Must be true, unless dry_run is."}
-      dry_run: {<<: *flag, description: Only count.}
+      dry_run: {<<: *flag, description: Count the matching jobs without changing them.}
       limit: {type: integer, minimum: 1, maximum: 100000}
       cursor: *text
     - &leaseFields
@@ -106,7 +106,7 @@ x-parts:
       retry_in: *duration
       checkpoint: *json
     - &queueFields
-      rate: {type: number, nullable: true, description: Starts a second.}
+      rate: {type: number, nullable: true, description: Job starts per second.}
       burst: {type: integer, minimum: 1, nullable: true}
       paused: {<<: *flag, nullable: true}
     - &tenantFields
@@ -120,7 +120,7 @@ x-parts:
     - &tokenFields
       name: *text
       role: {type: string, enum: [producer, worker, viewer, admin]}
-      tenant: {<<: *name, description: The only one that a producer may use.}
+      tenant: {<<: *name, description: Limits a producer token to this tenant.}
   parameters:
     - &jobID {name: id, in: path, required: true, schema: *id}
     - &lease {name: lease, in: path, required: true, schema: *id}
@@ -129,7 +129,7 @@ x-parts:
     - &force {name: force, in: query, schema: *flag, description: Cancel it even if it is running.}
     - &limit {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
     - &cursor {name: cursor, in: query, schema: *text}
-    - &dryRun {name: dry_run, in: query, schema: *flag, description: "Check the batch, and store nothing."}
+    - &dryRun {name: dry_run, in: query, schema: *flag, description: "Validate the batch, and store nothing."}
     - &idempotencyKey {name: Idempotency-Key, in: header, schema: *key}
     - &traceparent {name: traceparent, in: header, schema: *text}
   responses:
@@ -143,23 +143,23 @@ x-parts:
     - &aQueue {description: The queue, content: {application/json: {schema: *Queue}}}
     - &aToken {description: The token, content: {application/json: {schema: *Token}}}
     - &aStep
-      description: How many jobs this request took. Repeat it with next as its cursor until that is null.
+      description: How many jobs this request handled. Send it again with next as the cursor until next is null.
       content: {application/json: {schema: {type: object, required: [count, next], properties: {count: *count, next: *next}}}}
-    - &well {description: All is well, content: {application/json: {schema: {type: object, properties: {status: *text}}}}}
+    - &well {description: The check passed, content: {application/json: {schema: {type: object, properties: {status: *text}}}}}
 
 paths:
   /v1/jobs:
     post:
       tags: [jobs]
       operationId: submitJob
-      summary: Submit a job, or with cron a schedule
+      summary: Submit a job, or create a schedule if cron is given
       parameters: [*idempotencyKey, *traceparent]
       requestBody:
         required: true
         content: {application/json: {schema: *Submission, example: {kind: email, payload: {to: ada@example.com}, key: welcome-7}}}
       responses:
-        "201": {description: Made, content: {application/json: {schema: {anyOf: [*Receipt, *Schedule]}}}}
-        "200": {description: What has the key or the unique key already, content: {application/json: {schema: {anyOf: [*Job, *Schedule]}}}}
+        "201": {description: Created, content: {application/json: {schema: {anyOf: [*Receipt, *Schedule]}}}}
+        "200": {description: The job or schedule that already has this key or unique key, content: {application/json: {schema: {anyOf: [*Job, *Schedule]}}}}
         default: *refused
     get:
       tags: [jobs]
@@ -188,7 +188,7 @@ paths:
     delete:
       tags: [jobs]
       operationId: cancelJobByKey
-      summary: Cancel the job that a key made
+      summary: Cancel a job by its idempotency key
       parameters: [{name: key, in: query, required: true, schema: *key}, *tenant, *force]
       responses: *done
   /v1/jobs/batch:
@@ -205,11 +205,11 @@ paths:
             example: {jobs: [{kind: email, serial: ada}, {kind: index, unique: {key: doc-7, on_conflict: replace}, delay: 30s}]}
       responses:
         "200":
-          description: An answer for each, in order
+          description: One item for each item of the request, in order
           content:
             application/json:
               schema: {type: object, required: [jobs], properties: {jobs: {type: array, items: {anyOf: [*Receipt, *Job, *Schedule, *Refusal]}}}}
-        "204": {description: A dry run found no fault}
+        "204": {description: The dry run found no error}
         default: *refused
   /v1/jobs/{id}:
     parameters: [*jobID]
@@ -244,7 +244,7 @@ paths:
       summary: Say why a waiting job has not started
       responses:
         "200":
-          description: Every reason that holds
+          description: Every reason that applies
           content:
             application/json:
               schema: {type: object, required: [reasons], properties: {reasons: {type: array, items: {$ref: "#/components/schemas/Reason"}}}}
@@ -281,17 +281,17 @@ paths:
     post:
       tags: [leases]
       operationId: takeLease
-      summary: Take a job that is due
+      summary: Take a lease on a job that is due
       parameters: [*idempotencyKey]
       requestBody:
         required: true
         content: {application/json: {schema: {type: object, required: [worker], properties: *leaseFields}, example: {worker: w1, seconds: 600, wait: 30s}}}
-      responses: {"201": *aLease, "204": {description: Nothing fell due within the wait}, default: *refused}
+      responses: {"201": *aLease, "204": {description: No job became due within the wait}, default: *refused}
   /v1/leases/batch:
     post:
       tags: [leases]
       operationId: takeLeases
-      summary: Take many jobs
+      summary: Take leases on many jobs
       parameters: [*idempotencyKey]
       requestBody:
         required: true
@@ -301,7 +301,7 @@ paths:
             example: {worker: w1, count: 10, seconds: 600}
       responses:
         "200":
-          description: Those that were due
+          description: A lease for each job taken
           content: {application/json: {schema: {type: object, required: [leases], properties: {leases: {type: array, items: *Lease}}}}}
         default: *refused
   /v1/leases/{lease}:
@@ -310,7 +310,7 @@ paths:
     patch:
       tags: [leases]
       operationId: renewLease
-      summary: Renew a lease, and save what the attempt has done
+      summary: Renew a lease, and optionally save progress, a checkpoint or a step
       requestBody:
         content:
           application/json:
@@ -327,7 +327,7 @@ paths:
           description: Renewed
           content: {application/json: {schema: {type: object, required: [lease, expires_in], properties: {lease: *id, expires_in: {type: number}}}}}
         default: *refused
-    delete: {tags: [leases], operationId: releaseLease, summary: "Give a job back, with its attempt refunded", responses: *done}
+    delete: {tags: [leases], operationId: releaseLease, summary: "Give a job back, without counting the attempt", responses: *done}
   /v1/jobs/{id}/results/{lease}:
     parameters: [*jobID, *lease]
     put:
@@ -358,7 +358,7 @@ paths:
             example: {results: [{job: 8231, lease: 771, outcome: succeeded}]}
       responses:
         "200":
-          description: An answer for each, in order, which is empty if it was accepted
+          description: One item for each report, in order. It is empty if the report was accepted.
           content:
             application/json:
               schema: {type: object, required: [results], properties: {results: {type: array, items: {type: object, properties: {error: *Problem}}}}}
@@ -381,7 +381,7 @@ paths:
     post:
       tags: [schedules]
       operationId: putSchedules
-      summary: Put many schedules, each by its name
+      summary: Create or replace many schedules
       parameters: [*dryRun]
       requestBody:
         required: true
@@ -391,7 +391,7 @@ paths:
             example: {schedules: [{name: digest, cron: "@daily", missed: skip, job: {kind: digest}}]}
       responses:
         "200":
-          description: An answer for each, in order
+          description: One item for each item of the request, in order
           content:
             application/json:
               schema: {type: object, required: [schedules], properties: {schedules: {type: array, items: {anyOf: [*Schedule, *Refusal]}}}}
@@ -415,13 +415,13 @@ paths:
         required: true
         content: {application/json: {schema: {type: object, required: [paused], properties: {paused: *flag}}, example: {paused: false}}}
       responses: {"200": *aSchedule, default: *refused}
-    delete: {tags: [schedules], operationId: deleteSchedule, summary: "Delete a schedule, and leave its jobs", responses: *done}
+    delete: {tags: [schedules], operationId: deleteSchedule, summary: "Delete a schedule, but not its jobs", responses: *done}
   /v1/schedules/{name}/trigger:
     parameters: [*named, *tenant]
     post:
       tags: [schedules]
       operationId: triggerSchedule
-      summary: Make one of a schedule's jobs, due now
+      summary: Run a schedule's job now
       parameters: [*idempotencyKey]
       responses: {"201": *aJob, "200": *aJob, default: *refused}
   /v1/schedules/{name}/backfill:
@@ -429,7 +429,7 @@ paths:
     post:
       tags: [schedules]
       operationId: backfillSchedule
-      summary: Make a job for each past occasion that has none
+      summary: Create a job for each past occasion that has none
       requestBody:
         required: true
         content:
@@ -437,7 +437,7 @@ paths:
             schema: {type: object, required: [from, to], properties: {from: *localTime, to: *localTime, zone: *zone, force: *flag}}
             example: {from: "2026-01-01T00:00:00Z", to: "2026-01-08T00:00:00Z", force: true}
       responses:
-        "200": {description: How many were made, content: {application/json: {schema: {type: object, required: [count], properties: {count: *count}}}}}
+        "200": {description: How many jobs were created, content: {application/json: {schema: {type: object, required: [count], properties: {count: *count}}}}}
         default: *refused
   /v1/cron/preview:
     post:
@@ -514,7 +514,7 @@ paths:
     post:
       tags: [access]
       operationId: createToken
-      summary: Make a token, whose secret is shown once
+      summary: Create a token, whose secret is shown only once
       requestBody:
         required: true
         content: {application/json: {schema: {type: object, required: [name, role], properties: *tokenFields}, example: {name: shop, role: producer, tenant: acme}}}
@@ -533,13 +533,13 @@ paths:
     parameters: [*named]
     delete: {tags: [access], operationId: revokeToken, summary: Revoke a token, responses: *done}
   /v1/whoami:
-    get: {tags: [access], operationId: whoami, summary: Say whose token this is, responses: {"200": *aToken, default: *refused}}
+    get: {tags: [access], operationId: whoami, summary: Describe the caller's token, responses: {"200": *aToken, default: *refused}}
 
   /v1/export:
     get:
       tags: [backup]
       operationId: export
-      summary: Read all that is kept, a page at a time
+      summary: Export all stored data, a page at a time
       parameters: [*cursor]
       responses:
         "200":
@@ -573,12 +573,12 @@ paths:
                 header: *exportHeader
                 records: *exportRecords
                 end: {type: boolean, description: Set on the last request}
-                again: {type: boolean, description: "Bring back what the same request has stored before, and is gone since"}
+                again: {type: boolean, description: Also restore records that an identical request imported before and that have since been deleted}
                 check: {type: boolean, description: Only validate}
             example: {header: {version: 1, at: "2026-03-02T09:00:00.000Z", last: 31}, records: [{tenant: {name: acme, weight: 3}}], end: true}
       responses:
         "200":
-          description: What became of the records
+          description: The outcomes of the records
           content:
             application/json:
               schema:
@@ -606,7 +606,7 @@ paths:
       summary: List the workers seen in the last minute
       responses:
         "200":
-          description: All of them
+          description: The workers
           content:
             application/json:
               schema: {type: object, required: [workers], properties: {workers: {type: array, items: {$ref: "#/components/schemas/Worker"}}}}
@@ -631,23 +631,23 @@ paths:
       summary: Read the throughput and lateness of all nodes, and the kinds that are failing
       parameters: [{name: span, in: query, schema: {type: string, enum: [hour, day], default: hour}}]
       responses:
-        "200": {description: From the oldest point on, content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}}
+        "200": {description: "The history, oldest point first", content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}}
         default: *refused
   /v1/forecast:
     get:
       tags: [watching]
       operationId: getForecast
-      summary: Count what falls due in the next 24 hours
+      summary: Count the jobs that become due in the next 24 hours
       responses:
-        "200": {description: By the minute, content: {application/json: {schema: {$ref: "#/components/schemas/Forecast"}}}}
+        "200": {description: The counts for each minute, content: {application/json: {schema: {$ref: "#/components/schemas/Forecast"}}}}
         default: *refused
   /healthz:
-    get: {tags: [watching], operationId: checkHealth, summary: Check that the process lives, security: [], responses: {"200": *well, default: *refused}}
+    get: {tags: [watching], operationId: checkHealth, summary: Check that the process is running, security: [], responses: {"200": *well, default: *refused}}
   /readyz:
     get:
       tags: [watching]
       operationId: checkReadiness
-      summary: Check that the node reaches Redis and is not stopping
+      summary: Check that the node can reach Redis and is not stopping
       security: []
       responses: {"200": *well, default: *refused}
   /metrics:
@@ -668,25 +668,25 @@ components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: Needed if the node has an admin token.}
   responses:
-    Refused: {description: A refusal, content: {application/problem+json: {schema: *Problem}}}
+    Refused: {description: An error, content: {application/problem+json: {schema: *Problem}}}
   schemas:
     State: {type: string, enum: [waiting, running, succeeded, dead, cancelled, expired]}
     Submission:
       type: object
-      description: A job. With cron it is a schedule, and takes a schedule's fields in place of the times.
+      description: A job. With cron it creates a schedule, and takes the schedule's fields instead of run_at, delay and expires_at.
       required: [kind]
       properties:
         <<: [*templateFields, *planFields]
         run_at: *localTime
         delay: *duration
         expires_at: *localTime
-        key: {<<: *key, description: Makes one job however often it is sent.}
+        key: {<<: *key, description: An idempotency key. Repeating the request creates no second job.}
         unique: &unique
           type: object
-          description: Merges into a job of this tenant, kind and key that has not yet started.
+          description: If a job with the same tenant, kind and unique key has not started yet, the request is merged into it.
           required: [key]
           properties: {key: *key, on_conflict: {type: string, enum: [keep, replace]}}
-        serial: {<<: *key, description: "The tenant's jobs that share it run one at a time, in order."}
+        serial: {<<: *key, description: "A tenant's jobs with the same value run one at a time, in the order submitted."}
     Receipt:
       type: object
       required: [id, state, attempts, run_at]
@@ -708,13 +708,13 @@ components:
         schedule: *name
         unique: *unique
         serial: *key
-        waits_for: {<<: *id, description: "The job before it in its line, while that has not finished."}
+        waits_for: {<<: *id, description: "The id of the unfinished job ahead of this one in its serial queue."}
         attempts: *count
         max_attempts: *maxAttempts
         backoff: *backoff
         timeout: *duration
         run_at: *time
-        scheduled_for: {<<: *time, description: "Its first run time, or its occasion."}
+        scheduled_for: {<<: *time, description: "The job's first run time. For a schedule's job, this is the occasion."}
         expires_at: *timeOrNull
         created_at: *time
         started_at: *timeOrNull
@@ -729,7 +729,7 @@ components:
         progress: {type: number, nullable: true}
         checkpoint: *json
         steps: {type: array, items: {type: object, required: [name, at], properties: {name: *name, at: *time, until: *time, result: *json}}}
-        duplicate: {<<: *flag, description: The submit that this answers made no job.}
+        duplicate: {<<: *flag, description: True if the submit matched this existing job and created none.}
     Reason:
       type: object
       required: [code, text]
@@ -757,16 +757,16 @@ components:
         last_run_at: *timeOrNull
         last_job: {<<: *id, nullable: true}
         skipped: *count
-        current: {type: object, nullable: true, description: "In a dry run, the schedule as it is now."}
+        current: {type: object, nullable: true, description: "In a dry run, the schedule as it is currently stored."}
     TenantChange: {type: object, description: "null clears a value, so that the default applies.", properties: *tenantFields}
-    TenantSettings: {type: object, description: null is no limit., properties: *tenantFields}
+    TenantSettings: {type: object, description: null means no limit., properties: *tenantFields}
     Tenant:
       type: object
       required: [name, own, jobs]
       properties:
         <<: *tenantFields
         name: *name
-        own: {type: array, items: *text, description: The settings that are not the defaults.}
+        own: {type: array, items: *text, description: The names of the settings that override the defaults.}
         jobs: *Counts
     Queue: {type: object, required: [name, jobs], properties: {<<: [*queueFields, *statsFields], name: *queue}}
     Counts:
@@ -802,7 +802,7 @@ components:
               lateness_ms: {type: object, required: [p50, p99, max], properties: {p50: *count, p99: *count, max: *count}}
         failing:
           type: array
-          description: The kinds of which most attempts failed in the last five minutes.
+          description: The kinds whose attempts mostly failed in the last five minutes.
           items: {type: object, required: [kind, succeeded, failed, dead], properties: {kind: *text, succeeded: *count, failed: *count, dead: *count}}
     Forecast:
       type: object
@@ -823,4 +823,4 @@ components:
           type: string
           enum: [invalid, unauthorized, forbidden, not_found, lease_lost, wrong_state, key_conflict, too_large, tenant_full, store_full, unavailable, internal]
         detail: *text
-        field: {<<: *text, description: "The value at fault, such as jobs[3].run_at."}
+        field: {<<: *text, description: "The field that is wrong, such as jobs[3].run_at."}
