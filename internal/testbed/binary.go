@@ -43,13 +43,13 @@ func build() (string, error) {
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build ninesharp: %w\n%s", err, out)
 	}
-	noteSources(cmd.Dir)
+	touchSources(cmd.Dir)
 	return path, nil
 }
 
-// noteSources opens every source directory. The test cache knows only what the test itself
-// opened, and would otherwise keep a result after the program had changed.
-func noteSources(root string) {
+// touchSources reads every source directory. Go's test cache tracks only the files that a test
+// opens itself, so it would otherwise keep a result after the program had changed.
+func touchSources(root string) {
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), ".") {
 			return filepath.SkipDir

@@ -27,14 +27,21 @@ type Certs struct {
 func NewCerts(t testing.TB) Certs {
 	t.Helper()
 	dir := t.TempDir()
-	in := func(name string) string { return filepath.Join(dir, name) }
-	certs := Certs{in("ca.pem"), in("server.pem"), in("server.key"), in("client.pem"), in("client.key")}
+	certs := Certs{
+		CA:         filepath.Join(dir, "ca.pem"),
+		ServerCert: filepath.Join(dir, "server.pem"),
+		ServerKey:  filepath.Join(dir, "server.key"),
+		ClientCert: filepath.Join(dir, "client.pem"),
+		ClientKey:  filepath.Join(dir, "client.key"),
+	}
 
 	authority := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "ninesharp test authority"},
-		IsCA:    true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+		Subject:               pkix.Name{CommonName: "ninesharp test authority"},
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageCertSign,
 	}
-	signer := newKey(t, in("ca.key"))
+	signer := newKey(t, filepath.Join(dir, "ca.key"))
 	sign(t, certs.CA, authority, signer, authority, signer)
 	sign(t, certs.ServerCert, leaf("server"), newKey(t, certs.ServerKey), authority, signer)
 	sign(t, certs.ClientCert, leaf("client"), newKey(t, certs.ClientKey), authority, signer)
@@ -48,7 +55,7 @@ func (c Certs) Client(t testing.TB) *tls.Config {
 	return &tls.Config{Certificates: pair, RootCAs: pool}
 }
 
-// Server presents the server's certificate and insists on a client's.
+// Server presents the server's certificate and requires one from the client.
 func (c Certs) Server(t testing.TB) *tls.Config {
 	t.Helper()
 	pair, pool := c.load(t, c.ServerCert, c.ServerKey)
@@ -58,9 +65,9 @@ func (c Certs) Server(t testing.TB) *tls.Config {
 func (c Certs) load(t testing.TB, cert, key string) ([]tls.Certificate, *x509.CertPool) {
 	t.Helper()
 	pair, err := tls.LoadX509KeyPair(cert, key)
-	check(t, err)
+	must(t, err)
 	authority, err := os.ReadFile(c.CA)
-	check(t, err)
+	must(t, err)
 	pool := x509.NewCertPool()
 	pool.AppendCertsFromPEM(authority)
 	return []tls.Certificate{pair}, pool
@@ -79,24 +86,18 @@ func leaf(name string) *x509.Certificate {
 func newKey(t testing.TB, path string) *ecdsa.PrivateKey {
 	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	check(t, err)
+	must(t, err)
 	der, err := x509.MarshalPKCS8PrivateKey(key)
-	check(t, err)
-	check(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), 0o600))
+	must(t, err)
+	must(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), 0o600))
 	return key
 }
 
 func sign(t testing.TB, path string, cert *x509.Certificate, key *ecdsa.PrivateKey, authority *x509.Certificate, signer *ecdsa.PrivateKey) {
 	t.Helper()
-	cert.NotBefore, cert.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
+	cert.NotBefore = time.Now().Add(-time.Hour)
+	cert.NotAfter = time.Now().Add(24 * time.Hour)
 	der, err := x509.CreateCertificate(rand.Reader, cert, authority, key.Public(), signer)
-	check(t, err)
-	check(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), 0o600))
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
+	must(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), 0o600))
 }

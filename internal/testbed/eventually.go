@@ -1,21 +1,28 @@
 package testbed
 
 import (
+	"context"
+	"errors"
 	"testing"
 	"time"
+
+	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
-// patience is long enough that only a fault, never a busy machine, uses it up.
-const patience = time.Minute
+// waitTimeout is so long that only a bug reaches it, and never a busy machine.
+const waitTimeout = time.Minute
 
-// Eventually waits until done reports true, and fails the test if it never does.
+// Eventually waits until done reports true, and fails the test if it never does. It works in a cleanup too.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
-	for pause := time.Millisecond; !done(); pause = min(2*pause, 20*time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up after %v waiting for: %s", patience, what)
+	poll := retry.Policy{First: time.Millisecond, Max: 20 * time.Millisecond, Limit: waitTimeout}
+	err := poll.Do(context.Background(), func() error {
+		if !done() {
+			return retry.Again(errors.New(what))
 		}
-		time.Sleep(pause)
+		return nil
+	})
+	if err != nil {
+		t.Fatalf("gave up after %v waiting for: %v", waitTimeout, err)
 	}
 }

@@ -3,5 +3,5 @@ package testbed
 // Freeze skips the test, since Windows has no signal that stops a process.
 func (r *RedisServer) Freeze() { r.t.Skip("cannot freeze a process on Windows") }
 
-// Thaw does as Freeze does.
+// Thaw skips the test too.
 func (r *RedisServer) Thaw() { r.Freeze() }

@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"os"
 	"os/exec"
 	"testing"
 )
@@ -9,10 +10,19 @@ import (
 func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
-	if err != nil && redisRequired() {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
+	if err != nil {
+		skipOrFail(t, err.Error())
 	}
 	return path
+}
+
+// toolsRequired reports whether a missing program fails a test, as it does in CI.
+func toolsRequired() bool { return os.Getenv("NINESHARP_TEST_REDIS") == "required" }
+
+func skipOrFail(t testing.TB, missing string) {
+	t.Helper()
+	if toolsRequired() {
+		t.Fatalf("NINESHARP_TEST_REDIS=required, but %s", missing)
+	}
+	t.Skip(missing)
 }

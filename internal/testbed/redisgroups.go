@@ -2,7 +2,6 @@ package testbed
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -10,7 +9,7 @@ import (
 // SentinelMaster is the name that the sentinels know the primary by.
 const SentinelMaster = "jobs"
 
-// RedisGroup is Redis in several processes.
+// RedisGroup is the processes of a Redis Cluster, or of a primary with replicas and sentinels.
 type RedisGroup struct {
 	URL string
 	// Servers starts with those that were primaries at first.
@@ -25,7 +24,7 @@ func Sentinel(t testing.TB) *RedisGroup {
 	return Security{}.Sentinel(t)
 }
 
-// Sentinel is the function of that name, for secured servers.
+// Sentinel is like the function [Sentinel], with secured servers.
 func (s Security) Sentinel(t testing.TB) *RedisGroup {
 	t.Helper()
 	primary := s.StartRedis(t)
@@ -46,7 +45,8 @@ func (s Security) Sentinel(t testing.TB) *RedisGroup {
 	for _, sentinel := range g.Sentinels {
 		Eventually(t, "the sentinels to meet", func() bool {
 			peers, _ := sentinel.Do("sentinel", "sentinels", SentinelMaster).Slice()
-			return len(peers) == 2 && strings.Count(sentinel.Do("sentinel", "replicas", SentinelMaster).String(), "master-link-status ok") == 2
+			replicas := sentinel.Do("sentinel", "replicas", SentinelMaster).String()
+			return len(peers) == 2 && strings.Count(replicas, "master-link-status ok") == 2
 		})
 	}
 	g.URL = s.url("+sentinel", addresses(g.Sentinels)+"/"+SentinelMaster)
@@ -56,13 +56,14 @@ func (s Security) Sentinel(t testing.TB) *RedisGroup {
 	return g
 }
 
-// Cluster returns three primaries that share the slots evenly, and then that many replicas of each in turn.
+// Cluster returns three primaries that share the slots evenly, each with that many replicas.
+// In Servers, the replica at index i follows the primary at index i%3.
 func Cluster(t testing.TB, replicas int) *RedisGroup {
 	t.Helper()
 	return Security{}.Cluster(t, replicas)
 }
 
-// Cluster is the function of that name, for secured servers.
+// Cluster is like the function [Cluster], with secured servers.
 func (s Security) Cluster(t testing.TB, replicas int) *RedisGroup {
 	t.Helper()
 	const primaries, slots = 3, 16384
@@ -86,13 +87,15 @@ func (s Security) Cluster(t testing.TB, replicas int) *RedisGroup {
 	for _, primary := range g.Servers[:primaries] {
 		primary.AwaitReplicas(replicas)
 	}
-	Eventually(t, "the cluster to form", func() bool {
-		return !slices.ContainsFunc(g.Servers, func(server *RedisServer) bool {
-			state := server.Do("cluster", "info").String()
-			return !strings.Contains(state, "cluster_state:ok") || !strings.Contains(state, fmt.Sprint("cluster_slots_ok:", slots)) ||
-				strings.Count(server.Do("cluster", "nodes").String(), "slave") != primaries*replicas
+	for _, server := range g.Servers {
+		Eventually(t, "the cluster to form", func() bool {
+			info := server.Do("cluster", "info").String()
+			nodes := server.Do("cluster", "nodes").String()
+			return strings.Contains(info, "cluster_state:ok") &&
+				strings.Contains(info, fmt.Sprint("cluster_slots_ok:", slots)) &&
+				strings.Count(nodes, "slave") == primaries*replicas
 		})
-	})
+	}
 	g.URL = s.url("+cluster", addresses(g.Servers[:primaries]))
 	return g
 }

@@ -21,7 +21,7 @@ type RedisServer struct {
 	t       testing.TB
 	dir     string
 	args    []string
-	options redis.Options // of Do
+	options redis.Options // for Do and Try
 	pid     int
 	process *embedded.Process
 }
@@ -40,11 +40,11 @@ func StartRedis(t testing.TB, config ...string) *RedisServer {
 	return Security{}.StartRedis(t, config...)
 }
 
-// StartRedis is the function of that name, for a secured server.
+// StartRedis is like the function [StartRedis], with a secured server.
 func (s Security) StartRedis(t testing.TB, config ...string) *RedisServer {
 	t.Helper()
-	usual := []string{`save ""`, "repl-diskless-sync-delay 0", fmt.Sprintf("masterauth %q", s.Password)}
-	return s.start(t, s.Password, append(usual, config...))
+	defaults := []string{`save ""`, "repl-diskless-sync-delay 0", fmt.Sprintf("masterauth %q", s.Password)}
+	return s.start(t, s.Password, append(defaults, config...))
 }
 
 func (s Security) start(t testing.TB, password string, config []string, args ...string) *RedisServer {
@@ -53,27 +53,40 @@ func (s Security) start(t testing.TB, password string, config []string, args ...
 	// Redis cannot pick its own port, and another test may take the one picked for it.
 	var err error
 	for range 10 {
-		r := &RedisServer{Port: freePort(t), t: t, dir: t.TempDir(), args: args}
-		r.Address = "127.0.0.1:" + r.Port
-		r.URL = s.url("", r.Address)
-		r.options = redis.Options{Addr: r.Address, Password: password, Protocol: 2, DisableIdentity: true, ReadTimeout: patience, DialerRetries: 1}
-		own := fmt.Sprintf("bind 127.0.0.1\ndir %q\nlogfile redis.log\nrequirepass %q\n", r.dir, password)
-		if c := s.Certs; c != nil {
-			r.options.TLSConfig = c.Client(t)
-			own += fmt.Sprintf("port 0\ntls-port %s\ntls-cert-file %q\ntls-key-file %q\ntls-ca-cert-file %q\ntls-replication yes\ntls-cluster yes\n",
-				r.Port, c.ServerCert, c.ServerKey, c.CA)
-		} else {
-			own += "port " + r.Port + "\n"
-		}
-		text := strings.ReplaceAll(own+strings.Join(config, "\n")+"\n", anyPort, freePort(t))
-		check(t, os.WriteFile(filepath.Join(r.dir, "redis.conf"), []byte(text), 0o600))
-		if err = r.launch(); err == nil {
+		r := s.configure(t, password, config, args)
+		err = r.launch()
+		if err == nil {
 			t.Cleanup(r.Kill)
 			return r
 		}
 	}
 	t.Fatal(err)
 	return nil
+}
+
+// configure picks a port and writes the configuration file of a server that is not yet started.
+func (s Security) configure(t testing.TB, password string, config, args []string) *RedisServer {
+	t.Helper()
+	r := &RedisServer{Port: freePort(t), t: t, dir: t.TempDir(), args: args}
+	r.Address = "127.0.0.1:" + r.Port
+	r.URL = s.url("", r.Address)
+	r.options = redis.Options{Addr: r.Address, Password: password, Protocol: 2, DisableIdentity: true, ReadTimeout: waitTimeout, DialerRetries: 1}
+
+	lines := []string{"bind 127.0.0.1", fmt.Sprintf("dir %q", r.dir), "logfile redis.log", fmt.Sprintf("requirepass %q", password)}
+	if s.Certs == nil {
+		lines = append(lines, "port "+r.Port)
+	} else {
+		r.options.TLSConfig = s.Certs.Client(t)
+		lines = append(lines,
+			"port 0", "tls-port "+r.Port, "tls-replication yes", "tls-cluster yes",
+			fmt.Sprintf("tls-cert-file %q", s.Certs.ServerCert),
+			fmt.Sprintf("tls-key-file %q", s.Certs.ServerKey),
+			fmt.Sprintf("tls-ca-cert-file %q", s.Certs.CA))
+	}
+	lines = append(lines, config...)
+	text := strings.ReplaceAll(strings.Join(lines, "\n")+"\n", anyPort, freePort(t))
+	must(t, os.WriteFile(filepath.Join(r.dir, "redis.conf"), []byte(text), 0o600))
+	return r
 }
 
 // anyPort stands for a free port in a line of configuration.
@@ -94,9 +107,10 @@ func (r *RedisServer) launch() (err error) {
 	logFile := filepath.Join(r.dir, "redis.log")
 	_ = os.Remove(logFile) // there is none at first
 	cmd := exec.Command(NeedRedis(r.t), append([]string{filepath.Join(r.dir, "redis.conf")}, r.args...)...)
-	var complaints strings.Builder
-	cmd.Stderr = &complaints
-	if r.process, err = embedded.StartProcess(cmd); err != nil {
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	r.process, err = embedded.StartProcess(cmd)
+	if err != nil {
 		return err
 	}
 	r.pid = cmd.Process.Pid
@@ -104,7 +118,7 @@ func (r *RedisServer) launch() (err error) {
 		log, _ := os.ReadFile(logFile)
 		select {
 		case <-r.process.Exited():
-			err = fmt.Errorf("%s did not start:\n%s%s", cmd.Path, &complaints, log)
+			err = fmt.Errorf("%s did not start:\n%s%s", cmd.Path, &stderr, log)
 			return true
 		default:
 			return strings.Contains(string(log), "Ready to accept connections") || strings.Contains(string(log), "+monitor")
@@ -127,7 +141,7 @@ func (r *RedisServer) Restart() {
 func (r *RedisServer) Do(args ...any) *redis.Cmd {
 	r.t.Helper()
 	answer := r.Try(args...)
-	check(r.t, answer.Err())
+	must(r.t, answer.Err())
 	return answer
 }
 

@@ -1,4 +1,4 @@
-// Package testbed gives each test real servers of its own, and ways to break the links to them.
+// Package testbed gives each test real servers of its own, and ways to break them and the connections to them.
 package testbed
 
 import (
@@ -11,6 +11,8 @@ import (
 
 	"github.com/ninesharp/ninesharp/internal/embedded"
 )
+
+const anyLoopbackPort = "127.0.0.1:0"
 
 // EachRedis runs test in the parallel subtests "miniredis" and "redis", each with the URL of a fresh server.
 func EachRedis(t *testing.T, test func(t *testing.T, url string)) {
@@ -28,7 +30,7 @@ func EachRedis(t *testing.T, test func(t *testing.T, url string)) {
 // AnyRedis returns the URL of a fresh real Redis if one is installed, and otherwise of a miniredis.
 func AnyRedis(t testing.TB) string {
 	t.Helper()
-	if findRedis() == "" && !redisRequired() {
+	if findRedis() == "" && !toolsRequired() {
 		return Miniredis(t)
 	}
 	return Redis(t)
@@ -47,16 +49,11 @@ func Miniredis(t testing.TB) string {
 func NeedRedis(t testing.TB) string {
 	t.Helper()
 	path := findRedis()
-	if path == "" && redisRequired() {
-		t.Fatal("NINESHARP_TEST_REDIS=required, but PATH has neither redis-server nor valkey-server")
-	}
 	if path == "" {
-		t.Skip("PATH has neither redis-server nor valkey-server")
+		skipOrFail(t, "PATH has neither redis-server nor valkey-server")
 	}
 	return path
 }
-
-func redisRequired() bool { return os.Getenv("NINESHARP_TEST_REDIS") == "required" }
 
 // findRedis prefers the program that NINESHARP_TEST_REDIS_SERVER names to the one on PATH.
 func findRedis() string {
@@ -72,29 +69,26 @@ func Redis(t testing.TB) string {
 	return StartRedis(t).URL
 }
 
+// NATS returns the URL of a fresh NATS server with JetStream.
+func NATS(t testing.TB) string {
+	t.Helper()
+	server, err := embedded.StartNATS(embedded.NATSConfig{Listen: anyLoopbackPort, Dir: t.TempDir()})
+	must(t, err)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
 func freePort(t testing.TB) string {
 	t.Helper()
-	listener := listen(t)
+	listener, err := net.Listen("tcp", anyLoopbackPort)
+	must(t, err)
 	defer listener.Close()
 	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
-func listen(t testing.TB) net.Listener {
+func must(t testing.TB, err error) {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return listener
-}
-
-// NATS returns the URL of a fresh NATS server with JetStream.
-func NATS(t testing.TB) string {
-	t.Helper()
-	server, err := embedded.StartNATS(embedded.NATSConfig{Listen: "127.0.0.1:0", Dir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(server.Close)
-	return server.URL
 }

@@ -30,15 +30,15 @@ func connect(t *testing.T, url string) *redis.Client {
 	return client
 }
 
-func TestADroppedReplyFailsTheCallThatTookEffect(t *testing.T) {
+func TestProxy_DroppedReplyFailsACallThatTookEffect(t *testing.T) {
 	t.Parallel()
 	testbed.EachRedis(t, func(t *testing.T, url string) {
-		link := testbed.Proxy(t, url)
-		client := connect(t, link.URL)
-		link.DropReply(func(request []byte) bool { return bytes.Contains(request, []byte("counter")) })
+		proxy := testbed.Proxy(t, url)
+		client := connect(t, proxy.URL)
+		proxy.DropReply(func(request []byte) bool { return bytes.Contains(request, []byte("counter")) })
 
-		if err := client.Incr(t.Context(), "counter").Err(); err == nil || link.Dropped() != 1 {
-			t.Fatalf("got error %v and %d dropped replies, want an error and 1", err, link.Dropped())
+		if err := client.Incr(t.Context(), "counter").Err(); err == nil || proxy.Dropped() != 1 {
+			t.Fatalf("got error %v and %d dropped replies, want an error and 1", err, proxy.Dropped())
 		}
 		if n, err := client.Incr(t.Context(), "counter").Result(); n != 2 {
 			t.Fatalf("the second call got %d, %v; want 2", n, err)
@@ -46,29 +46,30 @@ func TestADroppedReplyFailsTheCallThatTookEffect(t *testing.T) {
 	})
 }
 
-func TestACutLinkHoldsTrafficUntilItIsMended(t *testing.T) {
+func TestProxy_CutHoldsTrafficUntilMend(t *testing.T) {
 	t.Parallel()
 	url := testbed.AnyRedis(t)
-	link := testbed.Proxy(t, url)
-	direct, linked := connect(t, url), connect(t, link.URL)
-	if err := linked.Ping(t.Context()).Err(); err != nil {
+	proxy := testbed.Proxy(t, url)
+	direct, proxied := connect(t, url), connect(t, proxy.URL)
+	if err := proxied.Ping(t.Context()).Err(); err != nil {
 		t.Fatal(err)
 	}
 
-	link.Cut()
+	proxy.Cut()
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if err := linked.Set(ctx, "held", 1, 0).Err(); err == nil || direct.Exists(t.Context(), "held").Val() != 0 {
-		t.Fatal("a write crossed a cut link")
+	err := proxied.Set(ctx, "held", 1, 0).Err()
+	if written := direct.Exists(t.Context(), "held").Val(); err == nil || written != 0 {
+		t.Fatalf("got error %v and %d keys written, want an error and none", err, written)
 	}
 
-	link.Mend()
-	if err := linked.Ping(t.Context()).Err(); err != nil {
+	proxy.Mend()
+	if err := proxied.Ping(t.Context()).Err(); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func TestNATSHasJetStream(t *testing.T) {
+func TestNATS_HasJetStream(t *testing.T) {
 	t.Parallel()
 	conn, err := nats.Connect(testbed.NATS(t), nats.Timeout(time.Minute))
 	if err != nil {
