@@ -8,56 +8,62 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/bench/chaos/checker"
+	"github.com/ninesharp/ninesharp/bench/chaos/internal/checker"
 )
 
 // tryTimeout is shorter than many faults, so that a repeat often overtakes its original.
 const tryTimeout = 3 * time.Second
 
-// caller talks to one node until a request fails, and then to the next. It is for one goroutine; copy it for another.
+// caller talks to one node until a request fails, and then to the next. It is for one goroutine; fork it for another.
 type caller struct {
-	nodes []*client.Client
-	at    int
+	nodes   []*client.Client
+	current int
 }
 
-// newCaller leaves repeats to the caller, so that the history has every try.
-func newCaller(addresses []string) (c caller, err error) {
-	c.nodes = make([]*client.Client, len(addresses))
-	for i, address := range addresses {
-		if c.nodes[i], err = client.New(address, client.RetryFor(0)); err != nil {
-			return caller{}, err
+// newCaller turns off the clients' own retries, so that every try gets into the history.
+func newCaller(addresses []string) (*caller, error) {
+	var c caller
+	for _, address := range addresses {
+		node, err := client.New(address, client.RetryFor(0))
+		if err != nil {
+			return nil, err
 		}
+		c.nodes = append(c.nodes, node)
 	}
 	return c.fork(), nil
 }
 
-// fork returns a caller that starts at any node.
-func (c caller) fork() caller { return caller{c.nodes, rand.N(len(c.nodes))} }
+// fork returns a caller that starts at a random node.
+func (c *caller) fork() *caller { return &caller{nodes: c.nodes, current: rand.N(len(c.nodes))} }
 
-// insist repeats a request until it returns nil. Each try that times out gives the next longer, for the sake of a slow machine.
-func (c *caller) insist(ctx context.Context, what string, request func(context.Context, *client.Client) error) error {
-	limit := tryTimeout
+func (c *caller) nextNode() { c.current = (c.current + 1) % len(c.nodes) }
+
+// repeat makes a request until it returns nil. The timeout grows each time it is reached, in case the machine is slow.
+func (c *caller) repeat(ctx context.Context, what string, request func(context.Context, *client.Client) error) error {
+	timeout := tryTimeout
 	return await(ctx, what, func() error {
-		ctx, cancel := context.WithTimeout(ctx, limit)
+		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		err := request(ctx, c.nodes[c.at%len(c.nodes)])
+		err := request(ctx, c.nodes[c.current])
 		if err != nil {
-			c.at++
+			c.nextNode()
 		}
 		if ctx.Err() != nil {
-			limit += time.Second
+			timeout += time.Second
 		}
 		return err
 	})
 }
 
-// answered describes a request that has just ended in err. It returns err too, unless the answer is final.
-func answered(sent checker.Millis, err error) (checker.Call, error) {
-	call := checker.Call{Sent: sent, Answered: checker.Now(), Answer: checker.Accepted}
+// classify describes a request that has just returned err. If its outcome is unknown, it also returns err.
+func classify(sent checker.Millis, err error) (checker.Call, error) {
+	call := checker.Call{Sent: sent, Answered: checker.Now()}
 	switch {
+	case err == nil:
+		call.Answer = checker.Accepted
 	case errors.Is(err, job.ErrKeyConflict), errors.Is(err, job.ErrLeaseLost), errors.Is(err, job.ErrWrongState), errors.Is(err, job.ErrNotFound):
 		call.Answer = checker.Refused
-	case err != nil:
+	default:
 		call.Answer = checker.Unknown
 		return call, err
 	}

@@ -1,116 +1,127 @@
-// Package chaos runs a deployment as real processes on loopback, breaks it in a seeded order while it is
-// under load, and has package history judge what the producers and workers saw.
+// Package chaos runs a three-zone deployment as real processes on loopback, injects faults while it is under load,
+// and checks what the producers and workers saw against the promises. docs/chaos.md describes a run.
 package chaos
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"runtime/debug"
 
-	"github.com/ninesharp/ninesharp/bench/chaos/checker"
+	"github.com/ninesharp/ninesharp/bench/chaos/internal/checker"
 	"github.com/ninesharp/ninesharp/internal/embedded"
 )
 
 // Config sizes a run.
 type Config struct {
-	// Demand's Faults include its Failovers.
-	checker.Demand
+	// Jobs is the least number of jobs. The load goes on until the last fault has healed.
+	Jobs int
+	// Faults is the number of faults, of which Failovers replace Redis's primary.
+	Faults, Failovers int
+	// Seed chooses the faults, their order and their lengths.
 	Seed uint64
 	// Replicas, if set, is the nodes' --replicas.
 	Replicas *int
 	// Program is the path of ninesharp, which is run as the nodes, the workers and the NATS servers.
 	Program string
-	// History, if set, is a file to keep the history in.
+	// History, if set, is a file to write the history to.
 	History string
-	// Keep keeps the evidence of a run that passes too.
-	Keep bool
-	// Progress is called a few times a second, never concurrently.
+	// KeepLogs keeps the directory with the history and the logs even if the run passes.
+	KeepLogs bool
+	// Progress must be set. It is called a few times a second, never concurrently.
 	Progress func(stage string, done, total int)
 }
 
-// Result is what a run showed. Its Err says whether the run fails.
+// Result is what a run showed.
 type Result struct {
-	Scenario string `json:"scenario"`
-	Seed     uint64 `json:"seed"`
-	Redis    string `json:"redis"`
-	checker.Findings
-	// IdealSeconds is always 0: the faults set the pace.
-	IdealSeconds  float64 `json:"ideal_seconds"`
-	JobsPerSecond float64 `json:"jobs_per_second"`
-	// Evidence is the directory with the history and every process's log, if that was kept.
-	Evidence string `json:"evidence,omitempty"`
+	// Summary is the result as text, for people.
+	Summary string
+	// JSON is the result as one object, with no newline after it.
+	JSON []byte
+	// Failure is nil if the run passed. Otherwise it names the broken promises, or says why the run proves too little.
+	Failure error
 }
 
-// Run plays a run to its end, and leaves no process behind. A broken promise is not an error: see Result.
+// Run performs a whole run, and leaves no process behind. A broken promise is not an error: see [Result.Failure].
 func Run(ctx context.Context, cfg Config) (Result, error) {
-	redis := embedded.FindRedis()
-	if redis == "" {
+	redisProgram := embedded.FindRedis()
+	if redisProgram == "" {
 		return Result{}, errors.New("a chaos run needs redis-server 7.0 or later, or valkey-server, on PATH")
 	}
 	dir, err := os.MkdirTemp("", "ninesharp-chaos-")
 	if err != nil {
 		return Result{}, err
 	}
-	res := Result{Scenario: "chaos", Seed: cfg.Seed}
-	if res.Redis, err = play(ctx, cfg, redis, dir); err == nil {
-		err = res.judge(ctx, cfg, dir)
+
+	var findings checker.Findings
+	redisVersion, err := recordHistory(ctx, cfg, redisProgram, dir)
+	if err == nil {
+		findings, err = checkHistory(ctx, cfg, dir)
 	}
-	switch {
-	case ctx.Err() != nil:
+	if ctx.Err() != nil {
 		return Result{}, errors.Join(ctx.Err(), os.RemoveAll(dir))
-	case err != nil:
-		return Result{}, fmt.Errorf("%w\nThe seed was %d. The history and the logs are in %s", err, cfg.Seed, dir)
-	case res.Err() != nil || cfg.Keep:
-		res.Evidence = dir
-		return res, nil
 	}
-	return res, os.RemoveAll(dir)
+	if err != nil {
+		return Result{}, fmt.Errorf("%w\nThe seed was %d. The history and the logs are in %s", err, cfg.Seed, dir)
+	}
+
+	report := newReport(cfg.Seed, redisVersion, findings)
+	if findings.Err() != nil || cfg.KeepLogs {
+		report.Evidence = dir
+	} else if err := os.RemoveAll(dir); err != nil {
+		return Result{}, err
+	}
+	return report.result()
 }
 
-// play leaves a history in dir, and returns the name and version of the Redis that it used.
-func play(ctx context.Context, cfg Config, redis, dir string) (version string, err error) {
-	record, err := checker.NewRecorder(dir, "harness")
+// recordHistory starts a deployment, takes it through the stages of a run, and leaves the history in dir.
+func recordHistory(ctx context.Context, cfg Config, redisProgram, dir string) (redisVersion string, err error) {
+	history, err := checker.NewRecorder(dir, "harness")
 	if err != nil {
 		return "", err
 	}
-	defer func() { err = errors.Join(err, record.Close()) }()
+	defer func() { err = errors.Join(err, history.Close()) }()
 
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	d := newDeployment(cfg, redis, &site{dir: dir, abort: abort})
+	d := newDeployment(cfg, redisProgram, &host{dir: dir, abort: abort})
 	defer d.close()
-	r := &run{Config: cfg, deployment: d, record: record}
+	r := &run{Config: cfg, deployment: d, history: history}
 	for _, stage := range []func(context.Context) error{d.start, r.prepare, r.loadAndBreak, r.drain, r.readFinals} {
-		if err := stage(ctx); ctx.Err() != nil {
+		err := stage(ctx)
+		if ctx.Err() != nil {
 			return "", context.Cause(ctx)
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", err
 		}
 	}
 	return d.redis.version, nil
 }
 
-func (res *Result) judge(ctx context.Context, cfg Config, dir string) error {
-	defer debug.SetGCPercent(debug.SetGCPercent(50)) // a history takes about a kilobyte a job
+func checkHistory(ctx context.Context, cfg Config, dir string) (checker.Findings, error) {
+	// A history takes about a kilobyte of memory for each job, so garbage is collected sooner than usual.
+	usual := debug.SetGCPercent(50)
+	defer debug.SetGCPercent(usual)
+
 	cfg.Progress("checking", 0, 1)
 	if cfg.History != "" {
-		file, err := os.Create(cfg.History)
-		if err == nil {
-			err = errors.Join(checker.Join(ctx, dir, file), file.Close())
-		}
-		if err != nil {
-			return fmt.Errorf("write the history: %w", err)
+		if err := exportHistory(ctx, dir, cfg.History); err != nil {
+			return checker.Findings{}, fmt.Errorf("write the history: %w", err)
 		}
 	}
-	h, err := checker.Load(ctx, dir)
+	history, err := checker.Load(ctx, dir)
 	if err != nil {
-		return fmt.Errorf("read the history: %w", err)
+		return checker.Findings{}, fmt.Errorf("read the history: %w", err)
 	}
-	if res.Findings = checker.Check(h, cfg.Demand); res.Seconds > 0 {
-		res.JobsPerSecond = math.Round(float64(res.Completed) / res.Seconds)
+	return checker.Check(history, checker.Minimum{Jobs: cfg.Jobs, Faults: cfg.Faults, Failovers: cfg.Failovers}), nil
+}
+
+func exportHistory(ctx context.Context, dir, path string) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
 	}
-	return nil
+	return errors.Join(checker.Join(ctx, dir, file), file.Close())
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/client"
@@ -13,85 +14,93 @@ import (
 // zones is how many there are of each kind of server.
 const zones = 3
 
-// deployment is the three-zone form, with workers.
+// deployment is Redis, NATS and a node in each zone, and five workers.
 type deployment struct {
-	*site
-	redis *redisGroup
-	nats  []*natsServer
-	nodes []*node
-	// workers has those on NATS first.
+	*host
+	redis   *redisGroup
+	nats    []*natsServer
+	nodes   []*node
 	workers []*member
 }
 
-// member is a node or a worker, with links that only it uses.
+// member is a node or a worker, with the proxies that carry its traffic and nobody else's.
 type member struct {
 	*process
-	links []*link
+	proxies []*proxy
 }
 
 type node struct {
 	member
 	port string
 	// front carries the producers' requests.
-	front     *link
-	sentinels []*link
-	// client goes round the links.
+	front       *proxy
+	toSentinels []*proxy
+	// client is the harness's own, and goes through no proxy.
 	client *client.Client
 }
 
-func newDeployment(cfg Config, redis string, s *site) *deployment {
-	d := &deployment{site: s, redis: newRedisGroup(s, redis), nats: newNATSCluster(s, cfg.Program)}
+func newDeployment(cfg Config, redisProgram string, h *host) *deployment {
+	d := &deployment{host: h, redis: newRedisGroup(h, redisProgram), nats: newNATSCluster(h, cfg.Program)}
 	for i := range zones {
 		d.addNode(cfg, fmt.Sprint("node-", i+1))
 	}
-	// Some leases end within an outage, and some outlast it.
+	// Some leases expire during an outage, and some are longer than any.
 	for i, lease := range []time.Duration{2 * time.Second, 3 * time.Second, 6 * time.Second} {
-		links := d.linksToNATS()
-		d.addWorker(cfg, fmt.Sprint("worker-", i+1), lease, links, "--nats", addresses("nats://", links))
+		proxies := d.newProxiesToNATS()
+		d.addWorker(cfg, fmt.Sprint("worker-", i+1), lease, proxies, "--nats", addressList("nats://", proxies))
 	}
 	for i := range 2 {
-		var links []*link
-		for _, n := range d.nodes {
-			links = append(links, d.link(n.port))
-		}
-		d.addWorker(cfg, fmt.Sprint("http-worker-", i+1), 2*time.Second, links, "--nodes", addresses("http://", links))
+		proxies := d.newProxiesToNodes()
+		d.addWorker(cfg, fmt.Sprint("http-worker-", i+1), 2*time.Second, proxies, "--nodes", addressList("http://", proxies))
 	}
 	return d
 }
 
-func (d *deployment) linksToNATS() (links []*link) {
+func addressList(prefix string, proxies []*proxy) string {
+	return strings.Join(addresses(prefix, proxies), ",")
+}
+
+func (d *deployment) newProxiesToNATS() (proxies []*proxy) {
 	for _, server := range d.nats {
-		links = append(links, d.link(server.port))
+		proxies = append(proxies, d.newProxy(server.port))
 	}
-	return links
+	return proxies
+}
+
+func (d *deployment) newProxiesToNodes() (proxies []*proxy) {
+	for _, n := range d.nodes {
+		proxies = append(proxies, d.newProxy(n.port))
+	}
+	return proxies
 }
 
 func (d *deployment) addNode(cfg Config, name string) {
-	n, toNATS := &node{port: d.port()}, d.linksToNATS()
-	n.front = d.link(n.port)
-	n.links = append([]*link{n.front}, toNATS...)
+	n := &node{port: d.freePort()}
+	n.front = d.newProxy(n.port)
+	toNATS := d.newProxiesToNATS()
+	n.proxies = append([]*proxy{n.front}, toNATS...)
 	for _, s := range d.redis.sentinels {
-		n.sentinels = append(n.sentinels, d.link(s.port))
+		n.toSentinels = append(n.toSentinels, d.newProxy(s.port))
 	}
-	n.process = d.process(name, cfg.Program, "serve", "--listen", address(n.port), "--nats", addresses("nats://", toNATS),
-		"--redis", fmt.Sprintf("redis+sentinel://:%s@%s/%s", d.redis.password, addresses("", n.sentinels), masterName))
+	redisURL := fmt.Sprintf("redis+sentinel://:%s@%s/%s", d.redis.password, addressList("", n.toSentinels), masterName)
+	n.process = d.newProcess(name, cfg.Program, "serve", "--listen", address(n.port), "--nats", addressList("nats://", toNATS), "--redis", redisURL)
 	if cfg.Replicas != nil {
 		n.args = append(n.args, "--replicas", strconv.Itoa(*cfg.Replicas))
 	}
 	d.nodes = append(d.nodes, n)
 }
 
-func (d *deployment) addWorker(cfg Config, name string, lease time.Duration, links []*link, args ...string) {
-	p := d.process(name, cfg.Program, "bench", "chaos-worker", "--name", name, "--dir", "..", "--lease", lease.String())
+func (d *deployment) addWorker(cfg Config, name string, lease time.Duration, proxies []*proxy, args ...string) {
+	p := d.newProcess(name, cfg.Program, "bench", "chaos-worker", "--name", name, "--dir", "..", "--lease", lease.String())
 	p.args = append(p.args, args...)
-	d.workers = append(d.workers, &member{p, links})
+	d.workers = append(d.workers, &member{process: p, proxies: proxies})
 }
 
 // start returns once every server is ready and the workers have been started.
 func (d *deployment) start(ctx context.Context) (err error) {
-	for _, l := range d.links {
-		if err := l.open(); err != nil {
-			return fmt.Errorf("open a link: %w", err)
+	for _, p := range d.proxies {
+		if err := p.Start(); err != nil {
+			return fmt.Errorf("start a proxy: %w", err)
 		}
 	}
 	for _, server := range d.nats {
@@ -103,7 +112,8 @@ func (d *deployment) start(ctx context.Context) (err error) {
 		return err
 	}
 	for _, n := range d.nodes {
-		if n.client, err = client.New(address(n.port)); err != nil {
+		n.client, err = client.New(address(n.port))
+		if err != nil {
 			return err
 		}
 		if err := n.start(); err != nil {
@@ -111,7 +121,7 @@ func (d *deployment) start(ctx context.Context) (err error) {
 		}
 	}
 	for _, g := range []group{natsServers, nodes, redisServers} {
-		if err := d.awaitWhole(ctx, g); err != nil {
+		if err := d.awaitHealthy(ctx, g); err != nil {
 			return err
 		}
 	}
@@ -123,27 +133,28 @@ func (d *deployment) start(ctx context.Context) (err error) {
 	return nil
 }
 
-// awaitWhole returns once a group has all its members back.
-func (d *deployment) awaitWhole(ctx context.Context, g group) error {
-	return await(ctx, "the "+string(g)+" to be whole", func() (err error) {
+// awaitHealthy returns once every member of a group is up.
+func (d *deployment) awaitHealthy(ctx context.Context, g group) error {
+	return await(ctx, "the "+string(g)+" to be healthy", func() (err error) {
 		switch g {
 		case redisServers:
-			err = d.redis.whole(ctx)
+			err = d.redis.checkHealth(ctx)
 		case natsServers:
 			for _, server := range d.nats {
-				err = errors.Join(err, server.healthy(ctx))
+				err = errors.Join(err, server.checkHealth(ctx))
 			}
 		case nodes:
 			for _, n := range d.nodes {
-				err = errors.Join(err, n.healthy(ctx))
+				err = errors.Join(err, n.checkHealth(ctx))
 			}
-		case workers: // a worker shows itself only by working
+		case workers:
+			// Workers have no health check.
 		}
 		return err
 	})
 }
 
-func (n *node) healthy(ctx context.Context) error {
+func (n *node) checkHealth(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
 	if err := n.client.Healthy(ctx); err != nil {
@@ -153,6 +164,6 @@ func (n *node) healthy(ctx context.Context) error {
 }
 
 func (d *deployment) close() {
-	d.site.close()
+	d.host.close()
 	d.redis.close()
 }

@@ -3,107 +3,146 @@ package chaos
 import (
 	"errors"
 	"time"
+
+	"github.com/ninesharp/ninesharp/internal/faultproxy"
 )
 
-// harm is something to do to the deployment, and how to undo it.
-type harm struct {
-	what     string
-	do, undo func() error
+// latency is what a fault that delays traffic adds, each way.
+const latency = 150 * time.Millisecond
+
+// fault is something to do to the deployment, and how to undo it.
+type fault struct {
+	name         string
+	inject, heal func() error
 }
 
-// A fault chooses its victim when its turn comes.
-type fault func(d *deployment, victim int) harm
+// faultKind makes a fault when its turn comes, since by then Redis may have another primary.
+// victim is a random number, by which it picks a member of its group.
+type faultKind func(d *deployment, victim int) fault
 
-const (
-	lag     = 150 * time.Millisecond
-	forever = time.Hour
-)
-
-func faultsOf(g group) []fault {
+// faultKinds lists what can happen to a group, failovers apart. A seed's plan depends on their order.
+func faultKinds(g group) []faultKind {
 	switch g {
 	case workers:
 		return memberFaults(func(d *deployment, victim int) *member { return pick(d.workers, victim) })
 	case nodes:
-		return append(memberFaults(func(d *deployment, victim int) *member { return &pick(d.nodes, victim).member }),
-			func(d *deployment, victim int) harm {
-				n := pick(d.nodes, victim)
-				return slow("hold back the replies of "+n.name, 0, forever, n.front)
-			},
-			func(d *deployment, victim int) harm {
-				n := pick(d.nodes, victim)
-				return slow("hide the sentinels from "+n.name, forever, forever, n.sentinels...)
-			})
+		kinds := memberFaults(func(d *deployment, victim int) *member { return &pick(d.nodes, victim).member })
+		return append(kinds, holdReplies, hideSentinels)
 	case natsServers:
-		return []fault{
-			func(d *deployment, victim int) harm { return kill(pick(d.nats, victim).process) },
-			func(d *deployment, victim int) harm { return freeze(pick(d.nats, victim).process) },
-			func(d *deployment, _ int) harm { return cut("cut the routes between the NATS servers", d.routes()...) },
-			func(d *deployment, _ int) harm {
-				return slow("delay the routes between the NATS servers", lag, lag, d.routes()...)
-			},
-		}
+		return []faultKind{killNATS, freezeNATS, cutRoutes, delayRoutes}
 	default:
-		return []fault{
-			func(d *deployment, victim int) harm { return kill(pick(d.redis.replicas(), victim).process) },
-			func(d *deployment, victim int) harm { return freeze(pick(d.redis.replicas(), victim).process) },
-			func(d *deployment, victim int) harm { return kill(pick(d.redis.sentinels, victim).process) },
-			func(d *deployment, _ int) harm {
-				return slow("delay the links of the primary, "+d.redis.primary.name, lag, lag, d.redis.primary.front)
-			},
-		}
+		return []faultKind{killReplica, freezeReplica, killSentinel, delayPrimary}
 	}
 }
 
-func memberFaults(choose func(*deployment, int) *member) (faults []fault) {
-	for _, hurt := range []func(*member) harm{
-		func(m *member) harm { return kill(m.process) },
-		func(m *member) harm { return freeze(m.process) },
-		func(m *member) harm { return cut("cut the links of "+m.name, m.links...) },
-		func(m *member) harm { return slow("stall the links of "+m.name, forever, forever, m.links...) },
-		func(m *member) harm { return slow("delay the links of "+m.name, lag, lag, m.links...) },
+// memberFaults are those that can happen to a node and to a worker alike.
+func memberFaults(choose func(d *deployment, victim int) *member) (kinds []faultKind) {
+	for _, faultOf := range []func(*member) fault{
+		func(m *member) fault { return kill(m.process) },
+		func(m *member) fault { return freeze(m.process) },
+		func(m *member) fault { return cut("cut the links of "+m.name, m.proxies...) },
+		func(m *member) fault { return stall("stall the links of "+m.name, m.proxies...) },
+		func(m *member) fault { return delay("delay the links of "+m.name, latency, latency, m.proxies...) },
 	} {
-		faults = append(faults, func(d *deployment, victim int) harm { return hurt(choose(d, victim)) })
+		kinds = append(kinds, func(d *deployment, victim int) fault { return faultOf(choose(d, victim)) })
 	}
-	return faults
+	return kinds
 }
 
-func pick[T any](among []T, victim int) T { return among[victim%len(among)] }
+func holdReplies(d *deployment, victim int) fault {
+	n := pick(d.nodes, victim)
+	return delay("hold back the replies of "+n.name, 0, faultproxy.Stalled, n.front)
+}
 
-func (d *deployment) routes() (links []*link) {
+func hideSentinels(d *deployment, victim int) fault {
+	n := pick(d.nodes, victim)
+	return stall("hide the sentinels from "+n.name, n.toSentinels...)
+}
+
+func killNATS(d *deployment, victim int) fault   { return kill(pick(d.nats, victim).process) }
+func freezeNATS(d *deployment, victim int) fault { return freeze(pick(d.nats, victim).process) }
+
+func cutRoutes(d *deployment, _ int) fault {
+	return cut("cut the routes between the NATS servers", d.routes()...)
+}
+
+func delayRoutes(d *deployment, _ int) fault {
+	return delay("delay the routes between the NATS servers", latency, latency, d.routes()...)
+}
+
+func (d *deployment) routes() (proxies []*proxy) {
 	for _, server := range d.nats {
-		links = append(links, server.route)
+		proxies = append(proxies, server.route)
 	}
-	return links
+	return proxies
 }
 
-func kill(p *process) harm {
-	return harm{"kill " + p.name, func() error { p.kill(); return nil }, p.start}
+func killReplica(d *deployment, victim int) fault {
+	return kill(pick(d.redis.replicas(), victim).process)
 }
 
-func freeze(p *process) harm { return harm{"freeze " + p.name, p.freeze, p.thaw} }
+func freezeReplica(d *deployment, victim int) fault {
+	return freeze(pick(d.redis.replicas(), victim).process)
+}
 
-// cut closes the links' connections, and refuses new ones.
-func cut(what string, links ...*link) harm {
-	return harm{
-		what,
-		onEach(links, func(l *link) error { l.proxy.Stop(); return nil }),
-		onEach(links, func(l *link) error { return l.proxy.Start() }),
+func killSentinel(d *deployment, victim int) fault {
+	return kill(pick(d.redis.sentinels, victim).process)
+}
+
+func delayPrimary(d *deployment, _ int) fault {
+	primary := d.redis.primary
+	return delay("delay the links of the primary, "+primary.name, latency, latency, primary.front)
+}
+
+// pick chooses an item by a number of any size.
+func pick[T any](items []T, number int) T { return items[number%len(items)] }
+
+func kill(p *process) fault {
+	return fault{
+		name:   "kill " + p.name,
+		inject: func() error { p.kill(); return nil },
+		heal:   p.start,
 	}
 }
 
-func slow(what string, requests, replies time.Duration, links ...*link) harm {
-	return harm{
-		what,
-		onEach(links, func(l *link) error { l.delay(requests, replies); return nil }),
-		onEach(links, func(l *link) error { l.delay(0, 0); return nil }),
+func freeze(p *process) fault {
+	return fault{name: "freeze " + p.name, inject: p.freeze, heal: p.thaw}
+}
+
+// cut closes the proxies' connections, and refuses new ones.
+func cut(name string, proxies ...*proxy) fault {
+	return fault{
+		name: name,
+		inject: func() error {
+			for _, p := range proxies {
+				p.Stop()
+			}
+			return nil
+		},
+		heal: func() (err error) {
+			for _, p := range proxies {
+				err = errors.Join(err, p.Start())
+			}
+			return err
+		},
 	}
 }
 
-func onEach(links []*link, change func(*link) error) func() error {
-	return func() (err error) {
-		for _, l := range links {
-			err = errors.Join(err, change(l))
+// stall holds the proxies' traffic, and delivers it when the fault heals.
+func stall(name string, proxies ...*proxy) fault {
+	return delay(name, faultproxy.Stalled, faultproxy.Stalled, proxies...)
+}
+
+func delay(name string, requests, replies time.Duration, proxies ...*proxy) fault {
+	set := func(requests, replies time.Duration) error {
+		for _, p := range proxies {
+			p.SetDelay(requests, replies)
 		}
-		return err
+		return nil
+	}
+	return fault{
+		name:   name,
+		inject: func() error { return set(requests, replies) },
+		heal:   func() error { return set(0, 0) },
 	}
 }

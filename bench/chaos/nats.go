@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/nats-io/nats-server/v2/server"
 )
 
-// The servers tell clients of no other address, which would take them round their links.
+// With no_advertise, clients never learn the servers' own addresses, by which they would bypass their proxies.
 const natsConfig = `server_name: %s
 listen: %s
 http: %s
@@ -20,32 +21,32 @@ cluster { name: chaos, listen: %s, advertise: %q, no_advertise: true, routes: [%
 
 type natsServer struct {
 	*process
-	port, monitor string
+	port, monitorPort string
 	// route is how the other servers reach it.
-	route *link
+	route *proxy
 }
 
-func newNATSCluster(s *site, program string) []*natsServer {
+func newNATSCluster(h *host, program string) []*natsServer {
 	servers := make([]*natsServer, zones)
 	for i := range servers {
-		routePort := s.port()
-		n := &natsServer{port: s.port(), monitor: s.port(), route: s.link(routePort)}
-		n.process = s.process(fmt.Sprint("nats-", i+1), program, "bench", "chaos-nats")
+		routePort := h.freePort()
+		n := &natsServer{port: h.freePort(), monitorPort: h.freePort(), route: h.newProxy(routePort)}
+		n.process = h.newProcess(fmt.Sprint("nats-", i+1), program, "bench", "chaos-nats")
 		n.config = func() string {
-			next, last := servers[(i+1)%zones].route, servers[(i+2)%zones].route
-			routes := fmt.Sprintf(`"nats://%s", "nats://%s"`, address(next.port), address(last.port))
-			return fmt.Sprintf(natsConfig, n.name, address(n.port), address(n.monitor), address(routePort), address(n.route.port), routes)
+			peers := []*proxy{servers[(i+1)%zones].route, servers[(i+2)%zones].route}
+			routes := `"` + strings.Join(addresses("nats://", peers), `", "`) + `"`
+			return fmt.Sprintf(natsConfig, n.name, address(n.port), address(n.monitorPort), address(routePort), address(n.route.port), routes)
 		}
 		servers[i] = n
 	}
 	return servers
 }
 
-// healthy returns nil if the server knows JetStream's leader, and has caught up with its streams and consumers.
-func (n *natsServer) healthy(ctx context.Context) error {
+// checkHealth returns nil if the server knows JetStream's leader, and has caught up with its streams and consumers.
+func (n *natsServer) checkHealth(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address(n.monitor)+"/healthz", nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address(n.monitorPort)+"/healthz", nil)
 	if err != nil {
 		return err
 	}
@@ -54,13 +55,15 @@ func (n *natsServer) healthy(ctx context.Context) error {
 		return err
 	}
 	defer response.Body.Close()
-	if body, err := io.ReadAll(response.Body); response.StatusCode != http.StatusOK {
+	body, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
 		return errors.Join(fmt.Errorf("%s says %s", n.name, body), err)
 	}
 	return nil
 }
 
-// ServeNATS is the whole of a NATS server's process, in the directory that a run has made for it.
+// ServeNATS is a NATS server process of a run, which starts it as "ninesharp bench chaos-nats".
+// It reads its configuration from the working directory, and serves until ctx ends.
 func ServeNATS(ctx context.Context) error {
 	options, err := server.ProcessConfigFile(configFile)
 	if err != nil {

@@ -18,15 +18,15 @@ const (
 // step is one fault of a plan.
 type step struct {
 	group group
-	// kind is an index into the group's faults, or else into the failovers.
+	// kind is an index into failoverKinds if failover is set, and otherwise into the group's faultKinds.
 	kind     int
 	failover bool
-	// alone keeps every other fault away, so that the recovery can be timed.
+	// alone keeps every other fault away from a failover, so that its recovery can be timed.
 	alone bool
-	// victim chooses among a group's members, by its remainder.
+	// victim is a random number that picks a member of the group.
 	victim int
-	// It strikes gap after the one before, if its group is whole by then, and lasts for hold.
-	gap, hold time.Duration
+	// gap is the least time since the step before, and duration is how long the fault lasts.
+	gap, duration time.Duration
 }
 
 // plan spreads the failovers evenly among the faults. It depends on nothing but its arguments.
@@ -35,11 +35,11 @@ func plan(seed uint64, faults, failovers int) []step {
 	between := func(least, most time.Duration) time.Duration {
 		return least + time.Duration(random.Int64N(int64(most-least)))
 	}
-	// Every kind comes up before any comes again.
+	// Kinds are drawn as from a shuffled deck, so that every kind comes up before any comes again.
 	decks := map[group][]int{}
 	draw := func(g group) int {
 		if len(decks[g]) == 0 {
-			decks[g] = random.Perm(len(faultsOf(g)))
+			decks[g] = random.Perm(len(faultKinds(g)))
 		}
 		kind := decks[g][0]
 		decks[g] = decks[g][1:]
@@ -47,26 +47,34 @@ func plan(seed uint64, faults, failovers int) []step {
 	}
 	turns := []group{workers, nodes, natsServers, workers, nodes, redisServers}
 
-	steps, promotions := make([]step, faults), 0
+	steps := make([]step, faults)
+	failoversSoFar := 0
 	for i := range steps {
-		s := step{victim: random.IntN(1 << 16), gap: between(time.Second/2, 5*time.Second/2), hold: between(time.Second, 5*time.Second)}
-		if s.failover = i*failovers%faults < failovers; s.failover {
-			round, kind := promotions/len(failoverKinds()), promotions%len(failoverKinds())
-			s.group, s.kind, s.alone = redisServers, kind, (round+kind)%2 == 0
-			promotions++
+		s := &steps[i]
+		s.victim = random.IntN(1 << 16)
+		s.gap = between(500*time.Millisecond, 2500*time.Millisecond)
+		s.duration = between(time.Second, 5*time.Second)
+		s.failover = (i*failovers)%faults < failovers
+		if s.failover {
+			s.group = redisServers
+			s.kind = failoversSoFar % len(failoverKinds())
+			// Every other failover runs alone, and in the next round of kinds the others do.
+			round := failoversSoFar / len(failoverKinds())
+			s.alone = (round+s.kind)%2 == 0
+			failoversSoFar++
 		} else {
-			s.group = turns[(i-promotions)%len(turns)]
+			s.group = turns[(i-failoversSoFar)%len(turns)]
 			s.kind = draw(s.group)
 		}
-		steps[i] = s
 	}
 	return steps
 }
 
-// length is a low guess at how long a plan takes, by which the load is paced.
-func length(steps []step) (total time.Duration) {
+// estimateLength is a low guess at how long a plan takes, by which the load is paced.
+func estimateLength(steps []step) (total time.Duration) {
 	for _, s := range steps {
-		if total += s.gap + s.hold/5; s.alone {
+		total += s.gap + s.duration/5 // faults overlap
+		if s.alone {
 			total += 8 * time.Second
 		}
 	}

@@ -5,14 +5,18 @@ import (
 	"testing"
 )
 
-func TestASeedGivesOnePlan(t *testing.T) {
+func TestPlan_FollowsFromItsSeed(t *testing.T) {
 	t.Parallel()
-	if first := plan(7, 100, 12); !slices.Equal(first, plan(7, 100, 12)) || slices.Equal(first, plan(8, 100, 12)) {
-		t.Error("a plan does not follow from its seed")
+	first := plan(7, 100, 12)
+	if again := plan(7, 100, 12); !slices.Equal(first, again) {
+		t.Errorf("one seed gave two plans:\n%v\n%v", first, again)
+	}
+	if slices.Equal(first, plan(8, 100, 12)) {
+		t.Errorf("two seeds gave one plan: %v", first)
 	}
 }
 
-func TestAPlanHasTheFailoversAskedFor(t *testing.T) {
+func TestPlan_HasTheFailoversAskedFor(t *testing.T) {
 	t.Parallel()
 	for faults := 1; faults <= 20; faults++ {
 		for failovers := 0; failovers <= faults; failovers++ {
@@ -25,11 +29,11 @@ func TestAPlanHasTheFailoversAskedFor(t *testing.T) {
 	}
 }
 
-func TestALongPlanHasEveryKindOfFault(t *testing.T) {
+func TestPlan_HasEveryKindOfFaultWhenLong(t *testing.T) {
 	t.Parallel()
 	kinds := len(failoverKinds())
 	for _, g := range []group{workers, nodes, natsServers, redisServers} {
-		kinds += len(faultsOf(g))
+		kinds += len(faultKinds(g))
 	}
 	seen := map[step]bool{}
 	for _, s := range plan(1, 31, 6) {
@@ -40,7 +44,7 @@ func TestALongPlanHasEveryKindOfFault(t *testing.T) {
 	}
 }
 
-func TestEachKindOfFailoverComesBothAloneAndAmidOthers(t *testing.T) {
+func TestPlan_HasEachFailoverBothAloneAndAmidOthers(t *testing.T) {
 	t.Parallel()
 	failovers := 2 * len(failoverKinds())
 	seen := map[step]bool{}

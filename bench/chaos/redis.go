@@ -48,15 +48,15 @@ type redisGroup struct {
 	password  string
 	servers   []*redisServer
 	sentinels []*sentinel
-	// primary is the one last seen. A server that starts follows it.
+	// primary is the server last seen to be the primary. A server that is started becomes its replica.
 	primary *redisServer
 	version string
 }
 
 type redisServer struct {
 	*process
-	// front is the address by which all but the harness know it.
-	front  *link
+	// front is how the nodes, the replicas and the sentinels reach it. client goes through no proxy.
+	front  *proxy
 	client *redis.Client
 }
 
@@ -66,34 +66,46 @@ type sentinel struct {
 	client *redis.SentinelClient
 }
 
-func newRedisGroup(s *site, program string) *redisGroup {
+func newRedisGroup(h *host, program string) *redisGroup {
 	logging.Disable() // or each dial to a dead server is printed
 	g := &redisGroup{password: rand.Text()}
 	for i := range zones {
-		port := s.port()
-		server := &redisServer{
-			process: s.process(fmt.Sprint("redis-", i+1), program, configFile),
-			front:   s.link(port),
-			client:  redis.NewClient(redisOptions(port, g.password)),
-		}
-		server.config = func() string {
-			config := fmt.Sprintf(redisConfig, port, server.front.port, g.password)
-			if server != g.primary {
-				config += "replicaof 127.0.0.1 " + g.primary.front.port + "\n"
-			}
-			return config
-		}
-		g.servers = append(g.servers, server)
-
-		watcher := &sentinel{process: s.process(fmt.Sprint("sentinel-", i+1), program, configFile, "--sentinel"), port: s.port()}
-		watcher.client = redis.NewSentinelClient(redisOptions(watcher.port, ""))
-		watcher.config = func() string {
-			return fmt.Sprintf(sentinelConfig, watcher.port, masterName, g.primary.front.port, g.password, fmt.Sprintf("%040d", i))
-		}
-		g.sentinels = append(g.sentinels, watcher)
+		g.addServer(h, program, i)
+		g.addSentinel(h, program, i)
 	}
 	g.primary = g.servers[0]
 	return g
+}
+
+func (g *redisGroup) addServer(h *host, program string, zone int) {
+	port := h.freePort()
+	server := &redisServer{
+		process: h.newProcess(fmt.Sprint("redis-", zone+1), program, configFile),
+		front:   h.newProxy(port),
+		client:  redis.NewClient(redisOptions(port, g.password)),
+	}
+	server.config = func() string {
+		config := fmt.Sprintf(redisConfig, port, server.front.port, g.password)
+		if server != g.primary {
+			config += "replicaof 127.0.0.1 " + g.primary.front.port + "\n"
+		}
+		return config
+	}
+	g.servers = append(g.servers, server)
+}
+
+func (g *redisGroup) addSentinel(h *host, program string, zone int) {
+	port := h.freePort()
+	s := &sentinel{
+		process: h.newProcess(fmt.Sprint("sentinel-", zone+1), program, configFile, "--sentinel"),
+		port:    port,
+		client:  redis.NewSentinelClient(redisOptions(port, "")),
+	}
+	id := fmt.Sprintf("%040d", zone) // fixed, so that the other sentinels recognise it after a restart
+	s.config = func() string {
+		return fmt.Sprintf(sentinelConfig, port, masterName, g.primary.front.port, g.password, id)
+	}
+	g.sentinels = append(g.sentinels, s)
 }
 
 func redisOptions(port, password string) *redis.Options {
@@ -103,17 +115,17 @@ func redisOptions(port, password string) *redis.Options {
 	}
 }
 
-// start holds the sentinels back until the replicas are there, or they would not look again for ten seconds.
+// start starts the sentinels last, because one that finds no replicas does not look again for ten seconds.
 func (g *redisGroup) start(ctx context.Context) error {
 	for _, server := range g.servers {
 		if err := server.start(); err != nil {
 			return err
 		}
-		if err := await(ctx, server.name, func() error { return g.noteVersion(ctx, server) }); err != nil {
+		if err := await(ctx, server.name, func() error { return g.readVersion(ctx, server) }); err != nil {
 			return err
 		}
 	}
-	if err := await(ctx, "Redis's replicas", func() error { return g.replicating(ctx) }); err != nil {
+	if err := await(ctx, "Redis's replicas", func() error { return g.checkReplication(ctx) }); err != nil {
 		return err
 	}
 	for _, s := range g.sentinels {
@@ -124,10 +136,12 @@ func (g *redisGroup) start(ctx context.Context) error {
 	return nil
 }
 
-func (g *redisGroup) noteVersion(ctx context.Context, server *redisServer) error {
+func (g *redisGroup) readVersion(ctx context.Context, server *redisServer) error {
 	info := server.client.InfoMap(ctx, "server")
-	if g.version = "Redis " + info.Item("Server", "redis_version"); info.Item("Server", "valkey_version") != "" {
-		g.version = "Valkey " + info.Item("Server", "valkey_version")
+	if valkey := info.Item("Server", "valkey_version"); valkey != "" {
+		g.version = "Valkey " + valkey
+	} else {
+		g.version = "Redis " + info.Item("Server", "redis_version")
 	}
 	return info.Err()
 }
@@ -143,34 +157,52 @@ func (g *redisGroup) replicas() []*redisServer {
 	return slices.DeleteFunc(slices.Clone(g.servers), func(s *redisServer) bool { return s == g.primary })
 }
 
-// whole returns nil if the group could lose any one member. It notes the primary, which a busy machine may have changed.
-func (g *redisGroup) whole(ctx context.Context) error {
+// checkHealth returns nil if the group could lose any one member. It takes the primary from the
+// sentinels, because on a busy machine they may have failed over with no fault.
+func (g *redisGroup) checkHealth(ctx context.Context) error {
 	for i, s := range g.sentinels {
-		master, err := s.client.Master(ctx, masterName).Result()
+		primary, err := g.primaryOf(ctx, s)
+		if err != nil {
+			return err
+		}
+		if i > 0 && primary != g.primary {
+			return fmt.Errorf("%s has %s as the primary, and another sentinel has %s", s.name, primary.name, g.primary.name)
+		}
+		g.primary = primary
+
+		replicas, err := s.client.Replicas(ctx, masterName).Result()
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
-		named := slices.IndexFunc(g.servers, func(server *redisServer) bool { return server.front.port == master["port"] })
-		if named < 0 || master["flags"] != "master" || master["num-other-sentinels"] != "2" || i > 0 && g.servers[named] != g.primary {
-			return fmt.Errorf("%s has the primary on port %s as %q, and knows %s other sentinels",
-				s.name, master["port"], master["flags"], master["num-other-sentinels"])
-		}
-		g.primary = g.servers[named]
-		replicas, err := s.client.Replicas(ctx, masterName).Result()
-		if err != nil || len(replicas) != 2 || replicas[0]["flags"] != "slave" || replicas[1]["flags"] != "slave" {
-			return errors.Join(fmt.Errorf("%s does not see two sound replicas", s.name), err)
+		if len(replicas) != 2 || replicas[0]["flags"] != "slave" || replicas[1]["flags"] != "slave" {
+			return fmt.Errorf("%s does not see two healthy replicas", s.name)
 		}
 	}
-	return g.replicating(ctx)
+	return g.checkReplication(ctx)
 }
 
-func (g *redisGroup) replicating(ctx context.Context) error {
+// primaryOf returns the primary as a sentinel sees it. It fails unless that is up and the sentinel knows both of its peers.
+func (g *redisGroup) primaryOf(ctx context.Context, s *sentinel) (*redisServer, error) {
+	master, err := s.client.Master(ctx, masterName).Result()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.name, err)
+	}
+	i := slices.IndexFunc(g.servers, func(server *redisServer) bool { return server.front.port == master["port"] })
+	if i < 0 || master["flags"] != "master" || master["num-other-sentinels"] != "2" {
+		return nil, fmt.Errorf("%s has the primary on port %s as %q, and knows %s other sentinels",
+			s.name, master["port"], master["flags"], master["num-other-sentinels"])
+	}
+	return g.servers[i], nil
+}
+
+func (g *redisGroup) checkReplication(ctx context.Context) error {
 	info, err := g.primary.client.Info(ctx, "replication").Result()
 	if err != nil || strings.Count(info, "state=online") != 2 {
 		return errors.Join(fmt.Errorf("%s does not have two replicas online", g.primary.name), err)
 	}
 	for _, replica := range g.replicas() {
-		if info := replica.client.InfoMap(ctx, "replication"); info.Item("Replication", "master_link_status") != "up" {
+		info := replica.client.InfoMap(ctx, "replication")
+		if info.Item("Replication", "master_link_status") != "up" {
 			return errors.Join(fmt.Errorf("%s is not in step with its primary", replica.name), info.Err())
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/bench/chaos/checker"
+	"github.com/ninesharp/ninesharp/bench/chaos/internal/checker"
 )
 
 const (
@@ -15,31 +15,33 @@ const (
 	scheduleTenant = "schedules"
 )
 
-// putSchedule adds one that owes a job for every second, however long the outage.
+// putSchedule adds a schedule that must make a job for every second, even those that fall in an outage.
 func (r *run) putSchedule(ctx context.Context, name string) error {
 	spec := job.ScheduleSpec{
 		Name: name, Tenant: scheduleTenant, Cron: "* * * * * *", Missed: job.MissedAll,
-		Job: job.Spec{Kind: quickKind, Payload: payload(r.specs.Add(1))},
+		Job: job.Spec{Kind: quickKind, Payload: payload(r.lastPayload.Add(1))},
 	}
-	return r.caller.insist(ctx, "a schedule to be put", func(ctx context.Context, node *client.Client) error {
+	return r.caller.repeat(ctx, "a schedule to be put", func(ctx context.Context, node *client.Client) error {
 		put, err := node.PutSchedule(ctx, spec)
-		if err == nil {
-			r.schedules = append(r.schedules, &checker.Schedule{
-				Name: name, Sum: checker.SumOf(spec.Job.Payload), First: checker.At(put.NextRunAt.Time), Every: time.Second,
-			})
+		if err != nil {
+			return err
 		}
-		return err
+		r.schedules = append(r.schedules, &checker.Schedule{
+			Name: name, Sum: checker.SumOf(spec.Job.Payload), First: checker.At(put.NextRunAt.Time), Every: time.Second,
+		})
+		return nil
 	})
 }
 
 // endSchedule lets a schedule catch up with the present, and deletes it.
 func (r *run) endSchedule(ctx context.Context, s *checker.Schedule) error {
 	s.Last = checker.At(time.Now().Truncate(s.Every))
-	r.record.Record(checker.Event{Schedule: s})
-	return r.caller.insist(ctx, "schedule "+s.Name+" to catch up", func(ctx context.Context, node *client.Client) error {
+	r.history.Record(checker.Event{Schedule: s})
+	return r.caller.repeat(ctx, "schedule "+s.Name+" to catch up", func(ctx context.Context, node *client.Client) error {
 		got, err := node.Schedule(ctx, scheduleTenant, s.Name)
 		switch {
-		case errors.Is(err, job.ErrNotFound): // deleted by an earlier try, or lost, which its occasions will show
+		case errors.Is(err, job.ErrNotFound):
+			// An earlier try deleted it. If it was lost instead, the checker finds occasions without jobs.
 			return nil
 		case err != nil:
 			return err

@@ -5,7 +5,7 @@ import (
 	"os"
 )
 
-// No run gets this far on Windows, which has no Redis to give it.
+// These are never called: on Windows a run stops earlier, because it finds no Redis.
 
 func (*process) freeze() error { return errors.ErrUnsupported }
 

@@ -3,7 +3,6 @@ package bench
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"html"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/bench/chaos"
-	"github.com/ninesharp/ninesharp/bench/chaos/checker"
 	"github.com/ninesharp/ninesharp/internal/cli/flags"
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
@@ -67,8 +65,12 @@ func (c *chaosCommand) Run(ctx context.Context, out *output.Console) (err error)
 
 func (c *chaosCommand) config() (chaos.Config, error) {
 	cfg := chaos.Config{
-		Demand: checker.Demand{Jobs: c.Jobs, Faults: c.Faults, Failovers: *cmp.Or(c.Failovers, new((c.Faults+4)/5))},
-		Seed:   *cmp.Or(c.Seed, new(rand.Uint64N(1_000_000))), Replicas: c.Replicas, Keep: c.Logs,
+		Jobs:      c.Jobs,
+		Faults:    c.Faults,
+		Failovers: *cmp.Or(c.Failovers, new((c.Faults+4)/5)),
+		Seed:      *cmp.Or(c.Seed, new(rand.Uint64N(1_000_000))),
+		Replicas:  c.Replicas,
+		KeepLogs:  c.Logs,
 	}
 	within := func(flag string, got, least, most int) error {
 		if got < least || got > most {
@@ -87,15 +89,15 @@ func (c *chaosCommand) config() (chaos.Config, error) {
 // print returns an error if the run fails.
 func (c *chaosCommand) print(result chaos.Result, out *output.Console) (err error) {
 	if c.JSON {
-		err = json.NewEncoder(out.Stdout).Encode(result)
+		_, err = fmt.Fprintf(out.Stdout, "%s\n", result.JSON)
 	} else {
-		_, err = fmt.Fprint(out.Stdout, chaosSummary(result))
+		_, err = fmt.Fprint(out.Stdout, result.Summary)
 	}
 	if c.HTML != "" {
-		page := `<!doctype html><meta charset="utf-8"><title>ninesharp bench chaos</title><pre>` + html.EscapeString(chaosSummary(result)) + "</pre>\n"
+		page := `<!doctype html><meta charset="utf-8"><title>ninesharp bench chaos</title><pre>` + html.EscapeString(result.Summary) + "</pre>\n"
 		err = errors.Join(err, os.WriteFile(flags.ExpandHome(c.HTML), []byte(page), 0o666))
 	}
-	return errors.Join(result.Err(), err)
+	return errors.Join(result.Failure, err)
 }
 
 // chaosNATSCommand and chaosWorkerCommand are the processes that a run starts.

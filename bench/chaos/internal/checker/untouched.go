@@ -1,18 +1,21 @@
 package checker
 
-// untouched follows each payload from its producer to the store, and from there to the workers.
-func (x *index) untouched(v *Verdict) {
+// checkUntouched follows each payload from its producer to the store, and from there to the workers.
+func (x *index) checkUntouched(v *Verdict) {
 	scheduled := map[string]Sum{}
 	for _, s := range x.Schedules {
 		scheduled[s.Name] = s.Sum
 	}
 	for _, f := range x.Finals {
-		if x.intents[f.Sum] == nil && scheduled[f.Schedule] != f.Sum {
+		if x.firstTries[f.Sum] == nil && scheduled[f.Schedule] != f.Sum {
 			v.breach("job %d holds a payload that nobody sent", f.Job)
 		}
 	}
 	for _, s := range x.Submits {
-		if f := x.finals[s.Job]; f != nil && s.Confirmed() && s.Unique == "" && f.Sum != s.Sum {
+		if !s.Confirmed() || s.Unique != "" { // checkUnique covers a submit that may have been merged
+			continue
+		}
+		if f := x.finals[s.Job]; f != nil && f.Sum != s.Sum {
 			v.breach("job %d holds another payload than it was submitted with", s.Job)
 		}
 	}

@@ -1,6 +1,6 @@
 package checker
 
-// tenantKey is a key of any sort. Each belongs to a tenant.
+// tenantKey is an idempotency, unique or serial key, with the tenant that it belongs to.
 type tenantKey struct{ tenant, key string }
 
 type occasion struct {
@@ -20,8 +20,9 @@ func (x *index) occasions() map[occasion][]int64 {
 	return made
 }
 
-// oncePerKey leaves alone a try that failed, since a failover may rightly have dropped its job.
-func (x *index) oncePerKey(v *Verdict) {
+// checkOncePerKey checks that each idempotency key and each occasion made one job.
+// It ignores a try that got no answer, since a failover may rightly have dropped its job.
+func (x *index) checkOncePerKey(v *Verdict) {
 	confirmed := make(map[tenantKey]*Submit, len(x.Submits))
 	for _, s := range x.Submits {
 		if s.Key == "" || !s.Confirmed() {
@@ -42,11 +43,14 @@ func (x *index) oncePerKey(v *Verdict) {
 		}
 	}
 	for _, s := range x.Submits {
-		if first := confirmed[tenantKey{s.Tenant, s.Key}]; s.Answer == Refused && (first == nil || first.Sum == s.Sum) {
+		if s.Answer != Refused {
+			continue
+		}
+		if first := confirmed[tenantKey{s.Tenant, s.Key}]; first == nil || first.Sum == s.Sum {
 			v.breach("key %q was refused, though no other payload had it", s.Key)
 		}
 	}
-	x.oneJobPerPayload(v)
+	x.checkOneJobPerPayload(v)
 	for o, jobs := range x.occasions() {
 		if len(jobs) > 1 {
 			v.breach("schedule %s made jobs %v for its occasion at %d", o.schedule, jobs, o.at)
@@ -54,8 +58,8 @@ func (x *index) oncePerKey(v *Verdict) {
 	}
 }
 
-// oneJobPerPayload also finds the jobs that no producer heard of.
-func (x *index) oneJobPerPayload(v *Verdict) {
+// checkOneJobPerPayload finds a second job even if its id never reached a producer.
+func (x *index) checkOneJobPerPayload(v *Verdict) {
 	made := make(map[Sum]int64, len(x.Finals))
 	for _, f := range x.Finals {
 		if other, twice := made[f.Sum]; twice && f.Schedule == "" {

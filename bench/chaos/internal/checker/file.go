@@ -32,7 +32,7 @@ func NewRecorder(dir, name string) (*Recorder, error) {
 	return &Recorder{file: file}, nil
 }
 
-// Record returns once the kernel has the events, so they outlive a SIGKILL. Err reports a failure.
+// Record returns once the kernel has the events, so that they survive a SIGKILL. Err reports a failure.
 func (r *Recorder) Record(events ...Event) {
 	var lines bytes.Buffer
 	encoder := json.NewEncoder(&lines)
@@ -65,9 +65,11 @@ func Load(ctx context.Context, dir string) (*History, error) {
 	var h History
 	err := eachLine(ctx, dir, func(line []byte) error {
 		var e Event
-		err := json.Unmarshal(line, &e)
+		if err := json.Unmarshal(line, &e); err != nil {
+			return err
+		}
 		h.Add(e)
-		return err
+		return nil
 	})
 	return &h, err
 }
@@ -84,15 +86,21 @@ func Join(ctx context.Context, dir string, w io.Writer) error {
 
 func eachLine(ctx context.Context, dir string, use func(line []byte) error) error {
 	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
-		if err == nil && filepath.Ext(entry.Name()) == extension {
-			err = readFile(ctx, filepath.Join(dir, entry.Name()), use)
+		if filepath.Ext(entry.Name()) != extension {
+			continue
+		}
+		if err := readFile(ctx, filepath.Join(dir, entry.Name()), use); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// readFile drops a last line with no end: its writer was killed before it could act on it.
+// readFile drops a last line that has no newline. Its writer was killed in mid-write, before it did what the line announces.
 func readFile(ctx context.Context, path string, use func(line []byte) error) error {
 	file, err := os.Open(path)
 	if err != nil {

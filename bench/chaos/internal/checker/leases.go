@@ -1,9 +1,9 @@
 package checker
 
-// neverEarly takes a job's time from its producer or its schedule, as well as from the store.
-func (x *index) neverEarly(v *Verdict) {
+// checkNeverEarly checks that no run began before its job was due. Its cases are the runs of delayed jobs.
+func (x *index) checkNeverEarly(v *Verdict) {
 	for _, r := range x.Runs {
-		if s := x.intents[r.Sum]; s != nil && s.Due > s.Sent {
+		if s := x.firstTries[r.Sum]; s != nil && s.Due > s.Sent {
 			v.Cases++
 		}
 		if early := x.earliness(r); early > 0 {
@@ -12,9 +12,10 @@ func (x *index) neverEarly(v *Verdict) {
 	}
 }
 
+// earliness is positive for a run that began early. It takes the job's time from its producer or its schedule as well as from the store.
 func (x *index) earliness(r *Run) Millis {
 	due := r.RunAt
-	if s := x.intents[r.Sum]; s != nil {
+	if s := x.firstTries[r.Sum]; s != nil {
 		due = max(due, s.Due)
 	}
 	if f := x.finals[r.Job]; f != nil {
@@ -23,7 +24,8 @@ func (x *index) earliness(r *Run) Millis {
 	return due - min(r.Started, r.Began)
 }
 
-func (x *index) oneHolder(v *Verdict) {
+// checkOneHolder checks that no lease was given out twice, and that a job's leases follow one another without overlap.
+func (x *index) checkOneHolder(v *Verdict) {
 	holders := make(map[int64]*Run, len(x.Runs))
 	for _, r := range x.Runs {
 		if other := holders[r.Lease]; other != nil {
@@ -32,22 +34,26 @@ func (x *index) oneHolder(v *Verdict) {
 		holders[r.Lease] = r
 	}
 	for id, runs := range x.runs {
-		for i, r := range runs[1:] {
+		for i := 1; i < len(runs); i++ {
 			v.Cases++
-			switch before := runs[i]; {
-			case r.Lease < before.Lease:
-				v.breach("job %d's lease %d came after its lease %d", id, r.Lease, before.Lease)
-			case r.Lease > before.Lease && r.Started < x.heldUntil(before):
-				v.breach("job %d's lease %d began while its lease %d was valid", id, r.Lease, before.Lease)
+			previous, r := runs[i-1], runs[i]
+			switch {
+			case r.Lease < previous.Lease:
+				v.breach("job %d's lease %d came after its lease %d", id, r.Lease, previous.Lease)
+			case r.Lease > previous.Lease && r.Started < x.heldUntil(previous):
+				v.breach("job %d's lease %d began while its lease %d was valid", id, r.Lease, previous.Lease)
 			}
 		}
 	}
 }
 
-// fenced checks the answers that HTTP workers got, and for all workers whose report counted in the end.
-func (x *index) fenced(v *Verdict) {
+// checkFenced checks that nothing counted under a lease that had ended. For every worker it
+// checks whose result the job has. For workers on HTTP it also checks the answers that they got.
+func (x *index) checkFenced(v *Verdict) {
 	for id, runs := range x.runs {
-		if f, last := x.finals[id], runs[len(runs)-1]; f != nil && f.Winner != 0 && f.Winner < last.Lease {
+		f := x.finals[id]
+		last := runs[len(runs)-1]
+		if f != nil && f.Winner != 0 && f.Winner < last.Lease {
 			v.breach("job %d has the result of lease %d, which lease %d replaced", id, f.Winner, last.Lease)
 		}
 	}
@@ -59,8 +65,7 @@ func (x *index) fenced(v *Verdict) {
 		}
 	}
 	for _, r := range x.Reports {
-		f := x.finals[r.Job]
-		counted := f != nil && f.Winner == r.Lease && !r.Renew
+		counted := !r.Renew && x.won(r.Job, r.Lease)
 		late := !timely[r.Lease]
 		switch {
 		case late && (r.Confirmed() || counted):

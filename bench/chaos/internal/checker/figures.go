@@ -1,8 +1,9 @@
 package checker
 
 import (
-	"cmp"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
 )
@@ -38,39 +39,70 @@ type Lateness struct {
 	Max Millis `json:"max"`
 }
 
-func (x *index) figures() (f Figures) {
-	gone := map[int64]bool{}
+func (x *index) figures() Figures {
+	states := countStates(slices.Collect(maps.Values(x.finals)))
+	f := Figures{
+		Jobs:      len(x.finals) + x.countGone(),
+		Completed: int(states.Succeeded),
+		Dead:      int(states.Dead),
+		Cancelled: int(states.Cancelled),
+		Expired:   int(states.Expired),
+		Seconds:   x.length().Seconds(),
+		Lateness:  x.lateness(),
+	}
+	f.Lost = f.Jobs - f.Completed - f.Dead - f.Cancelled - f.Expired
 	for _, s := range x.Submits {
 		if s.Answer == Unknown {
 			f.Unanswered++
-		} else if s.Confirmed() && x.finals[s.Job] == nil {
-			gone[s.Job] = true
 		}
 	}
-	var late []Millis
-	for id, runs := range x.runs {
-		if x.finals[id] == nil {
-			gone[id] = true
-		}
-		late = append(late, runs[0].Began-runs[0].RunAt)
+	for _, runs := range x.runs {
 		x.countRuns(&f, runs)
 	}
-	if slices.Sort(late); len(late) > 0 {
-		f.Lateness = Lateness{P50: late[len(late)/2], P99: late[len(late)*99/100], Max: late[len(late)-1]}
-	}
-
-	states := map[job.State]int{}
-	var first, last Millis
-	for _, final := range x.finals {
-		states[final.State]++
-		first, last = min(cmp.Or(first, final.Created), final.Created), max(last, final.Finished)
-	}
-	f.Jobs, f.Seconds = len(x.finals)+len(gone), max(0, last.Sub(first).Seconds())
-	f.Completed, f.Dead, f.Cancelled, f.Expired = states[job.Succeeded], states[job.Dead], states[job.Cancelled], states[job.Expired]
-	f.Lost = f.Jobs - f.Completed - f.Dead - f.Cancelled - f.Expired
 	return f
 }
 
+// countGone counts the jobs that were confirmed or ran, and that the store no longer has.
+func (x *index) countGone() int {
+	gone := map[int64]bool{}
+	for _, s := range x.Submits {
+		if s.Confirmed() && x.finals[s.Job] == nil {
+			gone[s.Job] = true
+		}
+	}
+	for id := range x.runs {
+		if x.finals[id] == nil {
+			gone[id] = true
+		}
+	}
+	return len(gone)
+}
+
+func (x *index) length() time.Duration {
+	first, last := never, Millis(0)
+	for _, f := range x.finals {
+		first = min(first, f.Created)
+		last = max(last, f.Finished)
+	}
+	if last < first {
+		return 0
+	}
+	return last.Sub(first)
+}
+
+func (x *index) lateness() Lateness {
+	var late []Millis
+	for _, runs := range x.runs {
+		late = append(late, runs[0].Began-runs[0].RunAt)
+	}
+	if len(late) == 0 {
+		return Lateness{}
+	}
+	slices.Sort(late)
+	return Lateness{P50: late[len(late)/2], P99: late[len(late)*99/100], Max: late[len(late)-1]}
+}
+
+// countRuns adds one job's runs to the figures.
 func (x *index) countRuns(f *Figures, runs []*Run) {
 	for i, r := range runs {
 		if x.earliness(r) > 0 {
@@ -79,13 +111,14 @@ func (x *index) countRuns(f *Figures, runs []*Run) {
 		if i == 0 {
 			continue
 		}
-		before, final := runs[i-1], x.finals[r.Job]
-		switch end := x.ends[before.Lease]; {
-		case r.Started < x.heldUntil(before) || final != nil && final.Winner == before.Lease:
+		previous := runs[i-1]
+		end := x.ends[previous.Lease]
+		switch {
+		case r.Started < x.heldUntil(previous) || x.won(r.Job, previous.Lease):
 			f.Duplicates++
-		case end == nil || end.Outcome == job.OutcomeSucceeded:
+		case end == nil || end.Outcome == job.OutcomeSucceeded: // neither a failure nor a snooze explains this run
 			f.Reruns++
-			if !before.HTTP {
+			if !previous.HTTP {
 				f.Interrupted++
 			}
 		}

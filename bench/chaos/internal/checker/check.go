@@ -19,7 +19,8 @@ type Verdict struct {
 }
 
 func (v *Verdict) breach(format string, args ...any) {
-	if v.Breaches++; len(v.Examples) < maxExamples {
+	v.Breaches++
+	if len(v.Examples) < maxExamples {
 		v.Examples = append(v.Examples, fmt.Sprintf(format, args...))
 	}
 }
@@ -34,30 +35,30 @@ type Findings struct {
 	Shortfalls []string `json:"shortfalls"`
 }
 
-// Check holds a history against every promise.
-func Check(h *History, demand Demand) Findings {
+// Check checks a history against every promise. It sorts h.Runs.
+func Check(h *History, minimum Minimum) Findings {
 	x := newIndex(h)
 	found := Findings{Figures: x.figures(), Faults: len(h.Faults), Failovers: x.recoveries()}
 	for _, promise := range []struct {
 		name, unit string
 		check      func(*Verdict)
 	}{
-		{"Kept", "confirmed submits", x.kept},
-		{"Never early", "runs of jobs that had to wait", x.neverEarly},
-		{"One holder", "leases after a job's first", x.oneHolder},
-		{"Fenced", "late reports and renewals", x.fenced},
-		{"Once per key", "repeats of a key", x.oncePerKey},
-		{"Capped", "starts at a limit", x.capped},
-		{"Fair", "jobs behind a flood", x.fair},
-		{"Untouched", "payloads delivered", x.untouched},
-		{"Serial", "jobs behind another", x.serial},
-		{"Unique", "merged submits", x.unique},
+		{"Kept", "confirmed submits", x.checkKept},
+		{"Never early", "runs of jobs that had to wait", x.checkNeverEarly},
+		{"One holder", "leases after a job's first", x.checkOneHolder},
+		{"Fenced", "late reports and renewals", x.checkFenced},
+		{"Once per key", "repeats of a key", x.checkOncePerKey},
+		{"Capped", "starts at a limit", x.checkCapped},
+		{"Fair", "jobs behind a flood", x.checkFair},
+		{"Untouched", "payloads delivered", x.checkUntouched},
+		{"Serial", "jobs behind another", x.checkSerial},
+		{"Unique", "merged submits", x.checkUnique},
 	} {
 		v := Verdict{Promise: promise.name, Unit: promise.unit}
 		promise.check(&v)
 		found.Promises = append(found.Promises, v)
 	}
-	found.Shortfalls = x.shortfalls(found, demand)
+	found.Shortfalls = x.shortfalls(found, minimum)
 	return found
 }
 

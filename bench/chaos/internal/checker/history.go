@@ -48,20 +48,20 @@ func add[T any](list *[]*T, item *T) {
 // index is a history arranged for the checks.
 type index struct {
 	*History
-	finals map[int64]*Final
-	runs   map[int64][]*Run // of each job, in the order of their starts
+	finals map[int64]*Final // by job
+	runs   map[int64][]*Run // by job, in the order of their starts
 	ends   map[int64]*End   // by lease
-	// intents holds the earliest try with each payload that may have been applied.
-	intents map[Sum]*Submit
+	// firstTries has, for each payload, the earliest try at submitting it that may have been applied.
+	firstTries map[Sum]*Submit
 }
 
 func newIndex(h *History) *index {
 	x := &index{
-		History: h,
-		finals:  make(map[int64]*Final, len(h.Finals)),
-		runs:    make(map[int64][]*Run, len(h.Finals)),
-		ends:    make(map[int64]*End, len(h.Ends)),
-		intents: make(map[Sum]*Submit, len(h.Finals)),
+		History:    h,
+		finals:     make(map[int64]*Final, len(h.Finals)),
+		runs:       make(map[int64][]*Run, len(h.Finals)),
+		ends:       make(map[int64]*End, len(h.Ends)),
+		firstTries: make(map[Sum]*Submit, len(h.Finals)),
 	}
 	for _, f := range h.Finals {
 		x.finals[f.Job] = f
@@ -74,23 +74,38 @@ func newIndex(h *History) *index {
 		x.ends[e.Lease] = e
 	}
 	for _, s := range h.Submits {
-		if first := x.intents[s.Sum]; s.Answer != Refused && (first == nil || s.Due < first.Due) {
-			x.intents[s.Sum] = s
+		if s.Answer == Refused {
+			continue
+		}
+		if first := x.firstTries[s.Sum]; first == nil || s.Due < first.Due {
+			x.firstTries[s.Sum] = s
 		}
 	}
 	return x
 }
 
-// heldUntil returns an instant before which a run's lease was surely valid. A frozen worker goes
-// on long after its lease has gone, so how long the handler ran proves nothing past the first expiry.
+// won reports whether a job's result is the one reported under this lease.
+func (x *index) won(id, lease int64) bool {
+	f := x.finals[id]
+	return f != nil && f.Winner == lease
+}
+
+// heldUntil returns an instant before which a run's lease was surely valid. A handler that is still running
+// after the lease's first expiry proves no renewal, because a frozen worker goes on long after it has lost its lease.
 func (x *index) heldUntil(r *Run) Millis {
-	if f := x.finals[r.Job]; f != nil && f.Winner == r.Lease {
-		return f.Finished
+	if x.won(r.Job, r.Lease) {
+		return x.finals[r.Job].Finished
 	}
 	if end := x.ends[r.Lease]; end != nil {
 		return min(end.At, r.Expires)
 	}
 	return r.Expires
+}
+
+// runsFrom returns the runs of all jobs that started at t or later.
+func (x *index) runsFrom(t Millis) []*Run {
+	i, _ := slices.BinarySearchFunc(x.Runs, t, func(r *Run, t Millis) int { return cmp.Compare(r.Started, t) })
+	return x.Runs[i:]
 }
 
 // run returns the run of a job under a lease, or nil.

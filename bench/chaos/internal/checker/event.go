@@ -1,4 +1,4 @@
-// Package checker records what producers and workers saw during a chaos run, and holds that against the promises.
+// Package checker records what producers and workers saw during a chaos run, and checks that history against the promises.
 //
 // A request that failed counts as maybe applied, so only an answer is evidence. Every process is on one
 // machine, whose clock is therefore Redis's too.
@@ -6,6 +6,7 @@ package checker
 
 import (
 	"hash/fnv"
+	"math"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
@@ -13,6 +14,9 @@ import (
 
 // Millis is an instant, in Unix milliseconds. Zero is none.
 type Millis int64
+
+// never is later than any instant.
+const never Millis = math.MaxInt64
 
 // At returns the millisecond that t falls in.
 func At(t time.Time) Millis {
@@ -31,7 +35,7 @@ func (m Millis) Add(d time.Duration) Millis { return m + Millis(d.Milliseconds()
 // Sub returns the time since earlier.
 func (m Millis) Sub(earlier Millis) time.Duration { return time.Duration(m-earlier) * time.Millisecond }
 
-// Sum stands for a payload. Requests with the same payload carry the same key, so it also names what a producer meant.
+// Sum is a payload's checksum. Only a submit and its repeats share a payload, so it also identifies that submit.
 type Sum uint64
 
 // SumOf returns the sum of a payload's exact bytes.
@@ -52,7 +56,7 @@ const (
 	Unknown   Answer = "unknown"
 )
 
-// Call is a request's span and outcome.
+// Call is when a request was sent and answered, and with what outcome.
 type Call struct {
 	Sent     Millis `json:"sent"`
 	Answered Millis `json:"answered"`
@@ -70,7 +74,7 @@ type Submit struct {
 	Tenant  string `json:"tenant"`
 	Key     string `json:"key,omitempty"`
 	Sum     Sum    `json:"sum"`
-	Due     Millis `json:"due"` // by the producer's own reckoning, and never late
+	Due     Millis `json:"due"` // by the producer's clock; never later than the store's run time
 	Serial  string `json:"serial,omitempty"`
 	Unique  string `json:"unique,omitempty"`
 	Replace bool   `json:"replace,omitempty"`
@@ -94,11 +98,11 @@ type Run struct {
 	RunAt   Millis `json:"run_at"`
 	Started Millis `json:"started"`
 	Expires Millis `json:"expires"`
-	Began   Millis `json:"began"` // the handler
+	Began   Millis `json:"began"` // when the handler was called
 }
 
 // End is the end of a run's work. It is recorded before the outcome is reported.
-// A success's result is its lease's number, by which the final state shows whose report counted.
+// A success has its lease's number as its result, so the job's final state shows whose report counted.
 type End struct {
 	Lease     int64       `json:"lease"`
 	At        Millis      `json:"at"`
@@ -130,14 +134,14 @@ type Final struct {
 	Exhausted bool      `json:"exhausted,omitempty"`
 }
 
-// Fault is something done to the deployment, from when it struck until it had healed.
+// Fault is something done to the deployment, from its injection until it had healed.
 type Fault struct {
 	What string `json:"what"`
 	From Millis `json:"from"`
 	To   Millis `json:"to"`
 	// Promoted is when a replica became the primary, if the fault was a failover.
 	Promoted Millis `json:"promoted,omitempty"`
-	// From Isolated until Replaceable the primary had no replica, and no other could be promoted.
+	// Between Isolated and Replaceable the primary was cut off from its replicas, and none had been promoted yet.
 	Isolated    Millis `json:"isolated,omitempty"`
 	Replaceable Millis `json:"replaceable,omitempty"`
 }
@@ -151,7 +155,7 @@ type Limit struct {
 	Burst      int     `json:"burst,omitempty"`
 }
 
-// Schedule is one that must have made a job for every occasion from First to Last.
+// Schedule must have made a job for every occasion from First to Last.
 type Schedule struct {
 	Name  string        `json:"name"`
 	Sum   Sum           `json:"sum"`
