@@ -1,74 +1,88 @@
 package input
 
 import (
+	"bufio"
 	"bytes"
-	"encoding/binary"
-	"unicode/utf16"
+	"errors"
+	"io"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-// Decode returns text as UTF-8 with no byte-order mark. It takes UTF-8, and
-// UTF-16 as Windows PowerShell saves it. It never replaces a character: the
-// bytes of an older code page could stand for several, and are refused.
+// ErrBrokenUTF16 is a reader's error at half a character or half a surrogate pair.
+var ErrBrokenUTF16 = errors.New("the text starts as UTF-16 but breaks off; save it as UTF-8")
+
+// Decode returns UTF-8 or UTF-16 text as UTF-8 with no byte-order mark. It never replaces
+// a character: the bytes of an older code page could stand for several, and are refused.
 func Decode(data []byte) ([]byte, error) {
-	order, err := sniff(data)
-	if err != nil {
-		return nil, err
+	text, _, err := transform.Bytes(newDecoder(data), data)
+	text = bytes.TrimLeft(text, "\ufeff") // some tools add a second mark
+	switch {
+	case bytes.HasPrefix(text, []byte("\x1f\x8b")):
+		return nil, invalidf("expected UTF-8 text, got gzip; send it uncompressed")
+	case bytes.HasPrefix(text, []byte{0}):
+		return nil, invalidf("expected UTF-8 text, got UTF-32 or binary data")
+	case err != nil:
+		return nil, invalidf("the text starts as UTF-16 but breaks off at %s; save it as UTF-8", position(text, len(text)))
+	case !utf8.Valid(text):
+		at := firstInvalidByte(text)
+		return nil, invalidf("the byte 0x%02X at %s is not UTF-8; save the text as UTF-8, not in a code page such as Windows-1252",
+			text[at], position(text, at))
 	}
-	if order != nil {
-		var rest []byte
-		if data, rest = fromUTF16(data, order); len(rest) > 0 {
-			return nil, job.ErrInvalid.Problem("", "the text starts as UTF-16 but breaks off at %s; save it as UTF-8", position(data, len(data)))
+	return text, nil
+}
+
+// NewReader decodes text of any length. Unlike Decode, it leaves the check of UTF-8 to its caller.
+func NewReader(r io.Reader) io.Reader {
+	buffered := bufio.NewReader(r)
+	start, _ := buffered.Peek(2) // an error comes again with the first read
+	return transform.NewReader(buffered, newDecoder(start))
+}
+
+// newDecoder follows the byte-order mark. The manual also promises UTF-16 with no mark,
+// which shows as the zero byte of its first character.
+func newDecoder(start []byte) transform.Transformer {
+	unmarked := transform.Transformer(transform.Nop)
+	switch bytes.IndexByte(start[:min(2, len(start))], 0) {
+	case 0:
+		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	case 1:
+		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+	}
+	return strictDecoder{unicode.BOMOverride(unmarked)}
+}
+
+// strictDecoder fails where x/text puts U+FFFD in place of broken UTF-16.
+type strictDecoder struct{ transform.Transformer }
+
+func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	written, read, err = d.Transformer.Transform(dst, src, atEOF)
+	at := bytes.Index(dst[:written], []byte("\ufffd"))
+	if at < 0 {
+		return written, read, err
+	}
+	for _, encoded := range []string{"\ufffd", "\xfd\xff", "\xff\xfd"} {
+		if bytes.Contains(src[:read], []byte(encoded)) {
+			return written, read, err // the text itself holds U+FFFD
 		}
 	}
-	data = bytes.TrimLeft(data, "\ufeff")
-	if utf8.Valid(data) {
-		return data, nil
-	}
-	for at := 0; ; {
-		r, size := utf8.DecodeRune(data[at:])
-		if r == utf8.RuneError && size == 1 {
-			return nil, job.ErrInvalid.Problem("", "the byte 0x%02X at %s is not UTF-8; save the text as UTF-8, not in a code page such as Windows-1252",
-				data[at], position(data, at))
+	return at, read, ErrBrokenUTF16
+}
+
+func firstInvalidByte(text []byte) int {
+	at := 0
+	for {
+		r, size := utf8.DecodeRune(text[at:])
+		if r == utf8.RuneError && size <= 1 {
+			return at
 		}
 		at += size
 	}
 }
 
-// sniff returns the byte order of text that starts as UTF-16, or nil for UTF-8.
-func sniff(data []byte) (binary.ByteOrder, error) {
-	starts := func(prefix string) bool { return len(data) >= len(prefix) && string(data[:len(prefix)]) == prefix }
-	switch {
-	case starts("\x1f\x8b"):
-		return nil, job.ErrInvalid.Problem("", "expected UTF-8 text, got gzip; send it uncompressed")
-	case starts("\xff\xfe\x00\x00"), starts("\x00\x00"):
-		return nil, job.ErrInvalid.Problem("", "expected UTF-8 text, got UTF-32 or binary data")
-	case starts("\xff\xfe"), len(data) > 1 && data[1] == 0:
-		return binary.LittleEndian, nil
-	case starts("\xfe\xff"), starts("\x00"):
-		return binary.BigEndian, nil
-	}
-	return nil, nil
-}
-
-// fromUTF16 decodes up to the first character that is broken or not whole.
-func fromUTF16(data []byte, order binary.ByteOrder) (text, rest []byte) {
-	text = make([]byte, 0, len(data)/2)
-	for len(data) >= 2 {
-		r, size := rune(order.Uint16(data)), 2
-		if utf16.IsSurrogate(r) {
-			if len(data) < 4 {
-				break
-			}
-			if r, size = utf16.DecodeRune(r, rune(order.Uint16(data[2:]))), 4; r == utf8.RuneError {
-				break
-			}
-		}
-		text, data = utf8.AppendRune(text, r), data[size:]
-	}
-	return text, data
-}
-
-func blank(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 }
+// invalidf returns a problem with a text as a whole.
+func invalidf(format string, args ...any) error { return job.ErrInvalid.Problem("", format, args...) }

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -28,6 +29,15 @@ func (v Value) Queue() string { return v.name(job.CheckQueue) }
 // Tenant reads the name of a tenant. A whole number is read as its digits.
 func (v Value) Tenant() string { return v.identifier(job.CheckName) }
 
+// TenantWithin is Tenant for a token that may be bound to one. That one is then the default, and any other is forbidden.
+func (v Value) TenantWithin(bound string) string {
+	tenant := v.Tenant()
+	if bound != "" && tenant != "" && tenant != bound {
+		v.fail(job.ErrForbidden, "this token is bound to the tenant %q, and cannot name %q", bound, tenant)
+	}
+	return cmp.Or(bound, tenant)
+}
+
 // Key reads an idempotency key. A whole number is read as its digits.
 func (v Value) Key() string { return v.identifier(job.CheckKey) }
 
@@ -36,17 +46,19 @@ func (v Value) Labels() map[string]string {
 	if !v.Given() || !v.expect('{', "an object of names and text values") {
 		return nil
 	}
-	labels, seen, depth := map[string]string{}, map[string]bool{}, v.enter()
+	labels := map[string]string{}
+	seen := map[string]bool{} // also has the labels that are null
+	depth := v.enter()
 	v.json().ForEach(func(key, value gjson.Result) bool {
-		label := Value{doc: v.doc, raw: key.Raw, step: step{name: key.Str}, depth: depth}
-		name := label.Name()
-		label.raw = value.Raw
+		place := step{name: key.Str}
+		name := Value{doc: v.doc, raw: key.Raw, step: place, depth: depth}.Name()
+		label := Value{doc: v.doc, raw: value.Raw, step: place, depth: depth}
 		switch {
 		case seen[name]:
 			label.Refuse("this label is given more than once")
 		case strings.Contains(name, "="):
 			label.Refuse(`a label's name may not hold "="`)
-		case label.raw == `""`:
+		case label.Blank():
 			labels[name] = ""
 		case label.Given():
 			labels[name] = label.Key()
@@ -55,7 +67,7 @@ func (v Value) Labels() map[string]string {
 		if len(labels) > job.MaxLabels || len(seen) > maxMembers {
 			v.Refuse("expected at most %d labels, but there are more", job.MaxLabels)
 		}
-		return v.doc.fault == nil
+		return v.doc.problem == nil
 	})
 	return labels
 }
@@ -66,13 +78,14 @@ func (v Value) name(check func(string) error) string {
 	}
 	text := v.Text()
 	// Decoding would give different names the same U+FFFD.
-	if strings.Contains(text, string(unicode.ReplacementChar)) && halfPair(v.raw) {
+	if strings.Contains(text, string(unicode.ReplacementChar)) && hasLoneSurrogate(v.raw) {
 		v.Refuse(`expected valid UTF-8, but a \u escape is half of a surrogate pair`)
 	}
 	v.Check(check(text))
 	return text
 }
 
+// identifier is name for a field that may also be a whole number.
 func (v Value) identifier(check func(string) error) string {
 	if !v.Given() || v.startsWith('"') {
 		return v.name(check)
@@ -94,25 +107,30 @@ func unquote(raw string) string {
 	return gjson.Parse(raw).Str
 }
 
-// halfPair reports whether a valid JSON string has a surrogate escape without its partner.
-func halfPair(raw string) bool {
-	escape := func(i int) rune {
-		if !strings.HasPrefix(raw[i:], `\u`) {
-			return 0
-		}
-		n, _ := strconv.ParseUint(raw[i+2:i+6], 16, 16)
-		return rune(n)
-	}
+// hasLoneSurrogate reports whether a valid JSON string has a surrogate escape without its partner.
+func hasLoneSurrogate(raw string) bool {
 	for i := 0; i < len(raw); i++ {
 		if raw[i] != '\\' {
 			continue
 		}
-		if r := escape(i); utf16.IsSurrogate(r) {
-			if i += 6; utf16.DecodeRune(r, escape(i)) == unicode.ReplacementChar {
+		if first := unicodeEscape(raw[i:]); utf16.IsSurrogate(first) {
+			i += len(`\u0000`)
+			second := unicodeEscape(raw[i:])
+			if utf16.DecodeRune(first, second) == unicode.ReplacementChar {
 				return true
 			}
 		}
-		i++
+		i++ // the escaped character may be a backslash
 	}
 	return false
+}
+
+// unicodeEscape returns the value of the \uXXXX that starts valid JSON text, or 0 if there is none.
+func unicodeEscape(text string) rune {
+	hex, ok := strings.CutPrefix(text, `\u`)
+	if !ok {
+		return 0
+	}
+	n, _ := strconv.ParseUint(hex[:4], 16, 16)
+	return rune(n)
 }

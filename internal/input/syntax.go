@@ -25,27 +25,28 @@ func Compact(data []byte) ([]byte, error) {
 func compactText(text []byte) ([]byte, error) {
 	var compact bytes.Buffer
 	if json.Compact(&compact, text) != nil {
-		return nil, explain(text)
+		return nil, SyntaxError(text)
 	}
 	return compact.Bytes(), nil
 }
 
-// explain says where and why text is not JSON. It scans again, as json.Compact gives no offset.
-func explain(text []byte) error {
+// SyntaxError says where and why text is not JSON. It parses the text itself, since json.Compact gives no offset.
+func SyntaxError(text []byte) error {
 	var syntax *json.SyntaxError
 	if !errors.As(json.Unmarshal(text, new(json.RawMessage)), &syntax) {
-		return job.ErrInvalid.Problem("", "invalid JSON")
+		return invalidf("invalid JSON")
 	}
 	at, message := int(syntax.Offset)-1, syntax.Error()
-	// The scanner ends its input with a space of its own.
-	if strings.HasPrefix(message, "unexpected end") || strings.HasPrefix(message, "invalid character ' '") && text[at] != ' ' {
-		return job.ErrInvalid.Problem("", "invalid JSON at %s: it ends too soon; a closing quote, brace or bracket is missing", position(text, len(text)))
+	// The scanner feeds itself a space at the end of its input, and may complain of that.
+	endsInToken := strings.HasPrefix(message, "invalid character ' '") && text[at] != ' '
+	if endsInToken || strings.HasPrefix(message, "unexpected end") {
+		return invalidf("invalid JSON at %s: it ends too soon; a closing quote, brace or bracket is missing", position(text, len(text)))
 	}
-	return job.ErrInvalid.Problem("", "invalid JSON at %s: %s", position(text, at), cause(text, at, message))
+	return invalidf("invalid JSON at %s: %s", position(text, at), likelyMistake(text, at, message))
 }
 
-// cause guesses the slip behind the scanner's message about the byte at an offset.
-func cause(text []byte, at int, message string) string {
+// likelyMistake guesses what lies behind the scanner's message about the byte at an offset.
+func likelyMistake(text []byte, at int, message string) string {
 	r, _ := utf8.DecodeRune(text[at:])
 	before := bytes.TrimSpace(text[:at])
 	says := func(words string) bool { return strings.Contains(message, words) }
@@ -80,7 +81,7 @@ func cause(text []byte, at int, message string) string {
 		return "a comma is missing"
 	case len(before) == 0 && unicode.IsLetter(r):
 		return `expected JSON such as {"name":"value"}, not a form, YAML or plain text`
-	case says("in literal") || says("beginning of value") && unicode.IsLetter(r):
+	case says("in literal"), says("beginning of value") && unicode.IsLetter(r):
 		return "text needs double quotes; the only bare words are true, false and null, in lower case"
 	case r >= utf8.RuneSelf:
 		return fmt.Sprintf("unexpected %q", r)

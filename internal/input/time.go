@@ -3,6 +3,7 @@ package input
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,7 +22,7 @@ func (v Value) Duration() time.Duration {
 		v.Refuse(`expected a duration such as "30s", got %s`, v.describe())
 		return 0
 	}
-	d, err := job.ParseDuration(v.word())
+	d, err := job.ParseDuration(v.text())
 	v.Check(err)
 	if d > Horizon {
 		v.Refuse("expected at most 100 years, got %s", v.describe())
@@ -35,7 +36,7 @@ func (v Value) Time(zone *time.Location) time.Time {
 	if !v.Given() {
 		return time.Time{}
 	}
-	t, err := ParseTime(v.word(), zone)
+	t, err := ParseTime(v.text(), zone)
 	v.Check(err)
 	if err == nil && time.Until(t).Abs() > Horizon {
 		v.Refuse("expected a time within 100 years of now, got %s", v.describe())
@@ -49,7 +50,7 @@ func (v Value) Time(zone *time.Location) time.Time {
 func ParseTime(text string, zone *time.Location) (time.Time, error) {
 	t, err := parseTime(strings.TrimSpace(text), zone)
 	if err != nil {
-		return time.Time{}, fmt.Errorf("%q %w", clip(text), err)
+		return time.Time{}, fmt.Errorf("%q %w", truncate(text), err)
 	}
 	return t, nil
 }
@@ -77,7 +78,7 @@ func parseTime(s string, zone *time.Location) (time.Time, error) {
 	}
 	rest := strings.TrimSpace(s[dateEnd+1:])
 	suffix := strings.TrimLeft(rest, "0123456789:.,")
-	clock, ok := parseClock(rest[:len(rest)-len(suffix)])
+	clock, ok := parseClock(strings.TrimSuffix(rest, suffix))
 	if !ok {
 		return time.Time{}, errors.New("has no valid time of day; expected 00:00 to 23:59:59")
 	}
@@ -91,54 +92,70 @@ func parseTime(s string, zone *time.Location) (time.Time, error) {
 	return day.Add(clock - offset), nil
 }
 
-// parseClock reads a time of day. A leap second runs into the next minute.
+// parseClock reads a time of day: H:MM, H:MM:SS or H:MM:SS.fraction. A leap second runs into the next minute.
 func parseClock(s string) (time.Duration, bool) {
-	s, fraction, fractional := strings.Cut(strings.Replace(s, ",", ".", 1), ".")
+	s, fraction, hasFraction := strings.Cut(strings.Replace(s, ",", ".", 1), ".")
+	if hasFraction && !isDigits(fraction) {
+		return 0, false
+	}
 	hh, s, _ := strings.Cut(s, ":")
-	mm, ss, withSeconds := strings.Cut(s, ":")
+	mm, ss, hasSeconds := strings.Cut(s, ":")
 	if len(hh) == 1 {
 		hh = "0" + hh
 	}
-	if !withSeconds && !fractional {
+	if !hasSeconds && !hasFraction {
 		ss = "00"
 	}
-	hour, minute, second := twoDigits(hh), twoDigits(mm), twoDigits(ss)
-	if hour > 23 || minute > 59 || second > 60 || fractional && (fraction == "" || strings.Trim(fraction, "0123456789") != "") {
-		return 0, false
-	}
-	clock, unit := time.Duration(hour*3600+minute*60+second)*time.Second, time.Second
-	for _, digit := range fraction {
-		if unit /= 10; unit == 0 && digit != '0' {
-			return clock + 1, true // a job must not run early, even by this little
-		}
-		clock += time.Duration(digit-'0') * unit
-	}
-	return clock, true
+	hour, hourOK := twoDigits(hh, 23)
+	minute, minuteOK := twoDigits(mm, 59)
+	second, secondOK := twoDigits(ss, 60)
+	clock := time.Duration(hour*3600+minute*60+second)*time.Second + parseFraction(fraction)
+	return clock, hourOK && minuteOK && secondOK
 }
 
+// parseFraction reads the digits after a decimal point. It rounds up to a nanosecond, since a job must not run early.
+func parseFraction(digits string) time.Duration {
+	var fraction time.Duration
+	unit := time.Second
+	for _, digit := range digits {
+		unit /= 10
+		if unit == 0 && digit != '0' {
+			return fraction + time.Nanosecond
+		}
+		fraction += time.Duration(digit-'0') * unit
+	}
+	return fraction
+}
+
+// parseOffset reads Z, UTC, +05, +0530 or +05:30.
 func parseOffset(s string) (time.Duration, bool) {
 	switch s {
 	case "Z", "UTC", "GMT", "+0000 UTC":
 		return 0, true
 	}
-	if len(s) < 3 || s[0] != '+' && s[0] != '-' {
+	if len(s) < len("+05") || !strings.ContainsAny(s[:1], "+-") {
 		return 0, false
 	}
-	hours, minutes := twoDigits(s[1:3]), 0
-	if len(s) > 3 {
-		minutes = twoDigits(strings.TrimPrefix(s[3:], ":"))
+	sign, hh, mm := s[0], s[1:3], "00"
+	if len(s) > len("+05") {
+		mm = strings.TrimPrefix(s[3:], ":")
 	}
+	hours, hoursOK := twoDigits(hh, 23)
+	minutes, minutesOK := twoDigits(mm, 59)
 	offset := time.Duration(hours*60+minutes) * time.Minute
-	if s[0] == '-' {
+	if sign == '-' {
 		offset = -offset
 	}
-	return offset, hours <= 23 && minutes <= 59
+	return offset, hoursOK && minutesOK
 }
 
-// twoDigits returns their value, or 100 for anything else.
-func twoDigits(s string) int {
-	if len(s) != 2 || s[0]-'0' > 9 || s[1]-'0' > 9 {
-		return 100
+// twoDigits reads exactly two digits, whose value is at most limit.
+func twoDigits(s string, limit int) (int, bool) {
+	if len(s) != 2 || !isDigits(s) {
+		return 0, false
 	}
-	return int(s[0]-'0')*10 + int(s[1]-'0')
+	n, _ := strconv.Atoi(s)
+	return n, n <= limit
 }
+
+func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }

@@ -8,8 +8,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/input"
 )
 
-func parseIn(t *testing.T, text, zoneName string) (time.Time, error) {
-	t.Helper()
+func parseIn(text, zoneName string) (time.Time, error) {
 	if zoneName == "" {
 		return input.ParseTime(text, nil)
 	}
@@ -20,9 +19,9 @@ func parseIn(t *testing.T, text, zoneName string) (time.Time, error) {
 	return input.ParseTime(text, zone)
 }
 
-func TestTimesAreReadAsPeopleWriteThem(t *testing.T) {
+func TestParseTime_ReadsWhatPeopleWrite(t *testing.T) {
 	t.Parallel()
-	for _, c := range [][3]string{
+	for _, c := range []struct{ text, zone, want string }{
 		{"2030-01-31t09:00:00z", "", "2030-01-31T09:00:00Z"},
 		{" 2030-01-31 9:00 UTC ", "", "2030-01-31T09:00:00Z"},
 		{"2030-01-31 09:00:00 +0000 UTC", "", "2030-01-31T09:00:00Z"},
@@ -38,15 +37,15 @@ func TestTimesAreReadAsPeopleWriteThem(t *testing.T) {
 		{"2030-10-27 03:00", "Europe/Berlin", "2030-10-27T02:00:00Z"},
 		{"2030-10-27 02:30+01:00", "Europe/Berlin", "2030-10-27T01:30:00Z"},
 	} {
-		if got, err := parseIn(t, c[0], c[1]); err != nil || got.Format(time.RFC3339Nano) != c[2] {
-			t.Errorf("%q: got %v, %v", c, got, err)
+		if got, err := parseIn(c.text, c.zone); err != nil || got.Format(time.RFC3339Nano) != c.want {
+			t.Errorf("%q in %q: got %v, %v; want %q", c.text, c.zone, got, err, c.want)
 		}
 	}
 }
 
-func TestTimesWithoutOneMeaningAreRefused(t *testing.T) {
+func TestParseTime_RefusesWhatHasNoSingleMeaning(t *testing.T) {
 	t.Parallel()
-	for _, c := range [][3]string{
+	for _, c := range []struct{ text, zone, want string }{
 		{"2030-01-31T09:00:00", "", "no offset"},
 		{"1896080400", "", "bare number"},
 		{"01/02/2030 09:00", "UTC", "is not a time"},
@@ -65,8 +64,8 @@ func TestTimesWithoutOneMeaningAreRefused(t *testing.T) {
 		{"2030-01-31 09:00", "localtime", "IANA zone"},
 		{"2030-01-31 09:00", "Europe/Atlantis", "IANA zone"},
 	} {
-		if got, err := parseIn(t, c[0], c[1]); err == nil || !strings.Contains(err.Error(), c[2]) {
-			t.Errorf("%q: got %v, %v", c, got, err)
+		if got, err := parseIn(c.text, c.zone); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q in %q: got %v, %v; want %q", c.text, c.zone, got, err, c.want)
 		}
 	}
 }

@@ -12,14 +12,14 @@ import (
 	"github.com/ninesharp/ninesharp/internal/nesting"
 )
 
-// Value is a field or an item. Its methods record a fault if it is not what
-// they read, and return the zero value then, or when it is not given.
+// Value is a field of an object or an item of a list. Each method that reads it returns
+// the zero value if it is not given, and records an error if it is of the wrong type.
 type Value struct {
-	doc   *document
-	raw   string // compact JSON; empty when missing
-	at    int    // where raw is in doc.compact
-	step  step
-	depth int // how much of doc.path leads to its parent; -1 at the root
+	doc    *document
+	raw    string // compact JSON; empty when missing
+	offset int    // where raw is in doc.compact
+	step   step
+	depth  int // how much of doc.path leads to its parent; -1 at the root
 }
 
 // Given reports whether the value is there and is not null.
@@ -34,7 +34,7 @@ func (v Value) Blank() bool { return v.raw == `""` }
 // Raw returns the value's compact JSON, unchecked, or "" if it is missing.
 func (v Value) Raw() string { return v.raw }
 
-// Refuse records that the value is invalid, unless there is an earlier fault.
+// Refuse records that the value is invalid, unless there is an earlier error.
 func (v Value) Refuse(format string, args ...any) { v.fail(job.ErrInvalid, format, args...) }
 
 // Check refuses the value if err is not nil.
@@ -45,14 +45,14 @@ func (v Value) Check(err error) {
 }
 
 func (v Value) fail(code job.Code, format string, args ...any) {
-	if v.doc.fault != nil {
+	if v.doc.problem != nil {
 		return
 	}
 	var field string
 	if v.depth >= 0 {
-		field = spell(append(slices.Clone(v.doc.path[:v.depth]), v.step))
+		field = formatPath(append(slices.Clone(v.doc.path[:v.depth]), v.step))
 	}
-	v.doc.fault = code.Problem(field, format, args...)
+	v.doc.problem = code.Problem(field, format, args...)
 }
 
 // Bool reads true or false, also as text in any case, or as 1 or 0.
@@ -60,7 +60,7 @@ func (v Value) Bool() bool {
 	if !v.Given() {
 		return false
 	}
-	b, err := strconv.ParseBool(strings.ToLower(v.word()))
+	b, err := strconv.ParseBool(strings.ToLower(v.text()))
 	if err != nil {
 		v.Refuse("expected true or false, got %s", v.describe())
 	}
@@ -86,11 +86,13 @@ func (v Value) Int(low, high int64) int64 {
 	return int64(n)
 }
 
+// number reports ok for a value that is not given.
 func (v Value) number(low, high float64) (n float64, ok bool) {
 	if !v.Given() {
 		return 0, true
 	}
-	word := v.word()
+	word := v.text()
+	// ParseFloat would also take NaN, Inf and hexadecimal.
 	if len(word) > 40 || strings.Trim(word, "0123456789.+-eE") != "" {
 		return 0, false
 	}
@@ -106,7 +108,7 @@ func Enum[T ~string](v Value, choices ...T) T {
 	if !v.Given() {
 		return ""
 	}
-	word := v.word()
+	word := v.text()
 	for _, choice := range choices {
 		if strings.EqualFold(word, string(choice)) {
 			return choice
@@ -116,12 +118,12 @@ func Enum[T ~string](v Value, choices ...T) T {
 	for i, choice := range choices {
 		names[i] = string(choice)
 	}
-	v.Refuse("expected %s, got %s", either(names), v.describe())
+	v.Refuse("expected %s, got %s", listChoices(names), v.describe())
 	return ""
 }
 
-// JSON returns the value as it was sent, less the space between tokens. It is
-// too large beyond limit bytes. The result shares memory with the whole document.
+// JSON returns the value as it was sent, less the space between tokens. More than
+// limit bytes is ErrTooLarge. The result shares memory with the whole document.
 func (v Value) JSON(limit int) []byte {
 	switch {
 	case !v.Given():
@@ -133,8 +135,8 @@ func (v Value) JSON(limit int) []byte {
 		v.Refuse("expected JSON nested at most %d levels deep", job.MaxDepth)
 		return nil
 	}
-	end := v.at + len(v.raw)
-	return v.doc.compact[v.at:end:end]
+	end := v.offset + len(v.raw)
+	return v.doc.compact[v.offset:end:end]
 }
 
 // Len counts the items of a list, up to limit.
@@ -157,23 +159,23 @@ func (v Value) Batch(read func(Object)) {
 	v.each(job.MaxBatch, job.ErrTooLarge, func(item Value) { item.Object(read) })
 }
 
-func (v Value) each(limit int, beyond job.Code, read func(Value)) {
+func (v Value) each(limit int, tooMany job.Code, read func(Value)) {
 	if !v.Given() || !v.expect('[', "a list") {
 		return
 	}
 	item := Value{doc: v.doc, depth: v.enter()}
 	v.json().ForEach(func(_, value gjson.Result) bool {
-		item.raw, item.at = value.Raw, value.Index
+		item.raw, item.offset = value.Raw, value.Index
 		item.step.item++
 		switch {
 		case item.step.item > limit:
-			v.fail(beyond, "expected at most %d items, but there are more", limit)
+			v.fail(tooMany, "expected at most %d items, but there are more", limit)
 		case item.Null():
 			item.Refuse("expected an item, got null")
 		default:
 			read(item)
 		}
-		return v.doc.fault == nil
+		return v.doc.problem == nil
 	})
 }
 
@@ -186,11 +188,12 @@ func (v Value) enter() int {
 }
 
 func (v Value) json() gjson.Result {
-	return gjson.Result{Type: gjson.JSON, Raw: v.raw, Index: v.at}
+	return gjson.Result{Type: gjson.JSON, Raw: v.raw, Index: v.offset}
 }
 
 func (v Value) startsWith(first byte) bool { return v.raw != "" && v.raw[0] == first }
 
+// expect records an error unless the value's JSON starts with the byte that marks its type.
 func (v Value) expect(first byte, what string) bool {
 	if !v.startsWith(first) {
 		v.Refuse("expected %s, got %s", what, v.describe())
@@ -199,14 +202,15 @@ func (v Value) expect(first byte, what string) bool {
 	return true
 }
 
-// word returns a string's content without the space around it, or any other value's JSON.
-func (v Value) word() string {
+// text returns a string's content without the space around it, or any other value's JSON.
+func (v Value) text() string {
 	if v.startsWith('"') {
 		return strings.TrimSpace(unquote(v.raw))
 	}
 	return v.raw
 }
 
+// describe names the value for the "got" of a message.
 func (v Value) describe() string {
 	switch {
 	case v.raw == "":
@@ -216,7 +220,7 @@ func (v Value) describe() string {
 	case v.startsWith('['):
 		return "a list"
 	case v.startsWith('"'):
-		return strconv.Quote(clip(unquote(v.raw)))
+		return strconv.Quote(truncate(unquote(v.raw)))
 	}
-	return clip(v.raw)
+	return truncate(v.raw)
 }

@@ -15,7 +15,8 @@ func (v Value) Zone() *time.Location {
 	if !v.Given() {
 		return nil
 	}
-	name, d := v.Text(), v.doc
+	name := v.Text()
+	d := v.doc
 	if zone := d.zones[name]; zone != nil {
 		return zone
 	}
@@ -28,7 +29,7 @@ func (v Value) Zone() *time.Location {
 	return zone
 }
 
-// LoadZone returns an IANA zone, such as Europe/Berlin or UTC, forgiving the usual slips of case.
+// LoadZone returns an IANA zone, such as Europe/Berlin or UTC, forgiving wrong letter case and spaces for underscores.
 func LoadZone(name string) (*time.Location, error) {
 	typed := strings.ReplaceAll(strings.TrimSpace(name), " ", "_")
 	switch strings.ToUpper(typed) {
@@ -36,24 +37,34 @@ func LoadZone(name string) (*time.Location, error) {
 		return time.UTC, nil
 	case "EST", "MST":
 		return nil, fmt.Errorf(`%q is ambiguous: as a zone it has no summer time; name a place, such as "America/New_York" or "America/Denver"`, typed)
-	case "", "LOCAL", "FACTORY":
-	default:
-		for _, spelling := range []string{clip(typed), titleCase(clip(typed))} {
-			// Lower case at the start is a system's own file, such as localtime. Only a file system forgives a//b.
-			if zone, err := time.LoadLocation(spelling); err == nil && unicode.IsUpper(rune(spelling[0])) && path.Clean(spelling) == spelling {
-				return zone, nil
-			}
+	}
+	for _, candidate := range []string{typed, titleCase(typed)} {
+		if !isPortableZoneName(candidate) {
+			continue
+		}
+		if zone, err := time.LoadLocation(candidate); err == nil {
+			return zone, nil
 		}
 	}
-	return nil, fmt.Errorf(`expected an IANA zone such as "Europe/Berlin", "America/New_York" or "UTC", got %q`, clip(name))
+	return nil, fmt.Errorf(`expected an IANA zone such as "Europe/Berlin", "America/New_York" or "UTC", got %q`, truncate(name))
 }
 
+// isPortableZoneName rules out what time.LoadLocation takes and another machine might read differently:
+// the local zone, a system's own files such as localtime, and paths such as Europe//Berlin.
+func isPortableZoneName(name string) bool {
+	if name == "" || len(name) > 64 || strings.EqualFold(name, "Local") || strings.EqualFold(name, "Factory") {
+		return false
+	}
+	return unicode.IsUpper(rune(name[0])) && path.Clean(name) == name
+}
+
+// titleCase turns america/new_york into America/New_York.
 func titleCase(name string) string {
 	previous := '/'
 	return strings.Map(func(r rune) rune {
-		starts := !unicode.IsLetter(previous)
+		startsWord := !unicode.IsLetter(previous)
 		previous = r
-		if starts {
+		if startsWord {
 			return unicode.ToUpper(r)
 		}
 		return unicode.ToLower(r)
@@ -69,17 +80,19 @@ func inZone(wall time.Time, zone *time.Location) (time.Time, error) {
 		_, seconds := t.In(zone).Zone()
 		return time.Duration(seconds) * time.Second
 	}
+	showsWall := func(t time.Time) bool { return t.Add(offsetAt(t)).Equal(wall) }
+
+	// The candidates use the offsets of a day before and a day after, which differ if the clocks change in between.
 	const day = 24 * time.Hour
-	before, after := wall.Add(-day), wall.Add(day)
-	first, second := wall.Add(-offsetAt(before)), wall.Add(-offsetAt(after))
-	firstShows, secondShows := first.Add(offsetAt(first)).Equal(wall), second.Add(offsetAt(second)).Equal(wall)
+	first := wall.Add(-offsetAt(wall.Add(-day)))
+	second := wall.Add(-offsetAt(wall.Add(day)))
 	switch {
-	case firstShows && secondShows && !first.Equal(second):
+	case showsWall(first) && showsWall(second) && !first.Equal(second):
 		return time.Time{}, fmt.Errorf("happens twice in %s, as the clocks go back; end it with %s for the first time or %s for the second",
 			zone, first.In(zone).Format("-07:00"), second.In(zone).Format("-07:00"))
-	case firstShows:
+	case showsWall(first):
 		return first, nil
-	case secondShows:
+	case showsWall(second):
 		return second, nil
 	}
 	return time.Time{}, fmt.Errorf("does not exist in %s, as the clocks go forward over it; choose another time, such as %s",

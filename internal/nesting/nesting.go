@@ -5,23 +5,28 @@ import "github.com/ninesharp/ninesharp/api/job"
 
 // TooDeep reports whether valid JSON nests more than job.MaxDepth levels.
 func TooDeep[T ~string | ~[]byte](raw T) bool {
-	if len(raw) <= 2*job.MaxDepth {
+	if len(raw) <= 2*job.MaxDepth { // each level takes two brackets
 		return false
 	}
-	depth, quoted := 0, false
+	depth := 0
+	inString := false
 	for i := 0; i < len(raw); i++ {
-		switch c := raw[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			if depth++; depth > job.MaxDepth {
+		switch raw[i] {
+		case '\\':
+			i++ // skip the escaped character
+		case '"':
+			inString = !inString
+		case '{', '[':
+			if !inString {
+				depth++
+			}
+			if depth > job.MaxDepth {
 				return true
 			}
-		case c == '}' || c == ']':
-			depth--
+		case '}', ']':
+			if !inString {
+				depth--
+			}
 		}
 	}
 	return false

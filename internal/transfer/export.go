@@ -1,5 +1,5 @@
 // Package transfer writes and reads export files, and carries their records from and to a node.
-// docs/backup.md describes the format. What a record means is the node's business.
+// docs/backup.md describes the format. Only the node interprets a record.
 package transfer
 
 import (
@@ -29,7 +29,7 @@ const (
 type Counts struct {
 	Jobs      int `json:"jobs"`
 	Schedules int `json:"schedules"`
-	Records   int `json:"records"` // of every sort
+	Records   int `json:"records"` // jobs and schedules included
 }
 
 func (c *Counts) add(record []byte) {
@@ -41,13 +41,14 @@ func (c *Counts) add(record []byte) {
 	}
 }
 
-// Progress hears how many jobs are done, of about how many.
+// Progress is told how many jobs are done, of about how many.
 type Progress func(done, total int)
 
-// Export writes all that a node's store keeps. If it fails, what it wrote has no last line, and will not pass for whole.
+// Export writes all that a node's store keeps. If it fails, what it wrote lacks the last line, so an import refuses it.
 func Export(ctx context.Context, node *client.Client, w io.Writer, progress Progress) (counts Counts, err error) {
 	out := bufio.NewWriterSize(w, 64<<10) // keeps its first error for Flush
-	for cursor, first := "", true; first || cursor != ""; first = false {
+	cursor := ""
+	for {
 		page, err := node.Export(ctx, cursor)
 		if err != nil {
 			return counts, err
@@ -55,7 +56,7 @@ func Export(ctx context.Context, node *client.Client, w io.Writer, progress Prog
 		if got := gjson.GetBytes(page.Header, "version").Int(); got != version {
 			return counts, fmt.Errorf("the node exports version %d, and this program writes version %d; use the node's own release", got, version)
 		}
-		if first {
+		if cursor == "" {
 			writeLine(out, fmt.Appendf(nil, `{%q:%s}`, headerName, []byte(page.Header)))
 		}
 		for _, record := range page.Records {
@@ -65,14 +66,17 @@ func Export(ctx context.Context, node *client.Client, w io.Writer, progress Prog
 		if err := out.Flush(); err != nil {
 			return counts, err
 		}
-		cursor = page.Next
 		progress(counts.Jobs, int(gjson.GetBytes(page.Header, "jobs").Int()))
+		if page.Next == "" {
+			break
+		}
+		cursor = page.Next
 	}
 	writeLine(out, fmt.Appendf(nil, `{%q:{"records":%d}}`, endName, counts.Records))
 	return counts, out.Flush()
 }
 
-// writeLine adds its checksum to a compact object.
+// writeLine writes a compact object, with its checksum as a last field.
 func writeLine(w io.Writer, record []byte) {
 	fmt.Fprintf(w, "%s,%q:%q}\n", record[:len(record)-1], crcName, checksum(record))
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// WriteFile gives path what write writes, compressed if the name ends in .gz. Whatever goes wrong,
-// the path holds either what it did before or all of the new. Only its owner can read it.
+// WriteFile replaces a file atomically with what write writes, compressed if the name ends in .gz.
+// Only the file's owner can read it.
 func WriteFile(path string, write func(io.Writer) error) error {
 	if strings.HasSuffix(strings.ToLower(path), ".gz") {
 		write = compressed(write)
@@ -26,10 +26,16 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
+	return replaceFile(path, write)
+}
+
+func replaceFile(path string, write func(io.Writer) error) error {
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.partial")
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		// The temporary name would mean nothing to the user.
 		return &fs.PathError{Op: "write in", Path: filepath.Dir(path), Err: failed.Err}
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer os.Remove(file.Name())

@@ -12,7 +12,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-// A node knows a repeated import by its batches, so a file must always be cut in the same places.
+// A node recognises a repeated import by its batches, so these limits must not change.
 const (
 	batchRecords = 500
 	batchBytes   = 2 << 20
@@ -33,7 +33,7 @@ type Importer struct {
 	// Again is as in client.ImportBatch.
 	Again    bool
 	Progress Progress
-	// Conflict hears of each record that is left out.
+	// Conflict is called for each record that is left out.
 	Conflict func(line int, detail string)
 }
 
@@ -48,64 +48,92 @@ func (im Importer) Import(ctx context.Context, file io.Reader) (Result, error) {
 	return im.run(ctx, file, false)
 }
 
-func (im Importer) run(ctx context.Context, file io.Reader, check bool) (result Result, err error) {
+func (im Importer) run(ctx context.Context, file io.Reader, checkOnly bool) (result Result, err error) {
 	r, err := newReader(file)
 	if err != nil {
 		return result, err
 	}
-	for end := false; !end; {
-		batch := client.ImportBatch{Header: json.RawMessage(r.header.value.Raw), Again: im.Again, Check: check}
-		var numbers []int
-		for read, bytes := 0, 0; read < batchRecords && bytes < batchBytes; read++ {
-			l, err := r.next()
-			if end = errors.Is(err, io.EOF); end {
-				break
-			} else if err != nil {
-				return result, err
-			}
-			if bytes += len(l.record); !check || !l.crc.Exists() {
-				batch.Records, numbers = append(batch.Records, l.record), append(numbers, l.number)
-			}
+	totalJobs := int(r.header.value.Get("jobs").Int())
+	for {
+		b, err := im.readBatch(r, checkOnly)
+		if err != nil {
+			return result, err
 		}
-		if batch.End = end; !check || len(numbers) > 0 {
-			answer, err := im.Node.Import(ctx, batch)
+		if !checkOnly || len(b.Records) > 0 {
+			answer, err := im.Node.Import(ctx, b.ImportBatch)
 			if err != nil {
-				return result, blame(err, r.header.number, numbers)
+				return result, b.addLine(err, r.header.number)
 			}
-			im.tally(&result, answer, numbers)
+			im.addAnswer(&result, answer, b)
 		}
-		if result.Counts = r.counts; !end && ctx.Err() != nil {
-			return result, ctx.Err()
+		result.Counts = r.counts
+		im.Progress(r.counts.Jobs, totalJobs)
+		if b.End {
+			return result, nil
 		}
-		im.Progress(r.counts.Jobs, int(r.header.value.Get("jobs").Int()))
+		if err := ctx.Err(); err != nil {
+			return result, err
+		}
 	}
-	return result, nil
 }
 
-func (im Importer) tally(result *Result, answer client.ImportResult, numbers []int) {
+// batch is one request's records, and the line of each.
+type batch struct {
+	client.ImportBatch
+	lines []int
+}
+
+// readBatch leaves out of a check the records that their checksum has already proved.
+func (im Importer) readBatch(r *reader, checkOnly bool) (batch, error) {
+	b := batch{ImportBatch: client.ImportBatch{Header: json.RawMessage(r.header.value.Raw), Again: im.Again, Check: checkOnly}}
+	size := 0
+	for count := 0; count < batchRecords && size < batchBytes; count++ {
+		l, err := r.next()
+		if errors.Is(err, io.EOF) {
+			b.End = true
+			break
+		}
+		if err != nil {
+			return b, err
+		}
+		size += len(l.record)
+		if checkOnly && l.crc.Exists() {
+			continue
+		}
+		b.Records = append(b.Records, l.record)
+		b.lines = append(b.lines, l.number)
+	}
+	return b, nil
+}
+
+func (b batch) has(index int) bool { return 0 <= index && index < len(b.lines) }
+
+// addLine names the line of the record, or of the header, that the node refused.
+func (b batch) addLine(err error, headerLine int) error {
+	problem, ok := errors.AsType[*job.Problem](err)
+	if !ok {
+		return err
+	}
+	record, field, _ := strings.Cut(problem.Field, ".")
+	line := headerLine
+	if record != "header" {
+		var index int
+		if _, scanErr := fmt.Sscanf(record, "records[%d]", &index); scanErr != nil || !b.has(index) {
+			return err
+		}
+		line = b.lines[index]
+	}
+	return fmt.Errorf("line %d is not valid: %s", line, problem.Code.Problem(field, "%s", problem.Detail).Error())
+}
+
+func (im Importer) addAnswer(result *Result, answer client.ImportResult, b batch) {
 	result.Imported += answer.Imported
 	result.Present += answer.Present
 	result.Earlier += answer.Earlier
 	result.Conflicts += len(answer.Conflicts)
 	for _, conflict := range answer.Conflicts {
-		if 0 <= conflict.Index && conflict.Index < len(numbers) {
-			im.Conflict(numbers[conflict.Index], conflict.Detail)
+		if b.has(conflict.Index) {
+			im.Conflict(b.lines[conflict.Index], conflict.Detail)
 		}
 	}
-}
-
-// blame names the line of a record that the node refused.
-func blame(err error, header int, numbers []int) error {
-	p, refused := errors.AsType[*job.Problem](err)
-	if !refused {
-		return err
-	}
-	place, field, _ := strings.Cut(p.Field, ".")
-	number, index := header, 0
-	if _, scanErr := fmt.Sscanf(place, "records[%d]", &index); scanErr == nil && 0 <= index && index < len(numbers) {
-		number = numbers[index]
-	} else if place != "header" {
-		return err
-	}
-	return fmt.Errorf("line %d is not valid: %s", number, p.Code.Problem(field, "%s", p.Detail).Error())
 }

@@ -19,7 +19,7 @@ import (
 // line is one record of a file.
 type line struct {
 	number int
-	name   string
+	name   string // of its one field: job, schedule and so on
 	value  gjson.Result
 	record []byte // compact, and without its checksum
 	crc    gjson.Result
@@ -27,7 +27,7 @@ type line struct {
 
 // reader reads a file's records, and makes sure that they are all there and as they were written.
 type reader struct {
-	lines  *lines
+	lines  *lineScanner
 	number int // of the last line read
 	header line
 	counts Counts
@@ -35,65 +35,79 @@ type reader struct {
 
 func newReader(file io.Reader) (*reader, error) {
 	r := &reader{}
-	var err error
-	if r.lines, err = newLines(file); err != nil {
+	lines, err := newLineScanner(file)
+	if err != nil {
 		return nil, r.explain(err)
 	}
-	r.header, err = r.parse()
-	switch got := gjson.GetBytes(bytes.TrimLeft(r.lines.Bytes(), "\ufeff"), headerName+".version"); {
-	case got.Int() > version: // whose lines may have another form
-		return nil, fmt.Errorf("it is of version %d, and this ninesharp reads up to version %d; use a newer release", got.Int(), version)
+	r.lines = lines
+	return r, r.readHeader()
+}
+
+func (r *reader) readHeader() error {
+	header, err := r.readLine()
+	text := bytes.TrimLeft(r.lines.Bytes(), "\ufeff")
+	// The version is checked before the line's error, since a newer one may have lines of another form.
+	fileVersion := gjson.GetBytes(text, headerName+".version").Int()
+	mayBeHeader := header.name == headerName || bytes.Contains(text, []byte(headerName))
+	switch {
+	case fileVersion > version:
+		return fmt.Errorf("it is of version %d, and this ninesharp reads up to version %d; use a newer release", fileVersion, version)
 	case errors.Is(err, io.EOF):
-		return nil, errors.New("it is empty")
-	case r.header.name != headerName && !bytes.Contains(r.lines.Bytes(), []byte(headerName)) && r.lines.Err() == nil:
-		return nil, fmt.Errorf(`it is not an export, or has lost its start: expected line %d to be one object with the field %q`, r.number, headerName)
+		return errors.New("it is empty")
+	case !mayBeHeader && r.lines.Err() == nil:
+		return fmt.Errorf(`it is not an export, or has lost its start: expected line %d to be one object with the field %q`, r.number, headerName)
 	case err != nil:
-		return nil, err
-	case r.header.name != headerName:
-		return nil, damaged(r.number, "expected it to start {%q:", headerName)
+		return err
+	case header.name != headerName:
+		return damagedError(r.number, "expected it to start {%q:", headerName)
 	}
-	return r, r.header.verify()
+	r.header = header
+	return header.verify()
 }
 
 // next returns io.EOF only after the last line of a whole file.
 func (r *reader) next() (line, error) {
-	l, err := r.parse()
+	l, err := r.readLine()
 	if errors.Is(err, io.EOF) {
 		return l, fmt.Errorf(`it is truncated: it ends at line %d, and the last line of an export has the field %q`, r.number, endName)
 	}
-	if err == nil {
-		err = l.verify()
-	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return l, err
-	case l.name == headerName:
+	}
+	if err := l.verify(); err != nil {
+		return l, err
+	}
+	switch l.name {
+	case headerName:
 		return l, fmt.Errorf("it is truncated: another export starts at line %d, before the first has ended", l.number)
-	case l.name == endName:
-		return l, r.end(l)
+	case endName:
+		return l, r.checkEnd(l)
 	}
 	r.counts.add(l.record)
 	return l, nil
 }
 
-func (r *reader) end(l line) error {
-	if written := l.value.Get("records"); written.Exists() && written.Int() != int64(r.counts.Records) {
+// checkEnd returns io.EOF if the last line counts the records right and nothing follows it.
+func (r *reader) checkEnd(l line) error {
+	written := l.value.Get("records")
+	if written.Exists() && written.Int() != int64(r.counts.Records) {
 		return fmt.Errorf(`it is damaged: line %d says that %d records were written, and %d come before it; if lines were taken out on purpose, make it {%q:{}}`,
 			l.number, written.Int(), r.counts.Records, endName)
 	}
-	_, err := r.parse()
-	if errors.Is(err, io.EOF) || err != nil && r.lines.Err() != nil {
+	_, err := r.readLine()
+	readFailed := err != nil && r.lines.Err() != nil
+	if readFailed || errors.Is(err, io.EOF) {
 		return err
 	}
 	return fmt.Errorf("line %d follows the end of the export; import each export from a file of its own", r.number)
 }
 
-// parse reads the next line that is not blank.
-func (r *reader) parse() (line, error) {
+// readLine reads the next line that is not blank.
+func (r *reader) readLine() (line, error) {
 	for r.lines.Scan() {
 		r.number++
 		if len(bytes.TrimSpace(bytes.TrimLeft(r.lines.Bytes(), "\ufeff"))) > 0 {
-			return r.parseText(r.lines.Bytes())
+			return r.parseLine(r.lines.Bytes())
 		}
 	}
 	if err := r.lines.Err(); err != nil {
@@ -102,29 +116,32 @@ func (r *reader) parse() (line, error) {
 	return line{}, io.EOF
 }
 
-func (r *reader) parseText(text []byte) (line, error) {
+func (r *reader) parseLine(text []byte) (line, error) {
 	compact, err := input.Compact(text)
 	switch {
 	case err != nil && r.lines.Err() != nil:
 		return line{}, r.explain(r.lines.Err())
-	case err != nil && r.lines.unended:
+	case err != nil && r.lines.unterminated:
 		return line{}, fmt.Errorf("it is truncated: it breaks off in line %d", r.number)
 	case err != nil:
-		return line{}, damaged(r.number, "%s", strings.Replace(err.Error(), "line 1, ", "", 1))
+		return line{}, damagedError(r.number, "%s", strings.Replace(err.Error(), "line 1, ", "", 1))
 	}
-	l, members := line{number: r.number}, 0
+	l := line{number: r.number}
+	fields := 0 // other than the checksum
 	if compact[0] == '{' {
 		gjson.ParseBytes(compact).ForEach(func(name, value gjson.Result) bool {
 			if name.Str == crcName {
 				l.crc = value
-			} else if members++; members == 1 {
-				l.name, l.value, l.record = name.Str, value, fmt.Appendf(nil, "{%s:%s}", name.Raw, value.Raw)
+				return true
 			}
-			return members < 2
+			fields++
+			l.name, l.value = name.Str, value
+			l.record = fmt.Appendf(nil, "{%s:%s}", name.Raw, value.Raw)
+			return fields == 1
 		})
 	}
-	if members != 1 || !l.value.IsObject() {
-		return line{}, damaged(r.number, `expected one record, such as {"job":{…}}`)
+	if fields != 1 || !l.value.IsObject() {
+		return line{}, damagedError(r.number, `expected one record, such as {"job":{…}}`)
 	}
 	return l, nil
 }
@@ -135,26 +152,28 @@ func (l line) verify() error {
 		return nil
 	}
 	hint := ""
-	if utf8.RuneCount(l.record) < len(l.record) {
+	if allASCII := utf8.RuneCount(l.record) == len(l.record); !allASCII {
 		hint = ". PowerShell's > can garble letters outside ASCII: give export the file's name instead"
 	}
-	return damaged(l.number, "its checksum does not match; if it was changed on purpose, take out its %q%s", crcName, hint)
+	return damagedError(l.number, "its checksum does not match; if it was changed on purpose, take out its %q%s", crcName, hint)
 }
 
-// explain turns a failure to read into what it says of the file.
+// explain says what a failure to read means for the file.
 func (r *reader) explain(err error) error {
 	_, corrupt := errors.AsType[flate.CorruptInputError](err)
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("it is truncated: its gzip breaks off at line %d", max(1, r.number))
 	case corrupt, errors.Is(err, gzip.ErrChecksum), errors.Is(err, gzip.ErrHeader):
-		return damaged(max(1, r.number), "its gzip is corrupt here or before")
+		return damagedError(max(1, r.number), "its gzip is corrupt here or before")
+	case errors.Is(err, input.ErrBrokenUTF16):
+		return fmt.Errorf("it is truncated or damaged: its UTF-16 breaks off at line %d", max(1, r.number))
 	case errors.Is(err, bufio.ErrTooLong):
-		return damaged(r.number+1, "it is over %d MiB long, which no record is", maxLine>>20)
+		return damagedError(r.number+1, "it is over %d MiB long, which no record is", maxLineBytes>>20)
 	}
 	return err
 }
 
-func damaged(number int, format string, args ...any) error {
+func damagedError(number int, format string, args ...any) error {
 	return fmt.Errorf("it is damaged at line %d: %s", number, fmt.Sprintf(format, args...))
 }

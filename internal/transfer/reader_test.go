@@ -30,15 +30,19 @@ func sample() string {
 
 func readAll(file io.Reader) (got []string, err error) {
 	r, err := newReader(file)
-	for err == nil {
-		var l line
-		if l, err = r.next(); err == nil {
-			got = append(got, string(l.record))
-		} else if errors.Is(err, io.EOF) {
+	if err != nil {
+		return nil, err
+	}
+	for {
+		l, err := r.next()
+		if errors.Is(err, io.EOF) {
 			return got, nil
 		}
+		if err != nil {
+			return got, err
+		}
+		got = append(got, string(l.record))
 	}
-	return got, err
 }
 
 func zipped(text string) string {
@@ -75,28 +79,36 @@ func asSaved() map[string]string {
 	}
 }
 
-func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
+func TestReader_ReadsTheSameHoweverItWasSaved(t *testing.T) {
 	t.Parallel()
 	for name, file := range asSaved() {
 		if got, err := readAll(iotest.OneByteReader(strings.NewReader(file))); err != nil || !slices.Equal(got, records) {
-			t.Errorf("%s: got %q, %v", name, got, err)
+			t.Errorf("%s: got %q, %v; want %q", name, got, err, records)
 		}
 	}
 }
 
-func TestAFileCutAnywhereIsReportedAsTruncated(t *testing.T) {
+func TestReader_ReportsACutAnywhereAsTruncation(t *testing.T) {
 	t.Parallel()
-	for name, file := range map[string]string{"plain": strings.TrimSpace(sample()), "gzip": zipped(sample()), "UTF-16": utf16(strings.TrimSpace(sample()), unicode.LittleEndian, unicode.UseBOM)} {
+	for name, file := range map[string]string{
+		"plain":  strings.TrimSpace(sample()),
+		"gzip":   zipped(sample()),
+		"UTF-16": utf16(strings.TrimSpace(sample()), unicode.LittleEndian, unicode.UseBOM),
+	} {
 		for size := range len(file) {
 			_, err := readAll(strings.NewReader(file[:size]))
-			if tooShortToTell := size < 2*len(`{"ninesharp_export"`); err == nil || !tooShortToTell && !strings.Contains(err.Error(), "truncated") {
-				t.Errorf("%s cut to %d bytes: got %v", name, size, err)
+			want := "truncated"
+			if size < 2*len(`{"ninesharp_export"`) {
+				want = "" // too short to be known for an export, so any error will do
+			}
+			if err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s cut to %d bytes: got %v, want an error with %q", name, size, err, want)
 			}
 		}
 	}
 }
 
-func TestAnyFlippedBitIsReportedWithItsLine(t *testing.T) {
+func TestReader_ReportsAnyFlippedBitWithItsLine(t *testing.T) {
 	t.Parallel()
 	file := sample()
 	for at := range len(file) - 1 {
@@ -105,20 +117,24 @@ func TestAnyFlippedBitIsReportedWithItsLine(t *testing.T) {
 			flipped[at] ^= 1 << bit
 			number := strings.Count(file[:at], "\n") + 1
 			_, err := readAll(bytes.NewReader(flipped))
-			if err == nil || number > 1 && !strings.Contains(err.Error(), fmt.Sprintf("damaged at line %d:", number)) {
-				t.Errorf("bit %d of byte %d, in line %d: got %v", bit, at, number, err)
+			want := fmt.Sprintf("damaged at line %d:", number)
+			if number == 1 {
+				want = "" // a damaged header may not be known for one, so any error will do
+			}
+			if err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("bit %d of byte %d: got %v, want an error with %q", bit, at, err, want)
 			}
 		}
 	}
 }
 
-func TestAFileThatIsNotWholeSaysWhy(t *testing.T) {
+func TestReader_SaysWhyAFileIsNotWhole(t *testing.T) {
 	t.Parallel()
 	file := sample()
 	lines := strings.SplitAfter(file, "\n")
 	badSum := []byte(zipped(file))
 	badSum[len(badSum)-6]++
-	for _, c := range [][2]string{
+	for _, c := range []struct{ file, want string }{
 		{"", "it is empty"},
 		{`{"kind":"email"}`, "it is not an export"},
 		{strings.Join(lines[1:], ""), "has lost its start"},
@@ -128,17 +144,17 @@ func TestAFileThatIsNotWholeSaysWhy(t *testing.T) {
 		{strings.Replace(file, "ü", "\xfc", 1), "damaged at line 2: the byte 0xFC at column 21 is not UTF-8"},
 		{file + file, "line 6 follows the end"},
 		{lines[0] + file, "another export starts at line 2"},
-		{lines[0] + strings.Repeat("\x00", maxLine+1), "damaged at line 2: it is over 4 MiB long"},
+		{lines[0] + strings.Repeat("\x00", maxLineBytes+1), "damaged at line 2: it is over 4 MiB long"},
 		{string(badSum), "its gzip is corrupt"},
 		{"PK\x03\x04", "unpack it first"},
 	} {
-		if _, err := readAll(strings.NewReader(c[0])); err == nil || !strings.Contains(err.Error(), c[1]) {
-			t.Errorf("%.60q: got %v, want %q", c[0], err, c[1])
+		if _, err := readAll(strings.NewReader(c.file)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%.60q: got %v, want %q", c.file, err, c.want)
 		}
 	}
 }
 
-// FuzzReader holds that what is accepted is accepted again when it is written out, and that a refusal is short.
+// FuzzReader checks that what is accepted is accepted again when it is written out, and that a refusal is short.
 func FuzzReader(f *testing.F) {
 	for _, file := range asSaved() {
 		f.Add([]byte(file))

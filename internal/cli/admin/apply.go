@@ -9,7 +9,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/cli/output"
-	"github.com/ninesharp/ninesharp/internal/listing"
+	"github.com/ninesharp/ninesharp/internal/manifest"
 )
 
 type applyCommand struct {
@@ -67,7 +67,7 @@ type draft struct {
 
 // plan has the node check the whole file, and returns what becomes of each schedule.
 func (c *applyCommand) plan(ctx context.Context, s fileSender, file inputFile, scope client.ScheduleFilter) (changes []change, err error) {
-	items, err := listing.Document(file.name, file, "schedules")
+	items, err := manifest.Document(file.name, file, "schedules")
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.name, err)
 	}
@@ -101,8 +101,8 @@ func (c *applyCommand) plan(ctx context.Context, s fileSender, file inputFile, s
 func idOf(s job.Schedule) [2]string { return [2]string{s.Tenant, s.Name} }
 
 // within gives each item the scope's owner and tenant. One that names another is a fault, as --prune would never find it.
-func within(scope client.ScheduleFilter, items []listing.Item) iter.Seq2[listing.Item, error] {
-	return func(yield func(listing.Item, error) bool) {
+func within(scope client.ScheduleFilter, items []manifest.Item) iter.Seq2[manifest.Item, error] {
+	return func(yield func(manifest.Item, error) bool) {
 		for _, item := range items {
 			var err error
 			for _, flag := range [][2]string{{"owner", scope.Owner}, {"tenant", scope.Tenant}} {
@@ -122,7 +122,7 @@ func within(scope client.ScheduleFilter, items []listing.Item) iter.Seq2[listing
 
 // carryOut deletes only once every schedule of the file is stored.
 func carryOut(ctx context.Context, s fileSender, changes []change) error {
-	items := func(yield func(listing.Item, error) bool) {
+	items := func(yield func(manifest.Item, error) bool) {
 		for i := range changes {
 			if changes[i].Change == removed || !yield(changes[i].item, nil) { // those to delete come last
 				return

@@ -9,7 +9,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/cli/output"
-	"github.com/ninesharp/ninesharp/internal/listing"
+	"github.com/ninesharp/ninesharp/internal/manifest"
 	"github.com/ninesharp/ninesharp/internal/plainjson"
 )
 
@@ -26,11 +26,11 @@ type change struct {
 	job.Schedule
 	Change string `json:"change"`
 
-	item        listing.Item
+	item        manifest.Item
 	differences []string
 }
 
-func changeOf(item listing.Item, d draft) change {
+func changeOf(item manifest.Item, d draft) change {
 	c := change{Schedule: d.Schedule, Change: created, item: item}
 	if d.Current != nil {
 		c.differences = differences("", settingsOf(*d.Current), settingsOf(d.Schedule))

@@ -11,7 +11,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/cli/output"
-	"github.com/ninesharp/ninesharp/internal/listing"
+	"github.com/ninesharp/ninesharp/internal/manifest"
 )
 
 // batchBytes keeps a request well below the node's limit, and quick to send again.
@@ -25,13 +25,13 @@ type fileSender struct {
 
 // answered is an item with the node's answer to it.
 type answered[T any] struct {
-	listing.Item
+	manifest.Item
 	reply[T]
 	refusal error // of this item alone
 }
 
 // send yields an answer for each item, in order; a dry run of jobs has none but still yields. An error comes last.
-func send[T any](ctx context.Context, s fileSender, items iter.Seq2[listing.Item, error], dryRun bool) iter.Seq2[answered[T], error] {
+func send[T any](ctx context.Context, s fileSender, items iter.Seq2[manifest.Item, error], dryRun bool) iter.Seq2[answered[T], error] {
 	return func(yield func(answered[T], error) bool) {
 		for batch, readErr := range inBatches(items) {
 			answers, err := sendBatch[T](ctx, s, batch, dryRun)
@@ -52,9 +52,9 @@ func send[T any](ctx context.Context, s fileSender, items iter.Seq2[listing.Item
 }
 
 // inBatches yields an error together with the items that came before it.
-func inBatches(items iter.Seq2[listing.Item, error]) iter.Seq2[[]listing.Item, error] {
-	return func(yield func([]listing.Item, error) bool) {
-		var batch []listing.Item
+func inBatches(items iter.Seq2[manifest.Item, error]) iter.Seq2[[]manifest.Item, error] {
+	return func(yield func([]manifest.Item, error) bool) {
+		var batch []manifest.Item
 		size := 0
 		for item, err := range items {
 			if err != nil {
@@ -72,7 +72,7 @@ func inBatches(items iter.Seq2[listing.Item, error]) iter.Seq2[[]listing.Item, e
 	}
 }
 
-func sendBatch[T any](ctx context.Context, s fileSender, batch []listing.Item, dryRun bool) ([]answered[T], error) {
+func sendBatch[T any](ctx context.Context, s fileSender, batch []manifest.Item, dryRun bool) ([]answered[T], error) {
 	if len(batch) == 0 {
 		return nil, nil
 	}
@@ -131,7 +131,7 @@ func takeIndex(err error, list string) (int, *job.Problem) {
 }
 
 // faultIn does not wrap the problem, or a flag with its field's name would be blamed.
-func (s fileSender) faultIn(item listing.Item, p *job.Problem) error {
+func (s fileSender) faultIn(item manifest.Item, p *job.Problem) error {
 	return fmt.Errorf("%s: line %d: %s", s.file, item.LineOf(p.Field), output.Escape(p.Error()))
 }
 

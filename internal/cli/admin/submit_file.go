@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/ninesharp/ninesharp/internal/cli/output"
-	"github.com/ninesharp/ninesharp/internal/listing"
+	"github.com/ninesharp/ninesharp/internal/manifest"
 	"github.com/ninesharp/ninesharp/internal/plainjson"
 )
 
@@ -48,7 +48,7 @@ func (c *submitCommand) submitFile(ctx context.Context, r *remote) error {
 	return nil
 }
 
-func submitAll(ctx context.Context, s fileSender, jobs iter.Seq2[listing.Item, error], total int) error {
+func submitAll(ctx context.Context, s fileSender, jobs iter.Seq2[manifest.Item, error], total int) error {
 	var refused refusals
 	done, duplicates := 0, 0
 	if s.progress.Clear(); s.json && output.IsTerminal(s.Stdout) {
@@ -81,16 +81,16 @@ func submitAll(ctx context.Context, s fileSender, jobs iter.Seq2[listing.Item, e
 }
 
 // jobsIn yields a file's jobs, with the flags filled in and a key for each that has none.
-func (c *submitCommand) jobsIn(file io.Reader, key string) iter.Seq2[listing.Item, error] {
+func (c *submitCommand) jobsIn(file io.Reader, key string) iter.Seq2[manifest.Item, error] {
 	// A job's own field also overrides the flag that it excludes.
 	rivals := map[string]string{"delay": "run_at", "run_at": "delay", "expires_at": "expires_after", "expires_after": "expires_at"}
 	flags := c.jobFlags
 	flags.Key = nil
 	encoded, _ := plainjson.Marshal(flags) // they have been sent once already
 	defaults := gjson.ParseBytes(encoded).Map()
-	return func(yield func(listing.Item, error) bool) {
+	return func(yield func(manifest.Item, error) bool) {
 		number := 0
-		for item, err := range listing.Objects(file) {
+		for item, err := range manifest.Objects(file) {
 			if number++; err == nil {
 				for name, value := range defaults {
 					if rival, has := rivals[name]; !has || !item.Field(rival).Exists() {

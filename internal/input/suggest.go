@@ -9,35 +9,38 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// hint says what may have been meant by a name that is not among the known.
-func hint(name string, known []string) string {
+// suggest says what may have been meant by a name that is not among the known.
+func suggest(name string, known []string) string {
 	if len(known) == 0 {
 		return "none is taken here"
 	}
-	name = fold(clip(name))
-	nearest, least := "", 1+min(2, (len(name)+1)/2)+len(name)/10
+	name = normalize(truncate(name))
+	// One typo is allowed in a very short name, two in most, and one more for every ten letters.
+	maxTypos := min(2, (len(name)+1)/2) + len(name)/10
+	nearest, typos := "", maxTypos+1
 	for _, candidate := range known {
-		if d := levenshtein.ComputeDistance(name, fold(candidate)); d < least {
-			nearest, least = candidate, d
+		distance := levenshtein.ComputeDistance(name, normalize(candidate))
+		if distance < typos {
+			nearest, typos = candidate, distance
 		}
 	}
-	if ours := synonym(name); least > 0 && slices.Contains(known, ours) {
+	if ours := synonym(name); typos > 0 && slices.Contains(known, ours) {
 		nearest = ours
 	}
 	if nearest == "" {
-		return "expected " + either(distinct(known))
+		return "expected " + listChoices(distinct(known))
 	}
 	return "did you mean " + strconv.Quote(nearest) + "?"
 }
 
-// fold makes runAt, RUN_AT and run-at alike.
-func fold(name string) string {
+// normalize makes runAt, RUN_AT and run-at alike.
+func normalize(name string) string {
 	return strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(name))
 }
 
 // synonym translates the words of other job systems.
-func synonym(folded string) string {
-	switch folded {
+func synonym(normalized string) string {
+	switch normalized {
 	case "type", "name", "task", "class", "jobtype":
 		return "kind"
 	case "args", "data", "body", "params", "input":
@@ -77,8 +80,8 @@ func distinct(names []string) []string {
 	return once
 }
 
-// either lists choices as "a, b or c".
-func either(choices []string) string {
+// listChoices writes "a, b or c".
+func listChoices(choices []string) string {
 	last := len(choices) - 1
 	if last == 0 {
 		return choices[0]
@@ -86,8 +89,8 @@ func either(choices []string) string {
 	return strings.Join(choices[:last], ", ") + " or " + choices[last]
 }
 
-// clip shortens the sender's text to what a message can quote.
-func clip(text string) string {
+// truncate shortens the sender's text to what a message can quote.
+func truncate(text string) string {
 	end := 64
 	if len(text) <= end {
 		return text

@@ -1,6 +1,6 @@
-// Package listing splits a file of jobs or schedules, as people save it, into JSON objects that
-// know their lines. It does not look at what the objects say: that is for a node to judge.
-package listing
+// Package manifest splits a file of jobs or schedules, as people save it, into JSON objects that
+// know their lines. It does not check their fields: the node does.
+package manifest
 
 import (
 	"bytes"
@@ -13,8 +13,8 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-// MaxItemBytes is far more than a valid item needs, and leaves room in a request for others.
-const MaxItemBytes = job.MaxRequestBytes / 2
+// maxItemBytes is far more than a valid item needs, and leaves room in a request for others.
+const maxItemBytes = job.MaxRequestBytes / 2
 
 // Item is one object of a file.
 type Item struct {
@@ -22,27 +22,30 @@ type Item struct {
 	// Line is where it starts, from 1.
 	Line int
 
-	lines map[string]int // of its fields, if JSON was not the file's own text
+	lines map[string]int // of its fields, if JSON was converted from YAML
 }
 
 // LineOf returns the line of a field such as "job.backoff.base", or of the nearest object around it that is there.
 func (it Item) LineOf(field string) int {
 	for path := strings.Split(field, "."); len(path) > 0; path = path[:len(path)-1] {
-		if line, known := it.lines[strings.Join(path, ".")]; known {
+		if line, found := it.findLine(path); found {
 			return line
-		}
-		if it.lines != nil {
-			continue
-		}
-		escaped := make([]string, len(path))
-		for i, name := range path {
-			escaped[i] = gjson.Escape(name)
-		}
-		if value := gjson.GetBytes(it.JSON, strings.Join(escaped, ".")); value.Index > 0 {
-			return it.Line + countLines(it.JSON[:value.Index])
 		}
 	}
 	return it.Line
+}
+
+func (it Item) findLine(path []string) (line int, found bool) {
+	if it.lines != nil {
+		line, found = it.lines[strings.Join(path, ".")]
+		return line, found
+	}
+	escaped := make([]string, len(path))
+	for i, name := range path {
+		escaped[i] = gjson.Escape(name)
+	}
+	offset := gjson.GetBytes(it.JSON, strings.Join(escaped, ".")).Index
+	return it.Line + countLines(it.JSON[:offset]), offset > 0
 }
 
 // Field returns a field at the top of the item. One that is null does not exist.
@@ -53,9 +56,10 @@ func (it Item) Field(name string) gjson.Result {
 	return gjson.Result{}
 }
 
-// WithDefault returns the item with a value, in JSON, for a field that it leaves out or sets to null. Its lines stay.
+// WithDefault returns the item with a value, in JSON, for a field that it leaves out or sets to null. No line number changes.
 func (it Item) WithDefault(name, value string) Item {
-	switch old := gjson.GetBytes(it.JSON, name); {
+	old := gjson.GetBytes(it.JSON, name)
+	switch {
 	case !old.Exists():
 		inside := it.JSON[1 : len(it.JSON)-1]
 		if len(bytes.TrimSpace(inside)) > 0 {
@@ -70,6 +74,6 @@ func (it Item) WithDefault(name, value string) Item {
 
 func countLines(text []byte) int { return bytes.Count(text, []byte("\n")) }
 
-func faultAt(line int, format string, args ...any) error {
+func errorAt(line int, format string, args ...any) error {
 	return fmt.Errorf("line %d: %w", line, fmt.Errorf(format, args...))
 }

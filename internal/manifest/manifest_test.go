@@ -1,4 +1,4 @@
-package listing
+package manifest
 
 import (
 	"encoding/binary"
@@ -31,8 +31,8 @@ func asSaved(text string) map[string]string {
 	}
 }
 
-// spelled gives items as "line: compact JSON".
-func spelled(t *testing.T, items []Item) (lines []string) {
+// withLines gives items as "line: compact JSON".
+func withLines(t *testing.T, items []Item) (lines []string) {
 	t.Helper()
 	for _, item := range items {
 		compact, err := input.Compact(item.JSON)
@@ -54,7 +54,7 @@ func objects(text string) (items []Item, err error) {
 	return items, nil
 }
 
-func TestObjectsAreTheSameHoweverTheFileWasSaved(t *testing.T) {
+func TestObjects_AreTheSameHoweverTheFileWasSaved(t *testing.T) {
 	t.Parallel()
 	const first, second = `{"p":{"z":1.10,"a":"}\"\\"}}`, `{"p":["Müller 😀",12345678901234567890]}`
 	long := `{"p":"` + strings.Repeat("a😀", 40_000) + `"}` // some pair of surrogates straddles a buffer's end
@@ -67,14 +67,14 @@ func TestObjectsAreTheSameHoweverTheFileWasSaved(t *testing.T) {
 	} {
 		for how, saved := range asSaved(text) {
 			items, err := objects(saved)
-			if diff := cmp.Diff(want, spelled(t, items)); err != nil || diff != "" {
+			if diff := cmp.Diff(want, withLines(t, items)); err != nil || diff != "" {
 				t.Errorf("%.30q, %s: %v\n%.500s", text, how, err, diff)
 			}
 		}
 	}
 }
 
-func TestAFaultInJSONIsGivenWithItsLine(t *testing.T) {
+func TestObjects_ErrorsGiveTheLine(t *testing.T) {
 	t.Parallel()
 	const good = `{"kind":"a"}` + "\n"
 	for text, want := range map[string]string{
@@ -91,7 +91,7 @@ func TestAFaultInJSONIsGivenWithItsLine(t *testing.T) {
 		"[\n{\n\"a\":1,\n}]":                                  "line 4, column 1: remove the trailing comma",
 		"\x1f\x8b\x08\x00":                                    "gzip",
 		inUTF16(good+good, binary.LittleEndian) + "{":         "line 3: the text starts as UTF-16 but breaks off",
-		good + `{"a":"` + strings.Repeat("x", MaxItemBytes+1): "line 2: this object is larger than 8 MiB",
+		good + `{"a":"` + strings.Repeat("x", maxItemBytes+1): "line 2: this object is larger than 8 MiB",
 	} {
 		if _, err := objects(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %q", text, err, want)
@@ -99,7 +99,7 @@ func TestAFaultInJSONIsGivenWithItsLine(t *testing.T) {
 	}
 }
 
-func TestYAMLKeepsWhatWasWritten(t *testing.T) {
+func TestDocument_YAMLKeepsWhatWasWritten(t *testing.T) {
 	t.Parallel()
 	const text = `# Billing's schedules.
 defaults: &defaults
@@ -129,7 +129,7 @@ schedules:
 	}
 	for how, saved := range asSaved(text + "# the end\n") {
 		items, err := Document("-", strings.NewReader(saved), "schedules")
-		if diff := cmp.Diff(want, spelled(t, items)); err != nil || diff != "" {
+		if diff := cmp.Diff(want, withLines(t, items)); err != nil || diff != "" {
 			t.Fatalf("%s: %v\n%s", how, err, diff)
 		}
 		for field, line := range map[string]int{"zone": 8, "missed": 3, "job.labels.zip": 11, "job.kind": 10, "cron": 6} {
@@ -140,7 +140,7 @@ schedules:
 	}
 }
 
-func TestADocumentInJSONKeepsItsBytesAndLines(t *testing.T) {
+func TestDocument_JSONKeepsItsBytesAndLines(t *testing.T) {
 	t.Parallel()
 	const list = "[\n\t{\"name\":\"a\"},\n\t{\"name\":null,\n\"job\":{\n\"payload\":\"\\u00e9\\/\"}}\n]"
 	for _, text := range []string{"\n  " + list, "\n  {\"schedules\": " + list + "}"} {
@@ -151,20 +151,23 @@ func TestADocumentInJSONKeepsItsBytesAndLines(t *testing.T) {
 		items[0] = items[0].WithDefault("name", `"b"`).WithDefault("owner", `"o"`)
 		items[1] = items[1].WithDefault("name", `"b"`)
 		want := []string{`3: {"owner":"o","name":"a"}`, `4: {"name":"b","job":{"payload":"\u00e9\/"}}`}
-		if diff := cmp.Diff(want, spelled(t, items)); diff != "" || items[1].LineOf("job.payload") != 6 {
-			t.Errorf("the payload is on line %d\n%s", items[1].LineOf("job.payload"), diff)
+		if diff := cmp.Diff(want, withLines(t, items)); diff != "" {
+			t.Errorf("items (-want +got):\n%s", diff)
+		}
+		if got := items[1].LineOf("job.payload"); got != 6 {
+			t.Errorf("the payload is on line %d, want 6", got)
 		}
 	}
 }
 
-func TestAFaultInADocumentIsGivenWithItsLine(t *testing.T) {
+func TestDocument_ErrorsGiveTheLine(t *testing.T) {
 	t.Parallel()
 	const start = "schedules:\n  - name: a\n    missed: once\n"
-	laughs, merges := "l0: &l0 [ha]\n", "l0: &l0 {a: b}\n"
+	aliasBomb, mergeBomb := "l0: &l0 [ha]\n", "l0: &l0 {a: b}\n"
 	for i := 1; i <= 12; i++ {
 		aliases := strings.Repeat(fmt.Sprintf("*l%d,", i-1), 9)
-		laughs += fmt.Sprintf("l%[1]d: &l%[1]d [%s]\n", i, aliases)
-		merges += fmt.Sprintf("l%[1]d: &l%[1]d {<<: [%s]}\n", i, aliases)
+		aliasBomb += fmt.Sprintf("l%[1]d: &l%[1]d [%s]\n", i, aliases)
+		mergeBomb += fmt.Sprintf("l%[1]d: &l%[1]d {<<: [%s]}\n", i, aliases)
 	}
 	for text, want := range map[string]string{
 		start + "    cron: */5 * * * *\n    zone: UTC\n":      "line 4: invalid YAML: put the rule in quotes",
@@ -172,6 +175,10 @@ func TestAFaultInADocumentIsGivenWithItsLine(t *testing.T) {
 		start + "\tzone: UTC\n    cron: x\n":                  "line 4: invalid YAML: indent with spaces",
 		start + "    a: b\n   zone: UTC\n    cron: x\n":       "line 5: invalid YAML",
 		start + "    <<: *missing\n    cron: x\n":             "line 4: invalid YAML: unknown anchor 'missing'",
+		start + "    zone: \"UTC\n    cron: x\n":              "line 4: invalid YAML: found unexpected end of stream",
+		start + "    job: {kind: a\n    cron: x\n":            "line 4: invalid YAML: did not find expected ',' or '}'",
+		start + "    zone UTC\n    cron: x\n":                 "line 4: invalid YAML: could not find expected ':'",
+		start + "    zone: \x01\n    cron: x\n":               "line 4: invalid YAML: control characters",
 		start + "    name: b\n":                               `line 4: "name" is given more than once`,
 		start + "    job:\n      payload: {zip: 01234}\n":     "line 5: 01234 is ambiguous",
 		start + "    job:\n      payload: {zip: 09876}\n":     "line 5: 09876 is ambiguous",
@@ -183,8 +190,8 @@ func TestAFaultInADocumentIsGivenWithItsLine(t *testing.T) {
 		start + "owner: billing\n":                            `line 4: unknown key "owner"`,
 		start + "  - &self {job: *self}\n":                    "nests too deep",
 		start + "  - &self {<<: *self}\n":                     "nests too deep",
-		laughs + "schedules: [{job: {payload: *l12}}]":        "grows too large",
-		merges + "schedules: [*l12]":                          "grows too large",
+		aliasBomb + "schedules: [{job: {payload: *l12}}]":     "grows too large",
+		mergeBomb + "schedules: [*l12]":                       "grows too large",
 		"":                                                    "expected a list",
 		"# nothing yet\nschedules:\n":                         "line 2: expected a list",
 		"{}":                                                  "line 1: expected a list",
