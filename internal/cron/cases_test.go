@@ -13,7 +13,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/cron"
 )
 
-func TestReferenceCases(t *testing.T) {
+func TestNext_ReferenceCases(t *testing.T) {
 	t.Parallel()
 	const path = "../shared/cron-cases.jsonl" // from the repository's root
 	data, err := os.ReadFile("../../" + path)
@@ -37,15 +37,15 @@ func TestReferenceCases(t *testing.T) {
 		t.Run(c.Why, func(t *testing.T) {
 			t.Parallel()
 			if c.Error {
-				_ = refusal(t, c.Rule)
+				_ = parseError(t, c.Rule)
 				return
 			}
-			expect(t, parse(t, c.Rule), c.After, c.Next)
+			wantOccasions(t, mustParse(t, c.Rule), c.After, c.Next)
 		})
 	}
 }
 
-func parse(t testing.TB, given job.Rule) *cron.Rule {
+func mustParse(t testing.TB, given job.Rule) *cron.Rule {
 	t.Helper()
 	rule, err := cron.Parse(given)
 	if err != nil {
@@ -54,7 +54,7 @@ func parse(t testing.TB, given job.Rule) *cron.Rule {
 	return rule
 }
 
-func refusal(t *testing.T, given job.Rule) *job.Problem {
+func parseError(t *testing.T, given job.Rule) *job.Problem {
 	t.Helper()
 	_, err := cron.Parse(given)
 	problem, ok := errors.AsType[*job.Problem](err)
@@ -64,8 +64,8 @@ func refusal(t *testing.T, given job.Rule) *job.Problem {
 	return problem
 }
 
-// expect checks that want is the run of occasions that follows after.
-func expect(t *testing.T, rule *cron.Rule, after time.Time, want []time.Time) {
+// wantOccasions checks that the occasions that follow after are those of want.
+func wantOccasions(t *testing.T, rule *cron.Rule, after time.Time, want []time.Time) {
 	t.Helper()
 	for _, next := range want {
 		if got, ok := rule.Next(after, time.Time{}); !ok || !got.Equal(next) || got.Location() != time.UTC {

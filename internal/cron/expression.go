@@ -15,21 +15,22 @@ const (
 	quotes    = "\"'`‘’“”„«»"
 )
 
-// split returns an expression's words, undoing what shells, editors and web pages do to copied text.
-func split(text string) ([]string, error) {
+// splitWords returns an expression's words, undoing what shells, editors and web pages do to copied text.
+func splitWords(text string) ([]string, error) {
 	if len(text) > maxLength {
 		return nil, fmt.Errorf("expected at most %d bytes, got %d", maxLength, len(text))
 	}
-	return strings.Fields(unquote(strings.Map(plain, text))), nil
+	return strings.Fields(unquote(strings.Map(toASCII, text))), nil
 }
 
-func plain(r rune) rune {
+// toASCII maps every kind of dash to a hyphen, and drops invisible characters.
+func toASCII(r rune) rune {
 	switch {
 	case r <= unicode.MaxASCII:
 		return r
 	case r == '−' || unicode.Is(unicode.Pd, r):
 		return '-'
-	case unicode.Is(unicode.Cf, r): // invisible, like a byte order mark
+	case unicode.Is(unicode.Cf, r):
 		return -1
 	}
 	return r
@@ -41,13 +42,16 @@ func unquote(text string) string {
 
 // cutZone takes a leading CRON_TZ= or TZ= from the words.
 func cutZone(words []string) (zone string, rest []string, ok bool) {
-	if len(words) > 0 {
-		key, name, found := strings.Cut(words[0], "=")
-		if found && (strings.EqualFold(key, "CRON_TZ") || strings.EqualFold(key, "TZ")) {
-			return unquote(name), strings.Fields(unquote(strings.Join(words[1:], " "))), true
-		}
+	if len(words) == 0 {
+		return "", words, false
 	}
-	return "", words, false
+	key, name, found := strings.Cut(words[0], "=")
+	namesZone := strings.EqualFold(key, "CRON_TZ") || strings.EqualFold(key, "TZ")
+	if !found || !namesZone {
+		return "", words, false
+	}
+	rule := unquote(strings.Join(words[1:], " "))
+	return unquote(name), strings.Fields(rule), true
 }
 
 func parseInterval(text string) (time.Duration, error) {
@@ -68,7 +72,7 @@ func parsePattern(words []string) (pattern, error) {
 	n := len(words)
 	switch {
 	case n > 0 && words[0][0] == '@':
-		fields, err := expand(words[0])
+		fields, err := expandShorthand(words[0])
 		if err != nil {
 			return pattern{}, err
 		}
@@ -78,7 +82,7 @@ func parsePattern(words []string) (pattern, error) {
 		return parseFields(strings.Fields(fields))
 	case n == 5:
 		return parseFields(append([]string{"0"}, words...))
-	case (n == 6 || n == 7) && isYear(words[n-1]), n == 7 && words[6] == "*":
+	case endsInYear(words):
 		return pattern{}, fmt.Errorf("a year field (%.40q) is not supported; leave it out, and bound the schedule with starts_at and ends_at", words[n-1])
 	case n == 6:
 		p, err := parseFields(words)
@@ -90,7 +94,7 @@ func parsePattern(words []string) (pattern, error) {
 	return pattern{}, fmt.Errorf("expected 5 fields (minute, hour, day of month, month, day of week) or 6 with seconds first, got %d%s", n, commandHint(words))
 }
 
-func expand(shorthand string) (string, error) {
+func expandShorthand(shorthand string) (string, error) {
 	switch strings.ToLower(shorthand) {
 	case "@yearly", "@annually":
 		return "0 0 0 1 1 *", nil
@@ -108,11 +112,19 @@ func expand(shorthand string) (string, error) {
 	return "", fmt.Errorf(`unknown shorthand %.40q; expected @yearly, @monthly, @weekly, @daily, @hourly, or an interval as in "@every 90s"`, shorthand)
 }
 
-func isYear(word string) bool {
-	return len(word) >= 4 && isNumber(word[:4]) && word[0] != '0'
+// endsInYear recognises the last field of Quartz and AWS, such as 2030, 2030-2035, or a seventh star.
+func endsInYear(words []string) bool {
+	if len(words) != 6 && len(words) != 7 {
+		return false
+	}
+	last := words[len(words)-1]
+	if last == "*" {
+		return len(words) == 7
+	}
+	return len(last) >= 4 && isNumber(last[:4]) && last[0] != '0'
 }
 
-// commandHint speaks up when five good fields are followed by what looks like the rest of a crontab's line.
+// commandHint returns advice if five valid fields are followed by what looks like the rest of a crontab's line.
 func commandHint(words []string) string {
 	if len(words) <= 5 {
 		return ""
@@ -121,7 +133,7 @@ func commandHint(words []string) string {
 		return ""
 	}
 	for _, word := range words[5:] {
-		_, err := weekdays.rewrite(word, new(pattern))
+		_, err := weekdays.normalize(word, new(pattern))
 		if err != nil && !strings.ContainsAny(word[:1], "0123456789*?,-") {
 			return fmt.Sprintf("; if %.40q starts a command or a comment, leave that out", word)
 		}

@@ -13,7 +13,7 @@ import (
 type field struct {
 	name     string
 	min, max int
-	names    []string // of the values from min on
+	names    []string // of the values, starting at min
 }
 
 var (
@@ -30,15 +30,16 @@ var (
 	}}
 )
 
-// parseFields reads six fields. robfig/cron makes the sets, once each field is in the plain form that it accepts.
+// parseFields reads six fields. robfig/cron makes the sets, once each field is normalized to a form that it accepts.
 func parseFields(words []string) (pattern, error) {
 	var p pattern
 	var lists [6]string
 	for i, f := range []*field{seconds, minutes, hours, monthDays, months, weekdays} {
-		var err error
-		if lists[i], err = f.rewrite(words[i], &p); err != nil {
+		list, err := f.normalize(words[i], &p)
+		if err != nil {
 			return pattern{}, fmt.Errorf("%s %.40q: %w", f.name, words[i], err)
 		}
+		lists[i] = list
 	}
 	parser := robfig.NewParser(robfig.Second | robfig.Minute | robfig.Hour | robfig.Dom | robfig.Month | robfig.Dow)
 	schedule, err := parser.Parse(strings.Join(lists[:], " "))
@@ -46,23 +47,28 @@ func parseFields(words []string) (pattern, error) {
 		return pattern{}, err
 	}
 	sets := schedule.(*robfig.SpecSchedule)
-	p.seconds, p.minutes, p.hours, p.months = set(sets.Second), set(sets.Minute), set(sets.Hour), set(sets.Month)
-	p.wallClock = !isStar(words[1][:1]) && !isStar(words[2][:1])
+	p.seconds = bitSet(sets.Second)
+	p.minutes = bitSet(sets.Minute)
+	p.hours = bitSet(sets.Hour)
+	p.months = bitSet(sets.Month)
+
+	minute, hour, monthDay, weekday := words[1], words[2], words[3], words[5]
+	p.wallClock = !isStar(minute[:1]) && !isStar(hour[:1])
 
 	// A day matches if either field has it, so a bare star beside a restricted field adds none.
-	if !isStar(words[3]) || isStar(words[5]) {
-		p.days = set(sets.Dom)
+	if !isStar(monthDay) || isStar(weekday) {
+		p.days = bitSet(sets.Dom)
 	}
 	for day := range p.weeks {
-		if !isStar(words[5]) && set(sets.Dow).has(day) {
+		if !isStar(weekday) && bitSet(sets.Dow).has(day) {
 			p.weeks[day] = everyWeek
 		}
 	}
 	return p, nil
 }
 
-// rewrite returns a field as a list of numbers and rising ranges. Items with L or # have no such form, and go into p.
-func (f *field) rewrite(text string, p *pattern) (string, error) {
+// normalize returns a field as a list of numbers and rising ranges. Items with L or # have no such form, and go into p.
+func (f *field) normalize(text string, p *pattern) (string, error) {
 	var list []byte
 	for item := range strings.SplitSeq(strings.ToLower(text), ",") {
 		var err error
@@ -96,59 +102,65 @@ func addWeekOfMonth(item string, p *pattern) error {
 	if name == "" || strings.ContainsAny(name, "-/*?") {
 		return errors.New(`expected a single day before L or #, as in "5L" for the last Friday or "FRI#3" for the third`)
 	}
-	day, err := weekdays.value(name)
+	day, err := weekdays.parseValue(name)
 	if err != nil {
 		return err
 	}
+	day %= 7 // Sunday is 0 or 7
 	if !numbered {
-		p.lastWeek |= 1 << (day % 7)
+		p.lastWeek |= 1 << day
 		return nil
 	}
-	week, ok := number(ordinal)
+	week, ok := parseNumber(ordinal)
 	if !ok || week < 1 || week > 5 {
 		return errors.New("expected 1 to 5 after #: a month has no more of any weekday")
 	}
-	p.weeks[day%7] |= 1 << (7 * (week - 1))
+	p.weeks[day] |= 1 << (7 * (week - 1))
 	return nil
 }
 
+// appendRange adds an item such as 5, 1-5, */15 or 22-2/2 as one or two rising ranges.
 func (f *field) appendRange(list []byte, item string) ([]byte, error) {
-	span, stepText, stepped := strings.Cut(item, "/")
-	low, high, err := f.bounds(span, stepped)
+	bounds, stepText, stepped := strings.Cut(item, "/")
+	low, high, err := f.parseBounds(bounds, stepped)
 	if err != nil {
 		return nil, err
 	}
 	step := 1
 	if stepped {
-		if step, err = f.step(stepText); err != nil {
+		if step, err = f.parseStep(stepText); err != nil {
 			return nil, err
 		}
 	}
 	if high < low {
 		high += f.size()
 	}
-	// What lies past the field's end starts it again, in step. That also makes Sunday of 7.
-	for ; low <= high; low, high = low-f.size(), high-f.size() {
+	// A range that runs past the field's end wraps round to its start, and keeps its step. That also turns weekday 7 into 0.
+	for low <= high {
 		if low <= f.max {
 			end := min(high, f.max)
 			list = fmt.Appendf(list, "%d-%d/%d,", low, end, step)
-			low += ((end-low)/step + 1) * step
+			values := (end-low)/step + 1
+			low += values * step
 		}
+		low -= f.size()
+		high -= f.size()
 	}
 	return list, nil
 }
 
-func (f *field) bounds(span string, stepped bool) (low, high int, err error) {
-	if isStar(span) {
+// parseBounds reads *, 5 or 1-5. A single value with a step runs to the field's end.
+func (f *field) parseBounds(bounds string, stepped bool) (low, high int, err error) {
+	if isStar(bounds) {
 		return f.min, f.max, nil
 	}
-	from, to, ranged := strings.Cut(span, "-")
-	low, err = f.value(from)
+	from, to, ranged := strings.Cut(bounds, "-")
+	low, err = f.parseValue(from)
 	switch {
 	case err != nil:
 		return 0, 0, err
 	case ranged:
-		high, err = f.value(to)
+		high, err = f.parseValue(to)
 		return low, high, err
 	case stepped:
 		return low, f.max, nil
@@ -156,8 +168,8 @@ func (f *field) bounds(span string, stepped bool) (low, high int, err error) {
 	return low, low, nil
 }
 
-func (f *field) step(text string) (int, error) {
-	step, ok := number(text)
+func (f *field) parseStep(text string) (int, error) {
+	step, ok := parseNumber(text)
 	switch {
 	case !ok:
 		return 0, fmt.Errorf("expected a whole number as the step, got %.40q", text)
@@ -169,8 +181,8 @@ func (f *field) step(text string) (int, error) {
 	return step, nil
 }
 
-// value reads a number, or a name in lower case.
-func (f *field) value(text string) (int, error) {
+// parseValue reads a number, or a name in lower case.
+func (f *field) parseValue(text string) (int, error) {
 	for i, name := range f.names {
 		if text == name || text == name[:3] {
 			return f.min + i, nil
@@ -178,9 +190,9 @@ func (f *field) value(text string) (int, error) {
 	}
 	highest := f.max
 	if f == weekdays {
-		highest = 7
+		highest = 7 // Sunday again
 	}
-	n, ok := number(text)
+	n, ok := parseNumber(text)
 	switch {
 	case ok && f.min <= n && n <= highest:
 		return n, nil
@@ -196,8 +208,8 @@ func (f *field) value(text string) (int, error) {
 
 func (f *field) size() int { return f.max - f.min + 1 }
 
-// number reads decimal digits. Too many of them give the largest int, which is in no field's range.
-func number(text string) (int, bool) {
+// parseNumber reads decimal digits. Too many of them give the largest int, which is in no field's range.
+func parseNumber(text string) (int, bool) {
 	n, _ := strconv.Atoi(text)
 	return n, isNumber(text)
 }

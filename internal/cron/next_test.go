@@ -8,8 +8,8 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-// times reads UTC times with spaces between them, each as short as "2026-03-29" or as long as it needs to be.
-func times(t *testing.T, text string) (all []time.Time) {
+// parseTimes reads UTC times with spaces between them, each as short as "2026-03-29" or as long as it needs to be.
+func parseTimes(t *testing.T, text string) (all []time.Time) {
 	t.Helper()
 	const zero = "0000-01-01T00:00:00"
 	for word := range strings.FieldsSeq(text) {
@@ -22,11 +22,11 @@ func times(t *testing.T, text string) (all []time.Time) {
 	return all
 }
 
-func TestOccasions(t *testing.T) {
+func TestNext(t *testing.T) {
 	t.Parallel()
 	const berlin = "Europe/Berlin"
-	// A run is a time and the occasions that follow it.
-	for _, c := range []struct{ name, cron, zone, gap, repeat, run string }{
+	// times has a start, and then the occasions that follow it.
+	for _, c := range []struct{ name, cron, zone, gap, repeat, times string }{
 		{"a fraction of a second", "*/15 * * * * *", "", "", "", "2026-01-01T00:00:14.999 2026-01-01T00:00:15 2026-01-01T00:00:30"},
 		{"a step across a wrap", "50-10/7 3 * * *", "", "", "", "2026-01-01 2026-01-01T03:04 2026-01-01T03:50 2026-01-01T03:57"},
 		{"days wrap at 31", "0 0 28-3/2 * *", "", "", "", "2026-02-10 2026-02-28 2026-03-01 2026-03-03 2026-03-28 2026-03-30"},
@@ -55,14 +55,14 @@ func TestOccasions(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			rule := parse(t, job.Rule{Cron: c.cron, Zone: c.zone, DSTGap: job.DSTGap(c.gap), DSTRepeat: job.DSTRepeat(c.repeat)})
-			run := times(t, c.run)
-			expect(t, rule, run[0], run[1:])
+			rule := mustParse(t, job.Rule{Cron: c.cron, Zone: c.zone, DSTGap: job.DSTGap(c.gap), DSTRepeat: job.DSTRepeat(c.repeat)})
+			times := parseTimes(t, c.times)
+			wantOccasions(t, rule, times[0], times[1:])
 		})
 	}
 }
 
-func TestEveryFiveMinutesHasNoSilentHourWhenBerlinGoesBack(t *testing.T) {
+func TestNext_EveryFiveMinutesHasNoSilentHourWhenBerlinGoesBack(t *testing.T) {
 	t.Parallel()
 	evening := time.Date(2026, 10, 24, 22, 0, 0, 0, time.UTC)
 	var want []time.Time
@@ -70,11 +70,11 @@ func TestEveryFiveMinutesHasNoSilentHourWhenBerlinGoesBack(t *testing.T) {
 		want = append(want, evening.Add(time.Duration(i+1)*5*time.Minute))
 	}
 	for _, repeat := range []job.DSTRepeat{job.RepeatFirst, job.RepeatLast, job.RepeatBoth} {
-		expect(t, parse(t, job.Rule{Cron: "*/5 * * * *", Zone: "Europe/Berlin", DSTRepeat: repeat}), evening, want)
+		wantOccasions(t, mustParse(t, job.Rule{Cron: "*/5 * * * *", Zone: "Europe/Berlin", DSTRepeat: repeat}), evening, want)
 	}
 }
 
-func TestEveryCountsElapsedTimeFromItsAnchor(t *testing.T) {
+func TestNext_EveryCountsElapsedTimeFromItsAnchor(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ cron, anchorAfterNext string }{
 		{"@every 90s", "2026-01-01 2026-01-01 2026-01-01T00:01:30"},
@@ -85,18 +85,19 @@ func TestEveryCountsElapsedTimeFromItsAnchor(t *testing.T) {
 		{"@every PT15M", "0001-01-01 2026-01-01T00:20 2026-01-01T00:30"},
 		{"TZ=Europe/Berlin @every 1d", "2026-03-28T08 2026-03-28T09 2026-03-29T08"},
 	} {
-		at := times(t, c.anchorAfterNext)
-		if got, ok := parse(t, job.Rule{Cron: c.cron}).Next(at[1], at[0]); !ok || !got.Equal(at[2]) {
-			t.Errorf("%+v: got %v, %t", c, got, ok)
+		at := parseTimes(t, c.anchorAfterNext)
+		anchor, after, want := at[0], at[1], at[2]
+		if got, ok := mustParse(t, job.Rule{Cron: c.cron}).Next(after, anchor); !ok || !got.Equal(want) {
+			t.Errorf("%s from %v, after %v: got %v, %t; want %v", c.cron, anchor, after, got, ok, want)
 		}
 	}
 }
 
-func TestOccasionsEndWithTheYear9999(t *testing.T) {
+func TestNext_EndsWithTheYear9999(t *testing.T) {
 	t.Parallel()
 	for _, text := range []string{"@daily", "@every 1d"} {
-		for _, after := range []time.Time{times(t, "9999-12-31T12")[0], time.Unix(1<<60, 0)} {
-			if got, ok := parse(t, job.Rule{Cron: text}).Next(after, time.Time{}); ok {
+		for _, after := range []time.Time{parseTimes(t, "9999-12-31T12")[0], time.Unix(1<<60, 0)} {
+			if got, ok := mustParse(t, job.Rule{Cron: text}).Next(after, time.Time{}); ok {
 				t.Errorf("%s after %v: got %v, want none", text, after, got)
 			}
 		}
@@ -107,7 +108,7 @@ func BenchmarkNext(b *testing.B) {
 	after := time.Date(2026, 6, 1, 9, 0, 0, 0, time.UTC)
 	for _, text := range []string{"*/5 * * * *", "0 9 * * MON-FRI", "0 0 * 2 MON#5", "@every 90s"} {
 		b.Run(text, func(b *testing.B) {
-			rule := parse(b, job.Rule{Cron: text, Zone: "Europe/Berlin"})
+			rule := mustParse(b, job.Rule{Cron: text, Zone: "Europe/Berlin"})
 			for b.Loop() {
 				rule.Next(after, after)
 			}

@@ -59,10 +59,10 @@ var causes = map[string]string{
 	"TZ=UTC TZ=Asia/Tokyo @daily":  "two zones",
 }
 
-func TestRefusalsNameTheCause(t *testing.T) {
+func TestParse_RefusalsNameTheCause(t *testing.T) {
 	t.Parallel()
 	check := func(given job.Rule, field, cause string) {
-		if got := refusal(t, given); got.Field != field || !strings.Contains(got.Detail, cause) {
+		if got := parseError(t, given); got.Field != field || !strings.Contains(got.Detail, cause) {
 			t.Errorf("%.80q: got %q, want %s: and %q", given, got, field, cause)
 		}
 	}
@@ -77,7 +77,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 	check(job.Rule{Cron: "@daily", DSTRepeat: "skip"}, "dst_repeat", `"both"`)
 }
 
-func TestTypedSlipsGiveTheSameRule(t *testing.T) {
+func TestParse_PastedTextGivesTheSameRule(t *testing.T) {
 	t.Parallel()
 	want := job.Rule{Cron: "0 9 * * 1-5", Zone: "Europe/Berlin", DSTGap: job.GapShift, DSTRepeat: job.RepeatFirst}
 	for text, zone := range map[string]string{
@@ -89,9 +89,9 @@ func TestTypedSlipsGiveTheSameRule(t *testing.T) {
 		"tz=europe/berlin\n0 9 * * 1-5":         "Europe/Berlin",
 		`CRON_TZ="Europe/Berlin" '0 9 * * 1-5'`: "",
 	} {
-		rule := parse(t, job.Rule{Cron: text, Zone: zone})
+		rule := mustParse(t, job.Rule{Cron: text, Zone: zone})
 		if got := rule.Normal(); got != want || rule.Location().String() != want.Zone {
-			t.Errorf("%q in %q: got %+v in %v", text, zone, got, rule.Location())
+			t.Errorf("%q in %q: got %+v in %v, want %+v", text, zone, got, rule.Location(), want)
 		}
 	}
 }
@@ -111,7 +111,7 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		again := parse(t, rule.Normal())
+		again := mustParse(t, rule.Normal())
 		if again.Normal() != rule.Normal() {
 			t.Fatalf("%+v is read back as %+v", rule.Normal(), again.Normal())
 		}
@@ -120,7 +120,7 @@ func FuzzParse(f *testing.F) {
 		if !ok || !next.After(after) {
 			t.Fatalf("after %v: got %v, %t", after, next, ok)
 		}
-		expect(t, again, next.Add(-time.Millisecond), []time.Time{next})
+		wantOccasions(t, again, next.Add(-time.Millisecond), []time.Time{next})
 	})
 }
 

@@ -27,11 +27,11 @@ type Rule struct {
 	pattern  pattern
 }
 
-// Parse checks a rule and fills in its defaults. The error is a *job.Problem that names the field at fault.
+// Parse checks a rule and fills in its defaults. The error is a *job.Problem that names the wrong field.
 func Parse(given job.Rule) (*Rule, error) {
-	words, err := split(given.Cron)
+	words, err := splitWords(given.Cron)
 	if err != nil {
-		return nil, invalid("cron", err)
+		return nil, fieldError("cron", err)
 	}
 	r := &Rule{normal: job.Rule{
 		DSTGap:    cmp.Or(given.DSTGap, job.GapShift),
@@ -40,13 +40,15 @@ func Parse(given job.Rule) (*Rule, error) {
 	if err := checkPolicies(r.normal); err != nil {
 		return nil, err
 	}
-	if r.zone, words, err = takeZone(given.Zone, words); err != nil {
+	r.zone, words, err = resolveZone(given.Zone, words)
+	if err != nil {
 		return nil, err
 	}
-	if err := r.read(words); err != nil {
-		return nil, invalid("cron", err)
+	if err := r.parseExpression(words); err != nil {
+		return nil, fieldError("cron", err)
 	}
-	r.normal.Cron, r.normal.Zone = strings.Join(words, " "), r.zone.String()
+	r.normal.Cron = strings.Join(words, " ")
+	r.normal.Zone = r.zone.String()
 	return r, nil
 }
 
@@ -66,13 +68,16 @@ func (r *Rule) Next(after, anchor time.Time) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	var next time.Time
-	if step := r.interval.Milliseconds(); step > 0 {
-		from := after.UnixMilli()
-		next = time.UnixMilli(from + step - mod(from-anchor.UnixMilli(), step))
-	} else if second, ok := r.search(after.Unix() + 1); ok {
-		next = time.Unix(second, 0)
+	if r.interval > 0 {
+		step := r.interval.Milliseconds()
+		sinceLast := mod(after.UnixMilli()-anchor.UnixMilli(), step)
+		next = time.UnixMilli(after.UnixMilli() - sinceLast + step)
 	} else {
-		return time.Time{}, false
+		second, ok := r.search(after.Unix() + 1)
+		if !ok {
+			return time.Time{}, false
+		}
+		next = time.Unix(second, 0)
 	}
 	if next.Unix() >= endOfTime {
 		return time.Time{}, false
@@ -80,29 +85,34 @@ func (r *Rule) Next(after, anchor time.Time) (time.Time, bool) {
 	return next.UTC(), true
 }
 
-func (r *Rule) read(words []string) (err error) {
+func (r *Rule) parseExpression(words []string) (err error) {
 	if len(words) > 0 && strings.EqualFold(words[0], "@every") {
 		r.interval, err = parseInterval(strings.Join(words[1:], " "))
 		return err
 	}
-	if r.pattern, err = parsePattern(words); err != nil {
+	r.pattern, err = parsePattern(words)
+	if err != nil {
 		return err
 	}
+	return r.checkFires()
+}
+
+func (r *Rule) checkFires() error {
 	if _, ok := r.search(epoch); ok {
 		return nil
 	}
-	if _, ok := r.pattern.first(epoch, epoch+calendarCycle); ok {
+	if _, ok := r.pattern.firstMatch(epoch, epoch+calendarCycle); ok {
 		return fmt.Errorf("the rule can never fire: the clocks in %s jump over every time that it names", r.zone)
 	}
 	return errors.New(`the rule can never fire: none of its months has such a day; "L" is a month's last day`)
 }
 
-// takeZone returns the zone that the field or a leading CRON_TZ= names, and the words that follow the latter.
-func takeZone(field string, words []string) (*time.Location, []string, error) {
+// resolveZone returns the zone that the field or a leading CRON_TZ= names, and the rule's words without it.
+func resolveZone(field string, words []string) (*time.Location, []string, error) {
 	field = strings.TrimSpace(field)
 	zone, err := input.LoadZone(cmp.Or(field, "UTC"))
 	if err != nil {
-		return nil, nil, invalid("zone", err)
+		return nil, nil, fieldError("zone", err)
 	}
 	name, rest, ok := cutZone(words)
 	if !ok {
@@ -110,28 +120,28 @@ func takeZone(field string, words []string) (*time.Location, []string, error) {
 	}
 	leading, err := input.LoadZone(name)
 	if err != nil {
-		return nil, nil, invalid("cron", fmt.Errorf("the zone at its start: %w", err))
+		return nil, nil, fieldError("cron", fmt.Errorf("the zone at its start: %w", err))
 	}
 	if _, _, again := cutZone(rest); again {
-		return nil, nil, invalid("cron", errors.New("it starts with two zones; give one"))
+		return nil, nil, fieldError("cron", errors.New("it starts with two zones; give one"))
 	}
 	if field != "" && leading.String() != zone.String() {
-		return nil, nil, invalid("zone", fmt.Errorf("%q disagrees with %q at the start of cron; give one zone", zone, leading))
+		return nil, nil, fieldError("zone", fmt.Errorf("%q disagrees with %q at the start of cron; give one zone", zone, leading))
 	}
 	return leading, rest, nil
 }
 
 func checkPolicies(r job.Rule) error {
 	if r.DSTGap != job.GapShift && r.DSTGap != job.GapSkip {
-		return invalid("dst_gap", fmt.Errorf(`expected "shift" or "skip", got %.40q`, r.DSTGap))
+		return fieldError("dst_gap", fmt.Errorf(`expected "shift" or "skip", got %.40q`, r.DSTGap))
 	}
 	if r.DSTRepeat != job.RepeatFirst && r.DSTRepeat != job.RepeatLast && r.DSTRepeat != job.RepeatBoth {
-		return invalid("dst_repeat", fmt.Errorf(`expected "first", "last" or "both", got %.40q`, r.DSTRepeat))
+		return fieldError("dst_repeat", fmt.Errorf(`expected "first", "last" or "both", got %.40q`, r.DSTRepeat))
 	}
 	return nil
 }
 
-func invalid(field string, err error) error { return job.ErrInvalid.Problem(field, "%v", err) }
+func fieldError(field string, err error) error { return job.ErrInvalid.Problem(field, "%v", err) }
 
 // mod is the remainder that is never negative.
 func mod(a, b int64) int64 { return (a%b + b) % b }

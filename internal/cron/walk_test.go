@@ -13,10 +13,10 @@ import (
 	"github.com/ninesharp/ninesharp/internal/cron"
 )
 
-func TestOccasionsAgreeWithAWalkByTheMinute(t *testing.T) {
+func TestNext_AgreesWithAWalkByTheMinute(t *testing.T) {
 	t.Parallel()
 	// Each zone has a year in which it did something unusual, and is tried in others too.
-	for name, odd := range map[string]int{
+	for name, unusualYear := range map[string]int{
 		"Europe/Berlin": 2040, "America/New_York": 2007, "Australia/Lord_Howe": 1985, "Pacific/Apia": 2011,
 		"America/Sao_Paulo": 2018, "America/Havana": 2024, "Asia/Beirut": 2024, "Pacific/Chatham": 2038,
 		"Antarctica/Troll": 2100, "America/St_Johns": 1988, "Africa/Casablanca": 2087, "Europe/Dublin": 2037,
@@ -25,10 +25,11 @@ func TestOccasionsAgreeWithAWalkByTheMinute(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			zone := parse(t, job.Rule{Cron: "@daily", Zone: name}).Location()
-			random, compared := rand.New(rand.NewPCG(uint64(odd), uint64(len(name)))), 0
+			zone := mustParse(t, job.Rule{Cron: "@daily", Zone: name}).Location()
+			random := rand.New(rand.NewPCG(uint64(unusualYear), uint64(len(name))))
+			compared := 0
 			for i := range 80 {
-				year := odd
+				year := unusualYear
 				if i%2 == 1 {
 					year = 1980 + random.IntN(130)
 				}
@@ -48,7 +49,7 @@ func pickChange(random *rand.Rand, zone *time.Location, year int) time.Time {
 	for day := end; day.Year() >= year; day = day.Add(-24 * time.Hour) {
 		_, offset := day.Zone()
 		if _, before := day.Add(-24 * time.Hour).Zone(); before != offset {
-			days = append(days, day, day)
+			days = append(days, day, day) // twice as likely as the year's end
 		}
 	}
 	return days[random.IntN(len(days))]
@@ -67,11 +68,11 @@ func compareAround(t *testing.T, random *rand.Rand, middle time.Time) int {
 		}
 		return 0
 	}
-	expect(t, rule, start.Add(-time.Second), want)
+	wantOccasions(t, rule, start.Add(-time.Second), want)
 	for range 100 {
 		after := start.Add(time.Duration(random.Int64N(int64(end.Sub(start)))))
 		if i := slices.IndexFunc(want, after.Before); i >= 0 {
-			expect(t, rule, after, want[i:i+1])
+			wantOccasions(t, rule, after, want[i:i+1])
 		} else if got, _ := rule.Next(after, time.Time{}); got.Before(end) {
 			t.Fatalf("%+v after %v: got %v, want none before %v", m.Rule, after, got, end)
 		}
@@ -79,7 +80,7 @@ func compareAround(t *testing.T, random *rand.Rand, middle time.Time) int {
 	return len(want)
 }
 
-// model is a rule whose meaning was made along with its text, so that it owes nothing to the parser.
+// model is a rule whose meaning was made along with its text, so that it does not depend on the parser.
 type model struct {
 	job.Rule
 	seconds, minutes, hours, days, months, weekdays [60]bool
@@ -92,21 +93,27 @@ type model struct {
 func newModel(random *rand.Rand, middle time.Time) *model {
 	m := new(model)
 	m.fields = []string{
-		drawField(random, &m.seconds, 0, 59, 0), drawField(random, &m.minutes, 0, 59, 10),
-		drawField(random, &m.hours, 0, 23, 10), drawField(random, &m.days, 1, 31, 60),
-		drawField(random, &m.months, 1, 12, 85), drawField(random, &m.weekdays, 0, 6, 60),
+		randomField(random, &m.seconds, 0, 59, 0), randomField(random, &m.minutes, 0, 59, 10),
+		randomField(random, &m.hours, 0, 23, 10), randomField(random, &m.days, 1, 31, 60),
+		randomField(random, &m.months, 1, 12, 85), randomField(random, &m.weekdays, 0, 6, 60),
 	}
 	if random.IntN(4) > 0 {
-		m.fields[0], m.seconds = "0", [60]bool{true}
+		m.fields[0] = "0"
+		m.seconds = [60]bool{true}
 	} else if strings.ContainsAny(m.fields[0], "*-/") { // too many occasions to be quick
-		m.fields[0], m.seconds = "*/29", [60]bool{0: true, 29: true, 58: true}
+		m.fields[0] = "*/29"
+		m.seconds = [60]bool{0: true, 29: true, 58: true}
 	}
 	if m.fields[3] != "*" && random.IntN(2) == 0 {
-		m.fields[3], m.lastDay = m.fields[3]+",L", true
+		m.fields[3] += ",L"
+		m.lastDay = true
 	}
 	if m.fields[5] != "*" && random.IntN(2) == 0 {
-		last, nth, week := random.IntN(8), time.Weekday(random.IntN(7)), 1+random.IntN(5)
-		m.lastWeek[last%7], m.week[nth] = true, week
+		last := random.IntN(8)
+		nth := time.Weekday(random.IntN(7))
+		week := 1 + random.IntN(5)
+		m.lastWeek[last%7] = true
+		m.week[nth] = week
 		m.fields[5] = fmt.Sprintf("%dL,%s,%v#%d", last, m.fields[5], nth, week)
 	}
 	m.Rule = job.Rule{
@@ -117,8 +124,8 @@ func newModel(random *rand.Rand, middle time.Time) *model {
 	return m
 }
 
-// drawField returns a random field, a bare star in stars cases of 100, and marks its values.
-func drawField(random *rand.Rand, values *[60]bool, least, most, stars int) string {
+// randomField returns a random field, which is a bare star in starPercent cases of 100, and marks its values.
+func randomField(random *rand.Rand, values *[60]bool, least, most, starPercent int) string {
 	size := most - least + 1
 	mark := func(from, to, step int) {
 		for i := 0; ; i++ {
@@ -129,25 +136,31 @@ func drawField(random *rand.Rand, values *[60]bool, least, most, stars int) stri
 			}
 		}
 	}
-	if random.IntN(100) < stars {
+	if random.IntN(100) < starPercent {
 		mark(least, most, 1)
 		return "*"
 	}
 	items := make([]string, 1+random.IntN(3))
 	for i := range items {
-		from, to, step := least+random.IntN(size), least+random.IntN(size), 1+random.IntN(1+random.IntN(size))
+		from := least + random.IntN(size)
+		to := least + random.IntN(size)
+		step := 1 + random.IntN(1+random.IntN(size))
 		switch random.IntN(6) {
 		case 0:
-			from, to, items[i] = least, most, fmt.Sprintf("*/%d", step)
+			from, to = least, most
+			items[i] = fmt.Sprintf("*/%d", step)
 		case 1:
-			to, items[i] = most, fmt.Sprintf("%d/%d", from, step)
+			to = most
+			items[i] = fmt.Sprintf("%d/%d", from, step)
 		case 2:
-			step, items[i] = 1, fmt.Sprintf("%d-%d", from, to)
+			step = 1
+			items[i] = fmt.Sprintf("%d-%d", from, to)
 		case 3:
 			items[i] = fmt.Sprintf("%d-%d/%d", from, to, step)
 		default:
 			from = least + random.IntN(4) // clocks change in the small hours
-			to, items[i] = from, fmt.Sprint(from)
+			to = from
+			items[i] = fmt.Sprint(from)
 		}
 		mark(from, to, step)
 	}
@@ -159,9 +172,11 @@ func (m *model) matches(reading time.Time) bool {
 		return false
 	}
 	day, weekday := reading.Day(), reading.Weekday()
-	byDate := m.days[day] || m.lastDay && reading.AddDate(0, 0, 1).Day() == 1
-	byWeekday := m.weekdays[weekday] || m.week[weekday] == (day+6)/7 ||
-		m.lastWeek[weekday] && reading.AddDate(0, 0, 7).Day() <= 7
+	isLastDay := reading.AddDate(0, 0, 1).Day() == 1
+	inLastWeek := reading.AddDate(0, 0, 7).Day() <= 7
+	week := (day + 6) / 7
+	byDate := m.days[day] || (m.lastDay && isLastDay)
+	byWeekday := m.weekdays[weekday] || m.week[weekday] == week || (m.lastWeek[weekday] && inLastWeek)
 	if m.fields[3] == "*" || m.fields[5] == "*" {
 		return byDate && byWeekday
 	}
@@ -171,19 +186,21 @@ func (m *model) matches(reading time.Time) bool {
 // walk returns the occasions in [start, end) by looking at the clock every minute.
 func (m *model) walk(start, end time.Time) []time.Time {
 	wallClock := m.fields[1][0] != '*' && m.fields[2][0] != '*'
-	fires, shown := map[time.Time]bool{}, map[time.Time][]time.Time{}
+	fires := map[time.Time]bool{}
+	shown := map[time.Time][]time.Time{} // the instants at which the clock shows each matching reading
 	var previous time.Time
 	for at := start.Add(-25 * time.Hour); at.Before(end.Add(25 * time.Hour)); at = at.Add(time.Minute) {
 		_, offset := at.Zone()
 		reading := at.UTC().Add(time.Duration(offset) * time.Second)
 		if wallClock && m.DSTGap == job.GapShift && !previous.IsZero() {
-			for lost := previous.Add(time.Minute); lost.Before(reading); lost = lost.Add(time.Minute) {
-				if m.matches(lost) {
+			for skipped := previous.Add(time.Minute); skipped.Before(reading); skipped = skipped.Add(time.Minute) {
+				if m.matches(skipped) {
 					fires[at] = true
 				}
 			}
 		}
-		if previous = reading; m.matches(reading) {
+		previous = reading
+		if m.matches(reading) {
 			shown[reading] = append(shown[reading], at)
 		}
 	}

@@ -24,9 +24,9 @@ const (
 	// exitPermanent is EX_DATAERR of sysexits.h: the input is at fault, so a retry cannot help.
 	exitPermanent = 65
 
-	// grace is how long a command has between SIGTERM and SIGKILL, and how long its
+	// gracePeriod is how long a command has between SIGTERM and SIGKILL, and how long its
 	// output is read after it has exited, if a child of its own keeps the pipes open.
-	grace = 2 * time.Second
+	gracePeriod = 2 * time.Second
 )
 
 // Command runs one program, with no shell, once per job.
@@ -43,7 +43,7 @@ func NewCommand(argv []string, log *slog.Logger) (*Command, error) {
 	}
 	path, err := exec.LookPath(argv[0])
 	if err != nil {
-		return nil, cannotRun(argv[0], err)
+		return nil, lookPathError(argv[0], err)
 	}
 	dir, err := tempDir()
 	if err != nil {
@@ -52,11 +52,13 @@ func NewCommand(argv []string, log *slog.Logger) (*Command, error) {
 	return &Command{path: path, argv: argv, log: log}, os.Remove(dir)
 }
 
-func cannotRun(program string, err error) error {
+func lookPathError(program string, err error) error {
 	hint := ""
-	if _, missing := os.Stat(program); missing != nil && strings.ContainsAny(program, " |;") {
+	_, statErr := os.Stat(program)
+	exists := statErr == nil
+	if !exists && strings.ContainsAny(program, " |;") {
 		hint = "; there is no shell, so pass each argument apart, or use sh -c '...'"
-	} else if missing == nil && !strings.ContainsAny(program, `/\`) {
+	} else if exists && !strings.ContainsAny(program, `/\`) {
 		hint = fmt.Sprintf("; for the file in this directory, write %q", "./"+program)
 	}
 	return fmt.Errorf("cannot run %q: %w%s", program, errors.Unwrap(err), hint)
@@ -69,12 +71,14 @@ func (c *Command) Handle(ctx context.Context, j *worker.Job[json.RawMessage]) er
 		return worker.Permanent(errors.New("the job's key holds a NUL byte, which NINESHARP_JOB_KEY cannot carry"))
 	}
 	log := jobLog(c.log, j)
-	files, err := newFiles(j)
+	files, err := newJobFiles(j)
 	if err != nil {
 		return err
 	}
-	defer files.watch(log)()
-	stdout, stderr := &tail{limit: maxOutput}, &tail{limit: job.MaxErrorBytes}
+	stopWatching := files.watch(log)
+	defer stopWatching()
+	stdout := &tailBuffer{limit: maxOutput}
+	stderr := &tailBuffer{limit: job.MaxErrorBytes}
 
 	cmd := exec.CommandContext(ctx, c.path)
 	cmd.Args = c.argv
@@ -83,10 +87,11 @@ func (c *Command) Handle(ctx context.Context, j *worker.Job[json.RawMessage]) er
 
 	began := time.Now()
 	stopped, err := run(cmd)
-	logEnd(log, cmd.ProcessState, time.Since(began))
+	state := cmd.ProcessState // nil if it never started
+	logEnd(log, state, time.Since(began))
 
-	switch state := cmd.ProcessState; {
-	case stopped || state == nil && ctx.Err() != nil:
+	switch {
+	case stopped, state == nil && ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.Is(err, syscall.ENOEXEC):
 		return fmt.Errorf("%w; a script needs a first line such as #!/bin/sh", err)
@@ -95,9 +100,9 @@ func (c *Command) Handle(ctx context.Context, j *worker.Job[json.RawMessage]) er
 	case state.Success():
 		return setResult(j, stdout)
 	case state.ExitCode() == exitPermanent:
-		return worker.Permanent(failure(state, stderr))
+		return worker.Permanent(exitError(state, stderr))
 	default:
-		return failure(state, stderr)
+		return exitError(state, stderr)
 	}
 }
 
@@ -107,11 +112,11 @@ func run(cmd *exec.Cmd) (stopped bool, err error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	var deadline time.Time
-	cmd.SysProcAttr = ownGroup()
-	cmd.WaitDelay = grace
+	var deadline time.Time // for SIGKILL, once SIGTERM has been sent
+	cmd.SysProcAttr = newProcessGroup()
+	cmd.WaitDelay = gracePeriod
 	cmd.Cancel = func() error {
-		deadline = time.Now().Add(grace)
+		deadline = time.Now().Add(gracePeriod)
 		return terminateGroup(cmd.Process)
 	}
 	err = cmd.Run()
@@ -122,7 +127,7 @@ func run(cmd *exec.Cmd) (stopped bool, err error) {
 	return true, err
 }
 
-func environment(j *worker.Job[json.RawMessage], f *files) []string {
+func environment(j *worker.Job[json.RawMessage], f *jobFiles) []string {
 	return []string{
 		"NINESHARP_JOB_ID=" + strconv.FormatInt(j.ID, 10),
 		"NINESHARP_JOB_KIND=" + j.Kind,

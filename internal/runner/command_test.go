@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -17,75 +16,14 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
-
-	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/attempt"
-	"github.com/ninesharp/ninesharp/internal/node"
-	"github.com/ninesharp/ninesharp/internal/testbed"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-var discard = slog.New(slog.DiscardHandler)
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func shell(t *testing.T, script string, args ...string) *Command {
-	t.Helper()
-	c, err := NewCommand(append([]string{"sh", "-c", script, "sh"}, args...), discard)
-	must(t, err)
-	return c
-}
-
-// startNode returns a function that has a command work one job, and returns that job once it has finished.
-func startNode(t *testing.T) func(*testing.T, *Command, ...job.Option) job.Job {
-	t.Helper()
-	n, err := node.Start(t.Context(), node.Config{Listen: "127.0.0.1:0", Redis: testbed.AnyRedis(t), NATS: testbed.NATS(t)})
-	must(t, err)
-	t.Cleanup(func() { must(t, n.Close()) })
-	producer, err := client.New(n.URL)
-	must(t, err)
-	t.Cleanup(producer.Close)
-	conn, err := n.Connect()
-	must(t, err)
-	t.Cleanup(conn.Close)
-
-	queues := 0
-	return func(t *testing.T, c *Command, opts ...job.Option) job.Job {
-		t.Helper()
-		queues++
-		queue := strconv.Itoa(queues)
-		w, err := worker.New(conn, worker.Queues(queue), worker.Logger(discard))
-		must(t, err)
-		w.HandleDefault(c.Handle)
-		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-		stopped := make(chan error)
-		go func() { stopped <- w.Run(ctx) }()
-		defer func() {
-			cancel()
-			must(t, <-stopped)
-		}()
-
-		kind := job.Define[any]("test", job.Queue(queue), job.MaxAttempts(2), job.Backoff(time.Millisecond, time.Millisecond))
-		j, err := producer.Submit(ctx, kind.New(nil, opts...))
-		must(t, err)
-		j, err = producer.Wait(ctx, j.ID)
-		must(t, err)
-		return j
-	}
-}
-
-func TestStandardOutputBecomesTheResult(t *testing.T) {
+func TestCommand_StandardOutputBecomesTheResult(t *testing.T) {
 	t.Parallel()
-	work := startNode(t)
+	f := newFixture(t)
 	const payload = `{"id":12345678901234567890,"price":1.10,"html":"<a>&$(id)"}`
 	nested := func(levels int) string { return strings.Repeat("[", levels) + strings.Repeat("]", levels) }
 	for _, c := range []struct{ name, script, want string }{
@@ -101,16 +39,16 @@ func TestStandardOutputBecomesTheResult(t *testing.T) {
 		{"a flood whose end looks like JSON", `printf 'x%5000000s' 7`, fmt.Sprintf(`"%*s"`, job.MaxResultBytes-2, "7")},
 		{"text that grows when quoted", `head -c 60000 /dev/zero; printf end`, `"` + strings.Repeat(`\u0000`, (job.MaxResultBytes-5)/6) + `end"`},
 	} {
-		j := work(t, shell(t, c.script), job.Payload(json.RawMessage(payload)))
+		j := f.work(c.script, job.Payload(json.RawMessage(payload)))
 		if j.State != job.Succeeded || string(j.Result) != c.want {
 			t.Errorf("%s: got %s with %d bytes, %.80s; want %d bytes, %.80s; errors %v", c.name, j.State, len(j.Result), j.Result, len(c.want), c.want, j.Errors)
 		}
 	}
 }
 
-func TestFailuresRecordTheEndOfStandardError(t *testing.T) {
+func TestCommand_FailuresRecordTheEndOfStandardError(t *testing.T) {
 	t.Parallel()
-	work := startNode(t)
+	f := newFixture(t)
 	for _, c := range []struct {
 		name, script, want string
 		attempts           int
@@ -122,18 +60,18 @@ func TestFailuresRecordTheEndOfStandardError(t *testing.T) {
 		{"invalid UTF-8", `printf 'a\377b' >&2; exit 65`, "a\uFFFDb", 1},
 		{"long", `yes € | head -n 50000 | tr -d '\n' >&2; printf '!!' >&2; exit 65`, strings.Repeat("€", (job.MaxErrorBytes-2)/3) + "!!", 1},
 	} {
-		j := work(t, shell(t, c.script))
+		j := f.work(c.script)
 		if j.State != job.Dead || j.Attempts != c.attempts || j.Errors[0].Error != c.want {
 			t.Errorf("%s: got %s after %d attempts with %v; want %d and %q", c.name, j.State, j.Attempts, j.Errors, c.attempts, c.want)
 		}
 	}
 }
 
-func TestTheEnvironmentDescribesTheJob(t *testing.T) {
+func TestCommand_EnvironmentDescribesTheJob(t *testing.T) {
 	t.Parallel()
 	const script = `[ "$NINESHARP_JOB_ATTEMPT" = 2 ] && [ "$NINESHARP_JOB_LEASE" -gt 0 ] && printf '%s|' \
 		"$NINESHARP_JOB_ID" "$NINESHARP_JOB_KIND" "$NINESHARP_JOB_TENANT" "$NINESHARP_JOB_KEY" "$NINESHARP_JOB_SCHEDULED_FOR"`
-	j := startNode(t)(t, shell(t, script),
+	j := newFixture(t).work(script,
 		job.Tenant("Müller & Co"), job.Key("a=$(id); b"), job.At(time.Date(2020, 1, 2, 3, 4, 5, 6e6, time.UTC)))
 	scheduled, _ := json.Marshal(j.ScheduledFor)
 	want := fmt.Sprintf(`"%d|test|Müller & Co|a=$(id); b|%s|"`, j.ID, strings.Trim(string(scheduled), `"`))
@@ -143,22 +81,22 @@ func TestTheEnvironmentDescribesTheJob(t *testing.T) {
 }
 
 // The API refuses such a key, but a worker does not depend on that.
-func TestAKeyThatNoVariableCanHoldFailsForGood(t *testing.T) {
+func TestCommand_KeyWithNULFailsForGood(t *testing.T) {
 	t.Parallel()
 	err := shell(t, "true").Handle(t.Context(), &worker.Job[json.RawMessage]{Job: job.Job{Key: "a\x00b"}})
 	if !errors.As(err, new(*attempt.PermanentError)) || !strings.Contains(err.Error(), "NUL") {
-		t.Errorf("got %v", err)
+		t.Errorf("got %v, want a permanent error about the NUL", err)
 	}
 }
 
-func TestAJobEndsWithItsCommandWhateverBecomesOfThePipes(t *testing.T) {
+func TestCommand_EndsItsJobEvenIfPipesStayOpen(t *testing.T) {
 	t.Parallel()
-	work := startNode(t)
+	f := newFixture(t)
 	largest := job.Payload(strings.Repeat("x", job.MaxPayloadBytes-2))
-	if j := work(t, shell(t, "echo 1"), largest); string(j.Result) != "1" {
+	if j := f.work("echo 1", largest); string(j.Result) != "1" {
 		t.Errorf("input left unread: got %s with %s; errors %v", j.State, j.Result, j.Errors)
 	}
-	j := work(t, shell(t, `exec 3<&0; sleep 100 <&3 & echo $!`), largest)
+	j := f.work(`exec 3<&0; sleep 100 <&3 & echo $!`, largest)
 	pid, err := strconv.Atoi(string(j.Result))
 	if err != nil {
 		t.Fatalf("pipes left open: got %s with %s; errors %v", j.State, j.Result, j.Errors)
@@ -166,14 +104,14 @@ func TestAJobEndsWithItsCommandWhateverBecomesOfThePipes(t *testing.T) {
 	must(t, syscall.Kill(pid, syscall.SIGKILL))
 }
 
-func TestStoppingSendsTheGroupSIGTERMAndThenSIGKILL(t *testing.T) {
+func TestCommand_StoppingSendsTheGroupSIGTERMAndThenSIGKILL(t *testing.T) {
 	t.Parallel()
-	// The child outlasts SIGTERM. Only its death closes the FIFO.
+	// The child survives SIGTERM. Only its death closes the FIFO.
 	const child = `(trap 'echo term' TERM; echo ready; while :; do sleep 1 & wait; done) >"$1" 2>/dev/null &`
 	for name, leader := range map[string]string{
 		"the leader dies":       child + ` wait`,
 		"the leader exits 0":    `trap 'exit 0' TERM; ` + child + ` wait`,
-		"the leader holds fast": `trap : TERM; ` + child + ` while :; do wait; done`,
+		"the leader ignores it": `trap : TERM; ` + child + ` while :; do wait; done`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -203,7 +141,7 @@ func TestStoppingSendsTheGroupSIGTERMAndThenSIGKILL(t *testing.T) {
 	}
 }
 
-func TestACommandThatCannotRunIsRefusedWithTheCause(t *testing.T) {
+func TestCommand_ThatCannotRunIsRefusedWithTheCause(t *testing.T) {
 	t.Parallel()
 	plain := filepath.Join(t.TempDir(), "plain")
 	must(t, os.WriteFile(plain, nil, 0o600))

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,23 +13,25 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/retry"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
-// lookEvery is how often a running command's files are read.
-const lookEvery = 250 * time.Millisecond
+// pollInterval is how often a running command's files are read.
+const pollInterval = 250 * time.Millisecond
 
-// files is a directory of one attempt's own, through which its command saves a checkpoint and reports progress.
-type files struct {
+// jobFiles is the temporary directory through which one attempt's command saves a checkpoint and reports progress.
+type jobFiles struct {
 	dir                  string
-	checkpoint, progress file
+	checkpoint, progress watchedFile
 }
 
-// file hands each new content of a path to save.
-type file struct {
+// watchedFile calls save whenever a poll finds that the file has changed.
+type watchedFile struct {
 	path  string
 	save  func([]byte) error
 	saved []byte
@@ -39,18 +42,20 @@ func tempDir() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("checkpoints need a directory that can be written; set TMPDIR to one: %w", err)
 	}
-	return filepath.Abs(dir) // the command may change its own
+	return filepath.Abs(dir) // the command may change its working directory
 }
 
-// newFiles writes the job's last checkpoint, if it has one.
-func newFiles(j *worker.Job[json.RawMessage]) (*files, error) {
+// newJobFiles writes the job's last checkpoint, if it has one.
+func newJobFiles(j *worker.Job[json.RawMessage]) (*jobFiles, error) {
 	dir, err := tempDir()
 	if err != nil {
 		return nil, err
 	}
-	f := &files{dir: dir}
-	f.progress = file{path: filepath.Join(dir, "progress"), save: func(text []byte) error { return j.Progress(fraction(string(text))) }}
-	f.checkpoint = file{path: filepath.Join(dir, "checkpoint.json"), save: func(text []byte) error {
+	f := &jobFiles{dir: dir}
+	f.progress = watchedFile{path: filepath.Join(dir, "progress"), save: func(text []byte) error {
+		return j.Progress(parseProgress(string(text)))
+	}}
+	f.checkpoint = watchedFile{path: filepath.Join(dir, "checkpoint.json"), save: func(text []byte) error {
 		if !json.Valid(text) { // as when it is half written
 			return errors.New("expected one whole JSON value; text needs quotes")
 		}
@@ -66,26 +71,23 @@ func newFiles(j *worker.Job[json.RawMessage]) (*files, error) {
 }
 
 // watch saves what the command writes. Stop saves it a last time, and removes the directory.
-func (f *files) watch(log *slog.Logger) (stop func()) {
-	ended, done := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(done)
-		for tick := time.Tick(lookEvery); ; {
-			select {
-			case <-tick:
-				_, _ = f.progress.look(), f.checkpoint.look() // the command may be writing them
-			case <-ended:
-				return
-			}
+func (f *jobFiles) watch(log *slog.Logger) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var polling sync.WaitGroup
+	polling.Go(func() {
+		for retry.Sleep(ctx, pollInterval) == nil {
+			// An error counts only at the end: the command may be in the middle of a write.
+			_ = f.progress.poll()
+			_ = f.checkpoint.poll()
 		}
-	}()
+	})
 	return func() {
-		close(ended)
-		<-done
-		if err := f.progress.look(); err != nil {
+		cancel()
+		polling.Wait()
+		if err := f.progress.poll(); err != nil {
 			log.Warn("the progress file was not saved: expected a number from 0 to 1, or a percentage such as 40%")
 		}
-		if err := f.checkpoint.look(); err != nil {
+		if err := f.checkpoint.poll(); err != nil {
 			log.Warn("the checkpoint file was not saved; the job keeps any earlier one", "error", err)
 		}
 		if err := os.RemoveAll(f.dir); err != nil {
@@ -94,16 +96,21 @@ func (f *files) watch(log *slog.Logger) (stop func()) {
 	}
 }
 
-func (f *file) look() error {
-	text, err := readAtOnce(f.path)
+func (f *watchedFile) poll() error {
+	data, err := readOnce(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err == nil {
-		text, err = input.Decode(text)
-	}
-	if text = bytes.TrimSpace(text); err != nil || len(text) == 0 || bytes.Equal(text, f.saved) {
+	if err != nil {
 		return err
+	}
+	text, err := input.Decode(data)
+	if err != nil {
+		return err
+	}
+	text = bytes.TrimSpace(text)
+	if len(text) == 0 || bytes.Equal(text, f.saved) {
+		return nil
 	}
 	if err := f.save(text); err != nil {
 		return err
@@ -112,8 +119,8 @@ func (f *file) look() error {
 	return nil
 }
 
-// readAtOnce makes a single read. A second could add the end of a later content, and turn 9 into 90.
-func readAtOnce(path string) ([]byte, error) {
+// readOnce makes a single read. If the file were rewritten before a second one, 9 and then 10 could be read as 90.
+func readOnce(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -139,9 +146,10 @@ func readAtOnce(path string) ([]byte, error) {
 	return text[:n], err
 }
 
-// fraction reads the last line of a text as 0.4, 0,4 or 40%. It returns -1 for anything else.
-func fraction(text string) float64 {
-	number, percent := strings.CutSuffix(text[strings.LastIndexAny(text, "\r\n")+1:], "%")
+// parseProgress reads the last line of a text as 0.4, 0,4 or 40%. For anything else it returns -1, which Progress refuses.
+func parseProgress(text string) float64 {
+	lastLine := text[strings.LastIndexAny(text, "\r\n")+1:]
+	number, percent := strings.CutSuffix(lastLine, "%")
 	value, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(number), ",", ".", 1), 64)
 	switch {
 	case err != nil:

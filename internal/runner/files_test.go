@@ -4,6 +4,9 @@ package runner
 
 import (
 	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -11,10 +14,11 @@ import (
 	"testing"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/worker"
 	"github.com/ninesharp/ninesharp/worker/workertest"
 )
 
-func TestOnlyAWholeCheckpointReachesTheNextAttempt(t *testing.T) {
+func TestCheckpointFile_OnlyAWholeOneReachesTheNextAttempt(t *testing.T) {
 	t.Parallel()
 	const old = `{"row":1}`
 	for _, c := range []struct{ name, write, want, warning string }{
@@ -24,7 +28,7 @@ func TestOnlyAWholeCheckpointReachesTheNextAttempt(t *testing.T) {
 		{"as PowerShell saves it", `printf '\377\376\067\000\r\000\n\000' >"$f"`, `7`, ""},
 		{"emptied", `: >"$f"`, old, ""},
 		{"removed", `rm "$f"`, old, ""},
-		{"half written", `printf '{"hunter2":' >"$f"; sleep 0.4`, old, "one whole JSON value"},
+		{"half written", `printf '{"hunter2":' >"$f"`, old, "one whole JSON value"},
 		{"text", `echo hunter2 >"$f"`, old, "text needs quotes"},
 		{"not UTF-8", `printf '"\351"' >"$f"`, old, "not UTF-8"},
 		{"too large", `printf '"%70000s"' x >"$f"`, old, "at most 65536 bytes"},
@@ -43,20 +47,43 @@ func TestOnlyAWholeCheckpointReachesTheNextAttempt(t *testing.T) {
 			t.Errorf("%s: got %.80s, want %s; errors %v", c.name, got.Result, c.want, got.Errors)
 		}
 		said := log.String()
-		if strings.Contains(said, "not saved") != (c.warning != "") || !strings.Contains(said, c.warning) || strings.Contains(said, "hunter2") {
+		warned, wantWarning := strings.Contains(said, "not saved"), c.warning != ""
+		if warned != wantWarning || !strings.Contains(said, c.warning) || strings.Contains(said, "hunter2") {
 			t.Errorf("%s: want the warning %q, and none of the file, in:\n%s", c.name, c.warning, said)
 		}
 	}
 }
 
-func TestProgressIsReadAsScriptsWriteIt(t *testing.T) {
+func TestCheckpointFile_APollSkipsAHalfWrittenOne(t *testing.T) {
+	t.Parallel()
+	got := workertest.Run(t, func(_ context.Context, j *worker.Job[json.RawMessage]) error {
+		files, err := newJobFiles(j)
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(files.dir)
+		for _, text := range []string{`{"row":1}`, `{"row":`} {
+			if err := os.WriteFile(files.checkpoint.path, []byte(text), 0o600); err != nil {
+				return err
+			}
+			_ = files.checkpoint.poll() // as watch does
+		}
+		return errors.New("try again")
+	}, nil)
+	if want := `{"row":1}`; string(got.Checkpoint) != want {
+		t.Errorf("got the checkpoint %s, want %s; error %v", got.Checkpoint, want, got.Err)
+	}
+}
+
+func TestProgressFile_IsReadAsScriptsWriteIt(t *testing.T) {
 	t.Parallel()
 	command := shell(t, `printf %b "$(tr -d '"')" >"$NINESHARP_JOB_PROGRESS_FILE"`)
 	for text, want := range map[string]string{
 		"0.25\n": "0.25", ".25": "0.25", "0,25\r\n": "0.25", "25 %": "0.25", "0.1\n0.25\n\n": "0.25", "1": "1", "0": "0",
 		"25": "none", "-1": "none", "NaN": "none", "half": "none", "": "none",
 	} {
-		r, got := workertest.Run(t, command.Handle, nil, job.Payload(text)), "none"
+		r := workertest.Run(t, command.Handle, nil, job.Payload(text))
+		got := "none"
 		if r.Progress != nil {
 			got = fmt.Sprint(*r.Progress)
 		}
@@ -66,7 +93,7 @@ func TestProgressIsReadAsScriptsWriteIt(t *testing.T) {
 	}
 }
 
-func TestAJobsFilesGoWithIt(t *testing.T) {
+func TestJobFiles_AreRemovedAfterTheAttempt(t *testing.T) {
 	t.Parallel()
 	r := workertest.Run(t, shell(t, `cd "$(dirname "$NINESHARP_JOB_CHECKPOINT_FILE")" && touch more && printf %s "$PWD"`).Handle, nil)
 	if _, err := os.Stat(strings.Trim(string(r.Result), `"`)); r.State != job.Succeeded || !os.IsNotExist(err) {

@@ -8,9 +8,9 @@ import (
 	"time"
 )
 
-// ownGroup gives a command a session of its own. Ctrl-C at the terminal then reaches
+// newProcessGroup gives a command a session of its own. Ctrl-C at the terminal then reaches
 // only the worker, and a command that asks the terminal for a password fails rather than hangs.
-func ownGroup() *syscall.SysProcAttr {
+func newProcessGroup() *syscall.SysProcAttr {
 	attr := &syscall.SysProcAttr{Setsid: true}
 	dieWithParent(attr)
 	return attr

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// ownGroup keeps Ctrl-C at the console from reaching the command.
-func ownGroup() *syscall.SysProcAttr {
+// newProcessGroup keeps Ctrl-C at the console from reaching the command.
+func newProcessGroup() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 

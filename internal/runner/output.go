@@ -17,38 +17,39 @@ import (
 // maxOutput leaves room for the indentation of JSON that fits once it is compact.
 const maxOutput = 8 * job.MaxResultBytes
 
-// tail keeps the last limit bytes written to it, in memory that is a small multiple of that.
-type tail struct {
+// tailBuffer keeps the last limit bytes written to it, in memory that is a small multiple of that.
+type tailBuffer struct {
 	limit   int
 	buf     []byte
 	written int64
 }
 
-func (t *tail) Write(p []byte) (int, error) {
+func (t *tailBuffer) Write(p []byte) (int, error) {
 	t.written += int64(len(p))
 	t.buf = append(t.buf, p[max(0, len(p)-t.limit):]...)
 	if len(t.buf) > 2*t.limit {
-		t.buf = t.buf[:copy(t.buf, t.bytes())]
+		kept := copy(t.buf, t.bytes())
+		t.buf = t.buf[:kept]
 	}
 	return len(p), nil
 }
 
-func (t *tail) bytes() []byte { return t.buf[max(0, len(t.buf)-t.limit):] }
+func (t *tailBuffer) bytes() []byte { return t.buf[max(0, len(t.buf)-t.limit):] }
 
-// whole reports whether nothing was dropped.
-func (t *tail) whole() bool { return t.written <= int64(t.limit) }
+// complete reports whether nothing was dropped.
+func (t *tailBuffer) complete() bool { return t.written <= int64(t.limit) }
 
 // text returns what was kept as valid UTF-8.
-func (t *tail) text() string {
+func (t *tailBuffer) text() string {
 	s := string(t.bytes())
-	if !t.whole() {
-		s = end(s, len(s)-1)
+	if !t.complete() {
+		s = lastBytes(s, len(s)-1) // the first byte may be from the middle of a character
 	}
 	return strings.ToValidUTF8(s, string(utf8.RuneError))
 }
 
-// end returns at most the last n bytes of s, without splitting a character.
-func end(s string, n int) string {
+// lastBytes returns at most the last n bytes of s, without splitting a character.
+func lastBytes(s string, n int) string {
 	if len(s) <= n {
 		return s
 	}
@@ -60,29 +61,29 @@ func end(s string, n int) string {
 }
 
 // setResult records standard output: as JSON if it is JSON that fits, and otherwise its end as text.
-func setResult(j *worker.Job[json.RawMessage], stdout *tail) error {
+func setResult(j *worker.Job[json.RawMessage], stdout *tailBuffer) error {
 	if stdout.written == 0 {
 		return nil
 	}
 	raw := bytes.TrimPrefix(stdout.bytes(), []byte("\uFEFF"))
-	if stdout.whole() && j.SetResult(json.RawMessage(raw)) == nil {
+	if stdout.complete() && j.SetResult(json.RawMessage(raw)) == nil {
 		return nil
 	}
 	return j.SetResult(asText(stdout))
 }
 
 // asText returns the longest end of the output that fits in a result once it is quoted.
-func asText(out *tail) json.RawMessage {
-	text := end(out.text(), job.MaxResultBytes)
+func asText(out *tailBuffer) json.RawMessage {
+	text := lastBytes(out.text(), job.MaxResultBytes)
 	if quoted := plainjson.Quote(text); len(quoted) <= job.MaxResultBytes {
 		return quoted
 	}
-	tooLong := sort.Search(len(text), func(n int) bool { return len(plainjson.Quote(end(text, n))) > job.MaxResultBytes })
-	return plainjson.Quote(end(text, tooLong-1))
+	tooLong := sort.Search(len(text), func(n int) bool { return len(plainjson.Quote(lastBytes(text, n))) > job.MaxResultBytes })
+	return plainjson.Quote(lastBytes(text, tooLong-1))
 }
 
-// failure is the end of standard error. It fits the store's limit, which would cut off the last words.
-func failure(state *os.ProcessState, stderr *tail) error {
+// exitError is the end of standard error. It is cut to the store's limit here, since the store would keep the start instead.
+func exitError(state *os.ProcessState, stderr *tailBuffer) error {
 	text := strings.TrimSpace(stderr.text())
 	switch {
 	case text == "":
@@ -90,5 +91,5 @@ func failure(state *os.ProcessState, stderr *tail) error {
 	case !state.Exited():
 		text += "\n" + state.String() // a killed command cannot say so itself
 	}
-	return errors.New(end(text, job.MaxErrorBytes))
+	return errors.New(lastBytes(text, job.MaxErrorBytes))
 }

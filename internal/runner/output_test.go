@@ -6,11 +6,11 @@ import (
 	"testing"
 )
 
-func TestTailKeepsTheEndInBoundedMemory(t *testing.T) {
+func TestTailBuffer_KeepsTheEndInBoundedMemory(t *testing.T) {
 	t.Parallel()
 	const limit = 100
 	random := rand.New(rand.NewPCG(1, 2))
-	kept := tail{limit: limit}
+	kept := tailBuffer{limit: limit}
 	var all []byte
 	for range 2000 {
 		chunk := make([]byte, random.IntN(1<<random.IntN(11)))
@@ -21,8 +21,11 @@ func TestTailKeepsTheEndInBoundedMemory(t *testing.T) {
 		if n, err := kept.Write(chunk); n != len(chunk) || err != nil {
 			t.Fatalf("wrote %d of %d bytes: %v", n, len(chunk), err)
 		}
-		if !bytes.Equal(kept.bytes(), all[max(0, len(all)-limit):]) || kept.whole() != (len(all) <= limit) {
-			t.Fatalf("after %d bytes it does not hold the last %d", len(all), limit)
+		if want := all[max(0, len(all)-limit):]; !bytes.Equal(kept.bytes(), want) {
+			t.Fatalf("after %d bytes: got %x, want %x", len(all), kept.bytes(), want)
+		}
+		if want := len(all) <= limit; kept.complete() != want {
+			t.Fatalf("after %d bytes with a limit of %d: complete is %t", len(all), limit, kept.complete())
 		}
 		if cap(kept.buf) > 8*limit {
 			t.Fatalf("after %d bytes it takes %d", len(all), cap(kept.buf))

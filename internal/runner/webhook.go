@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -32,7 +33,7 @@ type Webhook struct {
 // NewWebhook checks the address and the secret, which may be empty. Its errors quote neither.
 func NewWebhook(address, secret string, log *slog.Logger) (*Webhook, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+	if err != nil || !slices.Contains([]string{"http", "https"}, u.Scheme) || u.Hostname() == "" {
 		return nil, errors.New("--url: expected an address that starts with http:// or https://, with any password percent-encoded")
 	}
 	w := &Webhook{url: u.String(), log: log, client: &http.Client{
@@ -42,14 +43,15 @@ func NewWebhook(address, secret string, log *slog.Logger) (*Webhook, error) {
 			TLSHandshakeTimeout:    10 * time.Second,
 			MaxResponseHeaderBytes: 64 << 10,
 			MaxIdleConnsPerHost:    1024,
-			// Servers hang up after as little as 2 s, and a request that meets that would cost an attempt.
+			// Some servers close an idle connection after 2 s. A request sent just then would cost an attempt.
 			IdleConnTimeout: time.Second,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	if secret != "" {
 		secret = strings.TrimSpace(secret)
-		if w.signer, err = webhooks.NewWebhook(secret); err != nil || !strings.HasPrefix(secret, "whsec_") {
+		w.signer, err = webhooks.NewWebhook(secret)
+		if err != nil || !strings.HasPrefix(secret, "whsec_") {
 			return nil, errors.New("--secret: expected whsec_ and then base64; make one with: echo whsec_$(openssl rand -base64 32)")
 		}
 	}
@@ -62,10 +64,11 @@ func (w *Webhook) Handle(ctx context.Context, j *worker.Job[json.RawMessage]) er
 	if err != nil {
 		return err
 	}
-	began, log := time.Now(), jobLog(w.log, j)
+	log := jobLog(w.log, j)
+	began := time.Now()
 	response, err := w.client.Do(request)
-	if quoting, ok := errors.AsType[*url.Error](err); ok {
-		err = quoting.Err // the address may hold a token
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err // the address may hold a token
 	}
 	if err != nil {
 		log.Warn("no reply", "error", err, "took", time.Since(began).Round(time.Millisecond))
@@ -75,9 +78,10 @@ func (w *Webhook) Handle(ctx context.Context, j *worker.Job[json.RawMessage]) er
 
 	level := slog.LevelWarn
 	if response.StatusCode/100 == 2 {
-		level, err = slog.LevelInfo, keepResult(j, response.Body, log)
+		level = slog.LevelInfo
+		err = setReplyResult(j, response.Body, log)
 	} else {
-		err = refusal(response)
+		err = replyError(response)
 	}
 	log.Log(ctx, level, "service replied", "status", response.StatusCode, "took", time.Since(began).Round(time.Millisecond))
 	return err
@@ -99,7 +103,8 @@ func (w *Webhook) request(ctx context.Context, j *worker.Job[json.RawMessage]) (
 	if err != nil {
 		return nil, err
 	}
-	id, now := strconv.FormatInt(j.ID, 10), time.Now()
+	id := strconv.FormatInt(j.ID, 10)
+	now := time.Now()
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "ninesharp")
 	request.Header.Set(webhooks.HeaderWebhookID, id)
@@ -117,18 +122,18 @@ func (w *Webhook) request(ctx context.Context, j *worker.Job[json.RawMessage]) (
 	return request, nil
 }
 
-// keepResult never fails the job for its body: the service has said that the work is done.
-func keepResult(j *worker.Job[json.RawMessage], body io.Reader, log *slog.Logger) error {
-	reply := &tail{limit: maxOutput}
-	if _, err := io.Copy(reply, io.LimitReader(body, maxOutput+1)); err != nil || !reply.whole() {
+// setReplyResult never fails the job for its body: the service has said that the work is done.
+func setReplyResult(j *worker.Job[json.RawMessage], body io.Reader, log *slog.Logger) error {
+	reply := &tailBuffer{limit: maxOutput}
+	if _, err := io.Copy(reply, io.LimitReader(body, maxOutput+1)); err != nil || !reply.complete() {
 		log.Warn("the reply broke off or is too large, so the job has no result", "bytes", reply.written)
 		return nil
 	}
 	return setResult(j, reply)
 }
 
-// refusal is the outcome of a reply other than 2xx.
-func refusal(response *http.Response) error {
+// replyError is the outcome of a reply other than 2xx.
+func replyError(response *http.Response) error {
 	status := response.StatusCode
 	if wait, ok := retryAfter(response.Header); ok && status == http.StatusTooManyRequests {
 		return worker.Snooze(wait)
@@ -138,7 +143,8 @@ func refusal(response *http.Response) error {
 		text += "; redirects are not followed, so give --url the final address"
 	}
 	start, _ := io.ReadAll(io.LimitReader(response.Body, job.MaxErrorBytes)) // the status alone will do
-	if start = bytes.TrimSpace(start); len(start) > 0 {
+	start = bytes.TrimSpace(start)
+	if len(start) > 0 {
 		text += ": " + strings.ToValidUTF8(string(start), "\uFFFD")
 	}
 	if status == http.StatusBadRequest || status == http.StatusGone || status == http.StatusUnprocessableEntity {

@@ -21,8 +21,8 @@ import (
 
 const secret = "whsec_bm90IGEgc2VjcmV0LCBidXQgbG9uZyBlbm91Z2g="
 
-// service returns a webhook to a server that the test runs.
-func service(t *testing.T, handle http.HandlerFunc) *Webhook {
+// webhookTo returns a webhook to a server that the test runs.
+func webhookTo(t *testing.T, handle http.HandlerFunc) *Webhook {
 	t.Helper()
 	server := httptest.NewServer(handle)
 	t.Cleanup(server.Close)
@@ -33,19 +33,20 @@ func service(t *testing.T, handle http.HandlerFunc) *Webhook {
 	return w
 }
 
-func TestAServiceGetsTheJobSignedAndItsPayloadUntouched(t *testing.T) {
+func TestWebhook_SignsTheJobAndKeepsItsPayload(t *testing.T) {
 	t.Parallel()
-	const payload, trace = `{"id":12345678901234567890,"price":1.10,"html":"<a>&\u00e9"}`, "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
-	w := service(t, func(w http.ResponseWriter, r *http.Request) {
+	const payload = `{"id":12345678901234567890,"price":1.10,"html":"<a>&\u00e9"}`
+	const trace = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
+	w := webhookTo(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		verifier, _ := webhooks.NewWebhook(secret)
-		stranger, _ := webhooks.NewWebhookRaw([]byte("another"))
+		otherKey, _ := webhooks.NewWebhookRaw([]byte("another"))
 		var got struct {
 			job.Job
 			Lease int64
 		}
 		_ = json.Unmarshal(body, &got)
-		fmt.Fprintln(w, r.Method, verifier.Verify(body, r.Header), stranger.Verify(body, r.Header) != nil,
+		fmt.Fprintln(w, r.Method, verifier.Verify(body, r.Header), otherKey.Verify(body, r.Header) != nil,
 			r.Header.Get("Webhook-Id"), r.Header.Get("Traceparent"), got.Tenant, got.Attempts, got.Lease, string(got.Payload))
 	})
 	r := workertest.Run(t, func(ctx context.Context, j *worker.Job[json.RawMessage]) error {
@@ -59,7 +60,7 @@ func TestAServiceGetsTheJobSignedAndItsPayloadUntouched(t *testing.T) {
 	}
 }
 
-func TestAReplyBecomesTheJobsOutcome(t *testing.T) {
+func TestWebhook_ReplyBecomesTheJobsOutcome(t *testing.T) {
 	t.Parallel()
 	const skewed = "Mon, 02 Jan 2006 15:04:05 GMT" // the service's clock
 	for _, c := range []struct {
@@ -88,7 +89,7 @@ func TestAReplyBecomesTheJobsOutcome(t *testing.T) {
 		{429, "Mon, 02 Jan 2006 15:34:05 GMT", "", "snoozed 30m0s"},
 		{429, "Sun, 01 Jan 2006 15:04:05 GMT", "", "snoozed 1s"},
 	} {
-		w := service(t, func(w http.ResponseWriter, r *http.Request) {
+		w := webhookTo(t, func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path != "/jobs" {
 				t.Errorf("%d was followed", c.status)
 			}
@@ -119,16 +120,16 @@ func TestAReplyBecomesTheJobsOutcome(t *testing.T) {
 	}
 }
 
-func TestAServiceThatDoesNotReplyFailsTheAttemptAndItsAddressIsNotQuoted(t *testing.T) {
+func TestWebhook_NoReplyFailsTheAttemptWithoutQuotingTheURL(t *testing.T) {
 	t.Parallel()
-	silent := service(t, func(_ http.ResponseWriter, r *http.Request) {
+	silent := webhookTo(t, func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		<-r.Context().Done()
 	})
-	rude := service(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	hangsUp := webhookTo(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	for want, r := range map[string]workertest.Result{
 		"timed out": workertest.Run(t, silent.Handle, nil, job.Timeout(50*time.Millisecond)),
-		"no reply":  workertest.Run(t, rude.Handle, nil),
+		"no reply":  workertest.Run(t, hangsUp.Handle, nil),
 	} {
 		if text := fmt.Sprint(r.Errors); r.State != job.Waiting || !strings.Contains(text, want) || strings.Contains(text, "hunter2") {
 			t.Errorf("got %s with %s, want %q and no token", r.State, text, want)
