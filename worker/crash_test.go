@@ -24,7 +24,7 @@ func (p process) fiveSteps(ctx context.Context, j *anyJob) error {
 	for _, name := range []string{"a", "b", "c", "d", "e"} {
 		ran := false
 		attempt, err := worker.Step(ctx, name, func(context.Context) (int, error) {
-			p.note("ran", name)
+			p.log("ran", name)
 			ran = true
 			return j.Attempts, nil
 		})
@@ -32,7 +32,7 @@ func (p process) fiveSteps(ctx context.Context, j *anyJob) error {
 			return err
 		}
 		if ran {
-			p.note("killed", j.Lease)
+			p.log("killed", j.Lease)
 			p.die()
 		}
 		attempts = append(attempts, attempt)
@@ -40,28 +40,28 @@ func (p process) fiveSteps(ctx context.Context, j *anyJob) error {
 	return j.SetResult(attempts)
 }
 
-func TestAJobWhoseWorkerIsKilledAfterEachStepRunsEachOnce(t *testing.T) {
+func TestSteps_RunOnceEachThoughTheWorkerIsKilledAfterEach(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, 1)
-	c := s.clients[0]
+	f := newFixture(t, 1)
+	c := f.clients[0]
 	// The lease is too long for a busy machine to lose, and is cut short once its worker is dead.
-	s.supervise(time.Hour)
+	f.supervise(time.Hour)
 	j, err := c.Submit(t.Context(), fiveSteps.New(nil))
-	s.must(err)
+	f.must(err)
 	for kill := range 5 {
-		testbed.Eventually(t, "a kill", func() bool { return len(s.journal()) >= 2*kill+2 })
+		testbed.Eventually(t, "a kill", func() bool { return len(f.journal()) >= 2*kill+2 })
 		var lease int64
-		_, err := fmt.Sscanf(s.journal()[2*kill+1], "killed %d", &lease)
-		s.must(err)
+		_, err := fmt.Sscanf(f.journal()[2*kill+1], "killed %d", &lease)
+		f.must(err)
 		_, err = c.Renew(t.Context(), lease, time.Second)
-		s.must(err)
+		f.must(err)
 	}
 	testbed.Eventually(t, "the job finishes", func() bool {
 		j, err = c.Get(t.Context(), j.ID)
-		s.must(err)
+		f.must(err)
 		return j.State.Finished()
 	})
-	ran := slices.DeleteFunc(s.journal(), func(line string) bool { return strings.HasPrefix(line, "killed") })
+	ran := slices.DeleteFunc(f.journal(), func(line string) bool { return strings.HasPrefix(line, "killed") })
 	if diff := cmp.Diff([]string{"ran a", "ran b", "ran c", "ran d", "ran e"}, ran); diff != "" {
 		t.Error(diff)
 	}
@@ -70,22 +70,22 @@ func TestAJobWhoseWorkerIsKilledAfterEachStepRunsEachOnce(t *testing.T) {
 	}
 }
 
-const lines, perLine = 100, 100
+const serialQueues, jobsPerQueue = 100, 100
 
-// place is a job's line, and its turn in that.
-type place struct{ Line, Turn int }
+// position is a job's serial queue, and its index in that.
+type position struct{ Queue, Index int }
 
-var inLine = job.Define[place]("in line", job.Backoff(time.Millisecond, 20*time.Millisecond))
+var serialJob = job.Define[position]("serial", job.Backoff(time.Millisecond, 20*time.Millisecond))
 
-// inLine fails some jobs once or twice and some for good, and lets four kill their process.
-func (p process) inLine(ctx context.Context, j *worker.Job[place]) error {
+// serialJob fails some jobs once or twice and some for good, and lets four kill their process.
+func (p process) serialJob(ctx context.Context, j *worker.Job[position]) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	note := func(event string) { p.note(event, j.Args.Line, j.Args.Turn, j.ID, j.Attempts) }
+	note := func(event string) { p.log(event, j.Args.Queue, j.Args.Index, j.ID, j.Attempts) }
 	note("start")
-	time.Sleep(2 * time.Millisecond)
-	n := j.Args.Turn*lines + j.Args.Line
+	time.Sleep(2 * time.Millisecond) // the job's work, during which another of its queue could wrongly start
+	n := j.Args.Index*serialQueues + j.Args.Queue
 	switch {
 	case n%2501 == 1234 && os.Mkdir(fmt.Sprint("killed-by-", n), 0o700) == nil:
 		p.die()
@@ -100,82 +100,88 @@ func (p process) inLine(ctx context.Context, j *worker.Job[place]) error {
 	return nil
 }
 
-// run is one attempt, as the journal has it.
-type run struct {
-	place
-	job     int64
-	attempt int
+// attempt is one run of a job, as the journal has it.
+type attempt struct {
+	position
+	job    int64
+	number int
 }
 
-func TestSerialJobsKeepTheirOrderThroughFailuresAndKilledWorkers(t *testing.T) {
+func TestSerial_OrderHoldsThroughFailuresAndKilledWorkers(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, 3)
+	f := newFixture(t, 3)
 	for range 3 {
-		s.supervise(2 * time.Second)
+		f.supervise(2 * time.Second)
 	}
-	for turn := range perLine {
-		specs := make([]job.Spec, lines)
-		for line := range specs {
-			specs[line] = inLine.New(place{line, turn}, job.Serial(fmt.Sprint("line ", line)))
+	for index := range jobsPerQueue {
+		specs := make([]job.Spec, serialQueues)
+		for queue := range specs {
+			specs[queue] = serialJob.New(position{queue, index}, job.Serial(fmt.Sprint("queue ", queue)))
 		}
-		_, err := s.clients[turn%3].SubmitMany(t.Context(), specs)
-		s.must(err)
+		_, err := f.clients[index%3].SubmitMany(t.Context(), specs)
+		f.must(err)
 	}
 	var counts job.Counts
-	for goal := int64(perLine); goal <= lines*perLine; goal += perLine { // patience for each part, not for the whole
+	for goal := int64(jobsPerQueue); goal <= serialQueues*jobsPerQueue; goal += jobsPerQueue { // so that the timeout is for each part, not for the whole
 		testbed.Eventually(t, "more jobs finish", func() bool {
-			stats, err := s.clients[0].Stats(t.Context())
-			s.must(err)
+			stats, err := f.clients[0].Stats(t.Context())
+			f.must(err)
 			counts = stats.Jobs
 			return counts.Succeeded+counts.Dead >= goal
 		})
 	}
 
-	last, state := map[int]run{}, map[int]string{} // by line
-	together, most, cutOff, retried := map[run]bool{}, 0, 0, 0
-	for _, text := range s.journal() {
+	lastStarted := map[int]attempt{} // by serial queue
+	lastEvent := map[int]string{}    // of that attempt
+	running := map[attempt]bool{}
+	var mostRunning, cutOff, retried int
+	for _, text := range f.journal() {
 		var event string
-		var r run
-		_, err := fmt.Sscan(text, &event, &r.Line, &r.Turn, &r.job, &r.attempt)
-		s.must(err)
-		before := last[r.Line]
+		var a attempt
+		_, err := fmt.Sscan(text, &event, &a.Queue, &a.Index, &a.job, &a.number)
+		f.must(err)
+		before := lastStarted[a.Queue]
 		switch {
-		case event != "start" && r != before:
+		case event != "start" && a != before:
 			continue // it outlived its lease, which the next start has checked
 		case event != "start":
-			most = max(most, len(together))
-			delete(together, r)
-			state[r.Line] = event
+			mostRunning = max(mostRunning, len(running))
+			delete(running, a)
+			lastEvent[a.Queue] = event
 			continue
-		case state[r.Line] == "start":
-			s.wantExpired(before)
-			clear(together) // a dead worker's runs do not count
+		case lastEvent[a.Queue] == "start":
+			f.wantExpired(before)
+			clear(running) // a dead worker's runs do not count
 			cutOff++
-		case state[r.Line] == "failed":
+		case lastEvent[a.Queue] == "failed":
 			retried++
 		}
-		if next := state[r.Line] == "done" && r.Turn == before.Turn+1; !next && r.Turn != before.Turn {
-			t.Fatalf("line %d started turn %d after %q of turn %d", r.Line, r.Turn, state[r.Line], before.Turn)
+		isNext := lastEvent[a.Queue] == "done" && a.Index == before.Index+1
+		isRetry := a.Index == before.Index
+		if !isNext && !isRetry {
+			t.Fatalf("serial queue %d started job %d after %q of job %d", a.Queue, a.Index, lastEvent[a.Queue], before.Index)
 		}
-		last[r.Line], state[r.Line], together[r] = r, event, true
+		lastStarted[a.Queue] = a
+		lastEvent[a.Queue] = event
+		running[a] = true
 	}
-	for line := range lines {
-		if last[line].Turn != perLine-1 || state[line] != "done" {
-			t.Errorf("line %d ended with %q of turn %d", line, state[line], last[line].Turn)
+	for queue := range serialQueues {
+		if lastStarted[queue].Index != jobsPerQueue-1 || lastEvent[queue] != "done" {
+			t.Errorf("serial queue %d ended with %q of job %d", queue, lastEvent[queue], lastStarted[queue].Index)
 		}
 	}
-	t.Logf("%d dead, %d retries, %d runs cut off, up to %d lines at once", counts.Dead, retried, cutOff, most)
-	if counts.Dead != 11 || retried < 500 || cutOff < 4 || most < 5 {
-		t.Error("expected 11 dead, at least 500 retries and 4 runs cut off, and lines that ran side by side")
+	if counts.Dead != 11 || retried < 500 || cutOff < 4 || mostRunning < 5 {
+		t.Errorf("got %d dead, %d retries, %d attempts cut off and %d running at once; want 11, and at least 500, 4 and 5",
+			counts.Dead, retried, cutOff, mostRunning)
 	}
 }
 
-// wantExpired checks the only excuse for starting a job before its line's last run has ended.
-func (s *site) wantExpired(r run) {
-	s.t.Helper()
-	j, err := s.clients[0].Get(s.t.Context(), r.job)
-	s.must(err)
-	if !slices.ContainsFunc(j.Errors, func(f job.Failure) bool { return f.Attempt == r.attempt && strings.Contains(f.Error, "lease expired") }) {
-		s.t.Fatalf("line %d started a job while attempt %d of turn %d was running; errors %v", r.Line, r.attempt, r.Turn, j.Errors)
+// wantExpired checks that an attempt's lease expired. Only then may its serial queue go on before it has ended.
+func (f *fixture) wantExpired(a attempt) {
+	f.t.Helper()
+	j, err := f.clients[0].Get(f.t.Context(), a.job)
+	f.must(err)
+	if !slices.ContainsFunc(j.Errors, func(f job.Failure) bool { return f.Attempt == a.number && strings.Contains(f.Error, "lease expired") }) {
+		f.t.Fatalf("serial queue %d started a job while attempt %d of job %d was running; errors %v", a.Queue, a.number, a.Index, j.Errors)
 	}
 }

@@ -26,7 +26,7 @@ func Handle[A any](w *Worker, kind job.Kind[A], handle func(ctx context.Context,
 		panic(fmt.Sprintf("worker: kind %q has a handler already", kind.Name()))
 	}
 	w.handlers[kind.Name()] = func(ctx context.Context, raw *Job[json.RawMessage]) error {
-		j := &Job[A]{Job: raw.Job, Lease: raw.Lease, link: raw.link}
+		j := &Job[A]{Job: raw.Job, Lease: raw.Lease, attemptRef: raw.attemptRef}
 		if err := attempt.Decode(raw.Args, &j.Args); err != nil {
 			return err
 		}
@@ -42,7 +42,7 @@ func (w *Worker) HandleDefault(handle Handler) { w.fallback = handle }
 // Use adds middleware. The first added is the outermost.
 func (w *Worker) Use(middleware ...Middleware) { w.middleware = append(w.middleware, middleware...) }
 
-// Permanent marks an error as one that no retry can mend: the job is dead at once. It returns nil for nil.
+// Permanent marks an error as one that no retry can fix: the job is dead at once. It returns nil for nil.
 func Permanent(err error) error {
 	if err == nil {
 		return nil
@@ -55,11 +55,11 @@ func Snooze(d time.Duration) error {
 	return &attempt.SnoozeError{For: min(max(0, d), protocol.MaxWait)}
 }
 
-// chain returns the middleware round the choice of a handler.
+// chain returns a handler that picks each job's handler by its kind, wrapped in the middleware.
 func (w *Worker) chain() Handler {
 	handle := Handler(func(ctx context.Context, j *Job[json.RawMessage]) error {
-		if own := w.handlers[j.Kind]; own != nil {
-			return own(ctx, j)
+		if handler := w.handlers[j.Kind]; handler != nil {
+			return handler(ctx, j)
 		}
 		if w.fallback != nil {
 			return w.fallback(ctx, j)
@@ -72,16 +72,18 @@ func (w *Worker) chain() Handler {
 	return handle
 }
 
-const deployTime = 15 * time.Minute
+// unknownKindGrace is how long a job with no handler is snoozed, so that a rolling deploy can finish.
+const unknownKindGrace = 15 * time.Minute
 
-// unknownKind compares two of Redis's times, so the worker's clock does not matter.
+// unknownKind snoozes or fails a job with no handler. Both times are Redis's, so the worker's clock does not matter.
 func (w *Worker) unknownKind(j *job.Job) error {
 	waited := j.StartedAt.Sub(j.ScheduledFor.Time)
-	if waited >= deployTime {
+	if waited >= unknownKindGrace {
 		return fmt.Errorf("worker %s has no handler for kind %q", w.name, j.Kind)
 	}
 	if waited < time.Second {
 		w.log.Warn("no handler for a job; leaving it for another worker", "kind", j.Kind, "job", j.ID)
 	}
-	return Snooze(min(max(time.Second, waited/2), 30*time.Second, deployTime-waited))
+	backoff := min(max(time.Second, waited/2), 30*time.Second)
+	return Snooze(min(backoff, unknownKindGrace-waited))
 }

@@ -13,22 +13,23 @@ type Job[A any] struct {
 	// Lease is higher for each later attempt, so another system can use it to fence off an earlier one.
 	Lease int64
 
-	link
+	attemptRef
 }
 
-type link = attempt.Link
+// attemptRef is an alias so that the embedded field is not exported.
+type attemptRef = attempt.Ref
 
-func (j *Job[A]) attempt() *attempt.Attempt { return attempt.Of(&j.link, &j.Job) }
+func (j *Job[A]) attempt() *attempt.Attempt { return attempt.Of(&j.attemptRef, &j.Job) }
 
 // SetResult sets what the job shows as its result if this attempt succeeds: v as JSON, of at most 64 KiB.
 func (j *Job[A]) SetResult(v any) error { return j.attempt().SetResult(v) }
 
 // Progress says how much of the job is done, and fails only if that is not from 0 to 1. It never waits,
-// so call it as often as you like: the latest figure is saved within about a second, and when the handler returns.
+// so call it as often as you like: the latest value is saved within about a second, and when the handler returns.
 func (j *Job[A]) Progress(fraction float64) error { return j.attempt().Progress(fraction) }
 
 // Checkpoint saves v for later attempts, as JSON of at most 64 KiB, and returns once it is stored.
-// It waits out a loss of the nodes for as long as the lease lasts, and then fails with ErrLeaseLost.
+// If no node answers, it retries for as long as the lease lasts, and then fails with ErrLeaseLost.
 //
 // It takes no context because it still works after the handler's has ended with ErrStopping or ErrTimeout,
 // which is when a long job should save.

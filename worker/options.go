@@ -24,8 +24,8 @@ type settings struct {
 	log          *slog.Logger
 }
 
-func defaults() settings {
-	host, _ := os.Hostname() // a name is only for people
+func defaultSettings() settings {
+	host, _ := os.Hostname() // the name is only for display
 	return settings{
 		name:        fmt.Sprintf("%.100s-%d", cmp.Or(host, "worker"), os.Getpid()),
 		namespace:   protocol.DefaultNamespace,
@@ -40,7 +40,7 @@ func defaults() settings {
 // Concurrency sets how many jobs run at once. The default is 10.
 func Concurrency(n int) Option { return Option{func(s *settings) { s.concurrency = n }} }
 
-// Queues sets the queues to take jobs from, all alike. The default is "default".
+// Queues sets the queues to take jobs from, with no preference among them. The default is "default".
 func Queues(names ...string) Option {
 	return Option{func(s *settings) { s.queues = slices.Compact(slices.Sorted(slices.Values(names))) }}
 }
@@ -50,7 +50,7 @@ func Namespace(name string) Option {
 	return Option{func(s *settings) { s.namespace = protocol.Namespace(name) }}
 }
 
-// Lease sets how long the jobs of a worker that dies stay untouched, from 1 s to 12 h. It does not
+// Lease sets how long the jobs of a worker that dies wait to be retried, from 1 s to 12 h. It does not
 // limit how long a job may run, since leases are renewed. The default is 30 s.
 func Lease(d time.Duration) Option { return Option{func(s *settings) { s.lease = d }} }
 
@@ -60,12 +60,12 @@ func Drain(d time.Duration) Option { return Option{func(s *settings) { s.drain =
 // Name sets the name recorded on the worker's jobs. The default is the host's name and the process id.
 func Name(name string) Option { return Option{func(s *settings) { s.name = name }} }
 
-// Logger sets where trouble is reported. The default is slog.Default().
+// Logger sets where warnings are logged. The default is slog.Default().
 func Logger(log *slog.Logger) Option {
 	return Option{func(s *settings) { s.log = cmp.Or(log, s.log) }}
 }
 
-func (s *settings) check() error {
+func (s *settings) validate() error {
 	switch {
 	case s.concurrency < 1 || s.concurrency > protocol.MaxSlots:
 		return fmt.Errorf("concurrency: expected 1 to %d, got %d", protocol.MaxSlots, s.concurrency)

@@ -8,7 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-func TestNewNamesTheSettingThatIsWrong(t *testing.T) {
+func TestNew_NamesTheSettingThatIsWrong(t *testing.T) {
 	t.Parallel()
 	for want, option := range map[string]Option{
 		"concurrency": Concurrency(0), "lease": Lease(30), "drain": Drain(-time.Second), "queues": Queues(),

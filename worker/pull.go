@@ -16,29 +16,36 @@ const (
 
 // puller keeps one pull open on each of the worker's consumers while it has a free slot.
 //
-// It makes its own requests, since the client has none for "up to n, as soon as there are any".
-// A pull cannot be taken back, so tickets may come that no slot is free for; the session returns those.
+// It writes its own pull requests, since nats.go has no call for "up to n, as soon as there are any".
+// A pull cannot be cancelled, so tickets may arrive when no slot is free. The session returns those.
 type puller struct {
 	nc       *nats.Conn
 	messages chan *nats.Msg
 	pulls    map[*nats.Subscription]*pull
-	// missing is set until a node has been asked to create the consumers.
-	missing    bool
-	reconnects uint64
+	// needsConsumers is set until a node has been asked to create the consumers.
+	needsConsumers bool
+	reconnects     uint64
 }
 
+// pull is the state of the pull requests to one consumer.
 type pull struct {
 	subject string
-	// wanted is how many messages the open pull may still bring.
-	wanted int
-	// until is when the open pull counts as lost, or else when the next may be sent.
+	// pending is how many messages the open request may still bring. It is 0 if none is open.
+	pending int
+	// until is when the open request counts as lost. With none open, it is when the next may be sent.
 	until time.Time
-	// size is how many tickets the last message held.
-	size int
+	// ticketsPerMessage is as of the last message.
+	ticketsPerMessage int
+}
+
+// reset lets the next request be sent at once.
+func (pl *pull) reset() {
+	pl.pending = 0
+	pl.until = time.Time{}
 }
 
 func newPuller(w *Worker) (*puller, error) {
-	p := &puller{nc: w.nc, messages: make(chan *nats.Msg, 4096), pulls: map[*nats.Subscription]*pull{}, missing: true}
+	p := &puller{nc: w.nc, messages: make(chan *nats.Msg, 4096), pulls: map[*nats.Subscription]*pull{}, needsConsumers: true}
 	for _, queue := range w.queues {
 		for _, priority := range protocol.Priorities() {
 			sub, err := w.nc.ChanSubscribe(w.nc.NewInbox(), p.messages)
@@ -46,24 +53,26 @@ func newPuller(w *Worker) (*puller, error) {
 				p.close()
 				return nil, fmt.Errorf("subscribe for tickets: %w", err)
 			}
-			p.pulls[sub] = &pull{subject: w.namespace.Pull(priority, queue), size: w.concurrency}
+			p.pulls[sub] = &pull{subject: w.namespace.Pull(priority, queue), ticketsPerMessage: w.concurrency}
 		}
 	}
 	return p, nil
 }
 
-// fill opens the pulls that have ended, each for about so many tickets.
+// fill sends a request for about this many tickets to each consumer that has none open.
 func (p *puller) fill(tickets int) {
 	now := time.Now()
 	for sub, pl := range p.pulls {
-		if pl.wanted > 0 || now.Before(pl.until) {
+		if pl.pending > 0 || now.Before(pl.until) {
 			continue
 		}
-		batch := min((tickets+pl.size-1)/pl.size, protocol.MaxItems)
+		batch := min((tickets+pl.ticketsPerMessage-1)/pl.ticketsPerMessage, protocol.MaxItems)
 		request := fmt.Appendf(nil, `{"batch":%d,"no_wait":true,"expires":%d}`, batch, pullExpiry)
-		if p.nc.PublishRequest(pl.subject, sub.Subject, request) == nil {
-			pl.wanted, pl.until = batch, now.Add(pullExpiry+time.Second)
+		if err := p.nc.PublishRequest(pl.subject, sub.Subject, request); err != nil {
+			continue // the next fill tries again
 		}
+		pl.pending = batch
+		pl.until = now.Add(pullExpiry + time.Second)
 	}
 }
 
@@ -71,37 +80,43 @@ func (p *puller) fill(tickets int) {
 // should this worker die, the store issues the tickets again.
 func (p *puller) receive(message *nats.Msg) (protocol.Tickets, bool) {
 	pl := p.pulls[message.Sub]
-	if len(message.Data) == 0 {
-		pl.wanted, pl.until = 0, time.Time{}
-		if status := message.Header.Get("Status"); status != "404" && status != "408" {
-			p.missing, pl.until = true, time.Now().Add(pullPause)
+	if len(message.Data) == 0 { // a status, which ends the request
+		const noMessages, expired = "404", "408"
+		pl.reset()
+		if status := message.Header.Get("Status"); status != noMessages && status != expired {
+			p.needsConsumers = true
+			pl.until = time.Now().Add(pullPause)
 		}
 		return protocol.Tickets{}, false
 	}
-	_ = message.Ack() // or it is delivered again, and its claim gets nothing
-	if pl.wanted--; pl.wanted <= 0 {
-		pl.wanted, pl.until = 0, time.Time{}
+	_ = message.Ack() // if this fails, it is delivered again and the second claim gets nothing
+	pl.pending--
+	if pl.pending <= 0 {
+		pl.reset()
 	}
 	tickets, err := protocol.DecodeTickets(message.Data)
-	pl.size = max(1, len(tickets.Jobs))
+	pl.ticketsPerMessage = max(1, len(tickets.Jobs))
 	return tickets, err == nil && len(tickets.Jobs) > 0
 }
 
-// check gives up on pulls that should have ended, or that a lost connection took with it.
-func (p *puller) check() {
-	now, reconnects := time.Now(), p.nc.Stats().Reconnects
+// resetLostPulls gives up on requests that should have ended by now, and on all of them after a reconnect.
+func (p *puller) resetLostPulls() {
+	now := time.Now()
+	reconnects := p.nc.Stats().Reconnects
 	for _, pl := range p.pulls {
-		if reconnects != p.reconnects || pl.wanted > 0 && now.After(pl.until) {
-			pl.wanted, pl.until, p.missing = 0, time.Time{}, true
+		overdue := pl.pending > 0 && now.After(pl.until)
+		if overdue || reconnects != p.reconnects {
+			pl.reset()
+			p.needsConsumers = true
 		}
 	}
 	p.reconnects = reconnects
 }
 
-// pausing reports whether a pull is waiting to be sent again.
-func (p *puller) pausing() bool {
+// isPausing reports whether a pull is waiting to be sent again.
+func (p *puller) isPausing() bool {
 	for _, pl := range p.pulls {
-		if pl.wanted == 0 && time.Now().Before(pl.until) {
+		if pl.pending == 0 && time.Now().Before(pl.until) {
 			return true
 		}
 	}

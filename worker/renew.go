@@ -6,9 +6,10 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/internal/protocol"
+	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
-// renewer keeps a worker's leases alive. It has requests of its own, so that no payload delays it.
+// renewer keeps a worker's leases alive. It does not use syncs, so that large payloads cannot delay it.
 type renewer struct {
 	*Worker
 	slots *slots
@@ -16,16 +17,13 @@ type renewer struct {
 
 // Run renews every third of a lease, and sooner after a failure, until ctx ends.
 func (r renewer) Run(ctx context.Context) {
-	for wait := r.lease / 3; ; {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return
-		}
+	wait := r.lease / 3
+	for retry.Sleep(ctx, wait) == nil {
 		began := time.Now()
 		wait = r.lease / 3
 		// A lease that has only just been confirmed can wait for the next round.
-		for leases := range slices.Chunk(r.slots.confirmedBefore(began.Add(-r.lease/12)), protocol.MaxItems) {
+		due := r.slots.confirmedBefore(began.Add(-r.lease / 12))
+		for leases := range slices.Chunk(due, protocol.MaxItems) {
 			if !r.renew(ctx, leases) {
 				wait = min(r.lease/12, time.Second)
 			}
@@ -34,16 +32,16 @@ func (r renewer) Run(ctx context.Context) {
 	}
 }
 
-// renew reports whether it learned the fate of every lease. The session logs an outage.
+// renew reports whether a node answered for every lease. It logs nothing, since the syncer logs outages.
 func (r renewer) renew(ctx context.Context, leases []int64) bool {
-	asked := make([]protocol.Renewal, len(leases))
+	renewals := make([]protocol.Renewal, len(leases))
 	for i, lease := range leases {
-		asked[i] = protocol.Renewal{Lease: lease, Length: r.lease}
+		renewals[i] = protocol.Renewal{Lease: lease, Length: r.lease}
 	}
-	ctx, cancel := context.WithTimeout(ctx, min(r.lease/3, maxPatience))
+	ctx, cancel := context.WithTimeout(ctx, min(r.lease/3, maxTimeout))
 	defer cancel()
 	sent := time.Now()
-	reply, err := r.nc.RequestWithContext(ctx, r.namespace.Renew(), protocol.EncodeRenew(asked))
+	reply, err := r.nc.RequestWithContext(ctx, r.namespace.Renew(), protocol.EncodeRenew(renewals))
 	if err != nil {
 		return false
 	}
@@ -51,35 +49,39 @@ func (r renewer) renew(ctx context.Context, leases []int64) bool {
 	if err != nil {
 		return false
 	}
-	r.slots.renewed(answers, sent)
-	return len(answers) == len(asked)
+	r.slots.applyRenewals(answers, sent)
+	return len(answers) == len(renewals)
 }
 
+// confirmedBefore returns the leases that were granted or last renewed before t.
 func (s *slots) confirmedBefore(t time.Time) []int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var leases []int64
-	for lease, sl := range s.held {
-		if sl.confirmed.Before(t) {
+	for lease, sl := range s.byLease {
+		if sl.confirmedAt.Before(t) {
 			leases = append(leases, lease)
 		}
 	}
 	return leases
 }
 
-func (s *slots) renewed(answers []protocol.Renewal, sent time.Time) {
+// applyRenewals takes the answers to a request that was sent at the given time. A length of 0 is a lost lease.
+func (s *slots) applyRenewals(answers []protocol.Renewal, sent time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, answer := range answers {
-		sl := s.held[answer.Lease]
+		sl := s.byLease[answer.Lease]
+		if sl == nil {
+			continue
+		}
 		switch {
-		case sl == nil:
 		case answer.Length == 0:
 			sl.cancel(ErrLeaseLost)
-			delete(s.held, sl.lease)
-		case !sl.over:
-			sl.confirmed = sent
-			sl.expiry.Reset(sl.left(sent, answer.Length))
+			delete(s.byLease, sl.lease)
+		case !sl.ended:
+			sl.confirmedAt = sent
+			sl.expiry.Reset(sl.timeLeft(sent, answer.Length))
 		}
 	}
 }

@@ -16,27 +16,29 @@ import (
 // heartbeat is half the time after which the store forgets a worker's free slots.
 const heartbeat = time.Second
 
-// session is one Run. Its loop alone touches its fields. It has one sync in flight at a time,
+// session is one call of Run. Only its loop touches its fields. It has one sync in flight at a time,
 // and whatever happens meanwhile goes in the next.
 type session struct {
 	*Worker
-	id     string
-	slots  *slots
-	puller *puller
-	syncer syncer
-	stop   stop
+	id         string
+	slots      *slots
+	puller     *puller
+	syncer     syncer
+	prefetcher prefetcher
+	shutdown   shutdown
 
-	tickets   []protocol.Tickets // pulled, and neither claimed nor returned
-	pulled    int                // how many jobs those are
+	tickets     []protocol.Tickets // pulled, and not yet claimed or returned
+	ticketCount int                // how many jobs those name
+	prefetch    int                // how many tickets to hold beyond the free slots
+
 	inFlight  *protocol.Sync
-	claiming  int // tickets that inFlight claims
-	lookahead lookahead
-	ahead     int // tickets to hold beyond the free slots
+	claiming  int // how many tickets inFlight claims
 	sequence  int64
-	backlog   uint32
-	due       bool // a sync is wanted even with nothing to carry
-	tick      *time.Timer
-	// Jobs that take no time are given a moment, so that they all go in one sync.
+	backlog   uint32 // from the last reply; not 0 if more jobs are due
+	syncDue   bool   // send a sync even if it has no reports or claims
+	syncTimer *time.Timer
+
+	// After it starts tiny jobs, the session lingers for a moment, so that their reports share one sync.
 	linger    *time.Timer
 	lingering bool
 }
@@ -50,17 +52,23 @@ func newSession(ctx context.Context, w *Worker) (*session, error) {
 		Worker: w,
 		id:     rand.Text()[:13],
 		puller: puller,
-		syncer: syncer{w, make(chan *protocol.Sync, 1), make(chan synced, 1)},
+		syncer: syncer{Worker: w, requests: make(chan *protocol.Sync, 1), replies: make(chan syncReply, 1)},
 		slots: &slots{
-			base: context.WithoutCancel(ctx), handle: w.chain(), name: w.name, saver: saver{w},
-			changed: make(chan struct{}, 1), idle: make(chan *slot), held: map[int64]*slot{},
+			base:     context.WithoutCancel(ctx),
+			handle:   w.chain(),
+			name:     w.name,
+			saver:    saver{w},
+			finished: make(chan struct{}, 1),
+			idle:     make(chan *slot),
+			byLease:  map[int64]*slot{},
 		},
-		lookahead: lookahead{slots: w.concurrency},
-		tick:      time.NewTimer(heartbeat),
-		linger:    time.NewTimer(0),
+		prefetcher: prefetcher{slots: w.concurrency},
+		syncTimer:  time.NewTimer(heartbeat),
+		linger:     time.NewTimer(0),
 	}, nil
 }
 
+// run is the session's event loop. When ctx ends it drains, and returns once its last sync is answered.
 func (s *session) run(ctx context.Context) error {
 	var loops sync.WaitGroup
 	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -72,35 +80,36 @@ func (s *session) run(ctx context.Context) error {
 
 	checks := time.NewTicker(heartbeat)
 	defer checks.Stop()
-	for stopping := ctx.Done(); ; {
-		s.act()
+	stopping := ctx.Done()
+	for {
+		s.advance()
 		select {
-		case <-s.slots.changed:
+		case <-s.slots.finished:
 			runtime.Gosched() // jobs that started together often end together, and then share a sync
 		case message := <-s.puller.messages:
 			s.receive(message)
 		case reply := <-s.syncer.replies:
 			if reply.err != nil { // the connection is closed for good
 				s.puller.close()
-				s.slots.cancel()
+				s.slots.cancelAll()
 				return fmt.Errorf("NATS: %w", protocol.WhyClosed(s.nc))
 			}
-			if s.inFlight.Slots == 0 {
+			if s.inFlight.Slots == 0 { // that was the last sync
 				return nil
 			}
-			s.answered(reply)
-		case <-s.tick.C:
-			s.due = true
-			s.tick.Reset(heartbeat)
+			s.handleReply(reply)
+		case <-s.syncTimer.C:
+			s.syncDue = true
+			s.syncTimer.Reset(heartbeat)
 		case <-checks.C:
-			s.puller.check()
+			s.puller.resetLostPulls()
 		case <-s.linger.C:
 			s.lingering = false
 		case <-stopping:
 			stopping = nil
-			s.beginStop()
-		case <-s.stop.deadline:
-			if over, err := s.hurryStop(); over {
+			s.beginShutdown()
+		case <-s.shutdown.deadline:
+			if done, err := s.escalateShutdown(); done {
 				return err
 			}
 		}
@@ -112,7 +121,7 @@ func (s *session) receive(message *nats.Msg) {
 	for {
 		if tickets, ok := s.puller.receive(message); ok {
 			s.tickets = append(s.tickets, tickets)
-			s.pulled += len(tickets.Jobs)
+			s.ticketCount += len(tickets.Jobs)
 		}
 		if len(s.puller.messages) == 0 {
 			return
@@ -121,77 +130,118 @@ func (s *session) receive(message *nats.Msg) {
 	}
 }
 
-// act sends a sync if there is anything to say, and pulls for the slots that are still free.
-func (s *session) act() {
+// advance sends a sync if one is needed, and pulls tickets for the slots that are still free.
+func (s *session) advance() {
 	running, reports := s.slots.count()
 	if s.lingering && running > 0 {
 		return
 	}
-	last := s.stop.begun && running == 0
-	tickets := s.pulled > s.ahead || s.pulled > 0 && running < s.concurrency
-	if s.inFlight == nil && (s.due || reports > 0 || tickets || last || s.puller.missing && !s.stop.begun) {
-		running = s.send()
+	if s.inFlight == nil && s.needsSync(running, reports) {
+		running = s.sendSync()
 	}
-	asking := s.puller.missing || s.inFlight != nil && s.inFlight.Missing
-	if spare := s.concurrency + s.ahead - running - s.claiming - s.pulled; spare > 0 && !asking && !s.stop.begun {
-		s.puller.fill(min(spare, s.lookahead.portion()))
+	if s.shutdown.begun || s.awaitingConsumers() {
+		return
+	}
+	wanted := s.concurrency + s.prefetch - running - s.claiming - s.ticketCount
+	if wanted > 0 {
+		s.puller.fill(min(wanted, s.prefetcher.maxUnclaimed()))
 	}
 }
 
-// send returns how many handlers were running.
-func (s *session) send() int {
-	reports, running, took := s.slots.take(int(s.nc.MaxPayload()) / 2)
-	s.lookahead.count(finished{len(reports), took}, time.Now())
+func (s *session) needsSync(running, reports int) bool {
+	canClaim := s.ticketCount > 0 && running < s.concurrency
+	mustReturn := s.ticketCount > s.prefetch
+	if s.syncDue || reports > 0 || canClaim || mustReturn {
+		return true
+	}
+	if s.shutdown.begun {
+		return running == 0 // the last sync
+	}
+	return s.puller.needsConsumers
+}
+
+// awaitingConsumers reports whether a node has yet to create the consumers, so that a pull would fail.
+func (s *session) awaitingConsumers() bool {
+	return s.puller.needsConsumers || (s.inFlight != nil && s.inFlight.Missing)
+}
+
+// sendSync sends the waiting reports, claims tickets for the free slots, and returns the tickets that
+// are left over. Its result is how many handlers were running.
+func (s *session) sendSync() int {
+	reports, running, took := s.slots.takeReports(int(s.nc.MaxPayload()) / 2)
+	s.prefetcher.record(completions{len(reports), took}, time.Now())
 	s.sequence++
 	request := &protocol.Sync{
-		Session: s.id, Sequence: s.sequence, Worker: s.name, Queues: s.queues, Lease: s.lease, Backlog: s.backlog,
-		Slots: s.concurrency, Running: running, Reports: reports,
+		Session:  s.id,
+		Sequence: s.sequence,
+		Worker:   s.name,
+		Queues:   s.queues,
+		Lease:    s.lease,
+		Backlog:  s.backlog,
+		Slots:    s.concurrency,
+		Running:  running,
+		Reports:  reports,
 	}
+
 	// Without a backlog, a ticket held here might be one that an idle worker is waiting for.
-	if s.ahead = s.lookahead.ahead(); s.backlog == 0 || s.stop.begun {
-		s.ahead = 0
+	s.prefetch = 0
+	if s.backlog != 0 && !s.shutdown.begun {
+		s.prefetch = s.prefetcher.prefetch()
 	}
 	free := 0
-	if !s.stop.begun {
-		free, request.Missing = s.concurrency-running, s.puller.missing
+	if !s.shutdown.begun {
+		free = s.concurrency - running
+		request.Missing = s.puller.needsConsumers
 	}
 	request.Claims, s.claiming = s.takeTickets(free)
-	request.Free = min(free+s.ahead, s.claiming+s.lookahead.portion())
+	request.Free = min(free+s.prefetch, s.claiming+s.prefetcher.maxUnclaimed())
 	if s.claiming == free {
-		request.Returns, _ = s.takeTickets(s.pulled - s.ahead)
+		request.Returns, _ = s.takeTickets(s.ticketCount - s.prefetch)
 	}
-	if s.ahead > 0 {
-		s.tick.Reset(turnover / 2) // to give them up if the jobs turn out long
+	if s.prefetch > 0 {
+		s.syncTimer.Reset(prefetchWindow / 2) // to return the spare tickets if the jobs turn out to be long
 	}
-	if running, reports := s.slots.count(); s.stop.begun && running+reports+s.pulled == 0 {
-		request.Slots = 0
+	if s.shutdown.begun && s.isDrained() {
+		request.Slots = 0 // marks the last sync
 	}
-	s.inFlight, s.due, s.puller.missing = request, false, false
+
+	s.inFlight = request
+	s.syncDue = false
+	s.puller.needsConsumers = false
 	s.syncer.requests <- request
 	return running
 }
 
+func (s *session) isDrained() bool {
+	running, reports := s.slots.count()
+	return running == 0 && reports == 0 && s.ticketCount == 0
+}
+
 // takeTickets removes up to n tickets, the oldest first, for one request.
 func (s *session) takeTickets(n int) (taken []protocol.Tickets, count int) {
-	for n = min(n, s.pulled, protocol.MaxItems); count < n; {
+	n = min(n, s.ticketCount, protocol.MaxItems)
+	for count < n {
 		first := &s.tickets[0]
 		part := min(n-count, len(first.Jobs))
 		taken = append(taken, protocol.Tickets{Generation: first.Generation, Jobs: first.Jobs[:part]})
 		count += part
-		if first.Jobs = first.Jobs[part:]; len(first.Jobs) == 0 {
+		first.Jobs = first.Jobs[part:]
+		if len(first.Jobs) == 0 {
 			s.tickets = s.tickets[1:]
 		}
 	}
-	s.pulled -= count
+	s.ticketCount -= count
 	return taken, count
 }
 
-func (s *session) answered(reply synced) {
-	if s.stop.begun {
+// handleReply starts the jobs that a sync has leased, or releases them if the session is shutting down.
+func (s *session) handleReply(reply syncReply) {
+	if s.shutdown.begun {
 		s.slots.release(reply.Grants)
 	} else {
 		s.slots.start(reply.Grants, reply.sent)
-		if s.lingering = s.lookahead.instant() && s.backlog != 0; s.lingering {
+		s.lingering = s.prefetcher.jobsAreTiny() && s.backlog != 0
+		if s.lingering {
 			s.linger.Reset(time.Millisecond)
 		}
 	}
@@ -199,9 +249,13 @@ func (s *session) answered(reply synced) {
 	if len(reply.Lost) > 0 {
 		s.log.Warn("outcomes were not recorded: the jobs were cancelled or their leases had ended", "jobs", len(reply.Lost))
 	}
-	if s.inFlight.Missing && s.puller.pausing() {
-		s.tick.Reset(pullPause)
+	if s.inFlight.Missing && s.puller.isPausing() {
+		s.syncTimer.Reset(pullPause) // wakes the loop when the next pull may be sent
 	}
-	s.due = s.due || reply.Backlog != s.backlog
-	s.inFlight, s.claiming, s.backlog = nil, 0, reply.Backlog
+	if reply.Backlog != s.backlog { // the protocol wants a change sent back at once
+		s.backlog = reply.Backlog
+		s.syncDue = true
+	}
+	s.inFlight = nil
+	s.claiming = 0
 }

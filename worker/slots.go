@@ -12,25 +12,25 @@ import (
 	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
-// slots runs handlers, and keeps each lease from its grant until its report is answered.
+// slots runs handlers, and tracks each lease until its report is answered.
 type slots struct {
-	base   context.Context // the parent of every handler's
+	base   context.Context // the parent of every handler's context
 	handle Handler
 	name   string
 	saver  saver
-	// changed has a value when a handler has returned.
-	changed chan struct{}
+	// finished is signalled when a handler returns.
+	finished chan struct{}
 	// idle hands a job to a goroutine that has run one before, whose stack has grown already.
 	idle chan *slot
 
 	mu      sync.Mutex
-	held    map[int64]*slot // by lease
+	byLease map[int64]*slot
 	running int
 	reports []job.Report
-	took    time.Duration // by the handlers that have returned since the last take
+	runTime time.Duration // of the handlers that have returned since the last takeReports
 }
 
-// slot is one job in a worker's hands.
+// slot is one job that the worker has leased.
 type slot struct {
 	slots   *slots
 	job     Job[json.RawMessage]
@@ -39,16 +39,16 @@ type slot struct {
 	lease   int64
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
-	startIn time.Duration
-	// expiry cancels the handler. It counts from when the last confirmed request was sent,
+	startIn time.Duration // the wait that a rate limit imposes
+	// expiry cancels the handler. It counts from confirmedAt, when the last confirmed request was sent,
 	// so it fires no later than the store lets the lease go.
-	expiry    *time.Timer
-	confirmed time.Time
-	// limit is a little before the job's timeout, so that the handler's own error can still be reported.
-	limit time.Time
-	began time.Time
-	saves int64
-	over  bool // reported, or given up on
+	expiry      *time.Timer
+	confirmedAt time.Time
+	// timeoutAt is a little before the job's timeout, so that the handler's own error can still be reported.
+	timeoutAt time.Time
+	startedAt time.Time
+	saves     int64 // numbers the save requests
+	ended     bool  // its report is queued
 }
 
 // start runs the jobs of a reply to a request that was sent at the given time.
@@ -59,22 +59,25 @@ func (s *slots) start(grants []protocol.Grant, sent time.Time) {
 	for i := range grants {
 		grant := &grants[i]
 		timeout := time.Duration(grant.Job.Timeout)
-		if grant.ExpiresIn <= elapsed && (timeout == 0 || grant.ExpiresIn < timeout) {
+		endsAtTimeout := timeout != 0 && grant.ExpiresIn >= timeout
+		if grant.ExpiresIn <= elapsed && !endsAtTimeout {
 			// The reply took longer than the lease. The job may be another worker's by now.
-			s.reports = append(s.reports, released(grant.Job.ID, grant.Lease))
+			s.reports = append(s.reports, releaseReport(grant.Job.ID, grant.Lease))
 			continue
 		}
 		ctx, cancel := context.WithCancelCause(s.base)
-		sl := &slot{slots: s, id: grant.Job.ID, lease: grant.Lease, ctx: ctx, cancel: cancel, startIn: grant.StartIn, confirmed: sent}
+		sl := &slot{slots: s, id: grant.Job.ID, lease: grant.Lease, ctx: ctx, cancel: cancel, startIn: grant.StartIn, confirmedAt: sent}
 		sl.job = Job[json.RawMessage]{Job: grant.Job, Args: grant.Job.Payload, Lease: grant.Lease}
 		sl.job.Worker = s.name
-		sl.attempt.Job, sl.attempt.Keeper = &sl.job.Job, sl
+		sl.attempt.Job = &sl.job.Job
+		sl.attempt.Saver = sl
 		attempt.Bind(&sl.job, &sl.attempt)
 		if timeout > 0 {
-			sl.limit = sent.Add(grant.StartIn + timeout - min(timeout/20, 250*time.Millisecond))
+			margin := min(timeout/20, 250*time.Millisecond)
+			sl.timeoutAt = sent.Add(grant.StartIn + timeout - margin)
 		}
-		sl.expiry = time.AfterFunc(sl.left(sent, grant.ExpiresIn), func() { cancel(expiryCause(timeout, time.Since(sent))) })
-		s.held[sl.lease] = sl
+		sl.expiry = time.AfterFunc(sl.timeLeft(sent, grant.ExpiresIn), func() { cancel(expiryCause(timeout, time.Since(sent))) })
+		s.byLease[sl.lease] = sl
 		s.running++
 		select {
 		case s.idle <- sl:
@@ -84,28 +87,30 @@ func (s *slots) start(grants []protocol.Grant, sent time.Time) {
 	}
 }
 
-// left returns how long the handler may go on under a lease that a request got.
-func (sl *slot) left(sent time.Time, lease time.Duration) time.Duration {
+// timeLeft returns how long the handler may still run, given a lease and when the request for it was sent.
+func (sl *slot) timeLeft(sent time.Time, lease time.Duration) time.Duration {
 	end := sent.Add(lease)
-	if !sl.limit.IsZero() && sl.limit.Before(end) {
-		end = sl.limit
+	if !sl.timeoutAt.IsZero() && sl.timeoutAt.Before(end) {
+		end = sl.timeoutAt
 	}
 	return time.Until(end)
 }
 
-// run runs a job, and then others until idle is closed.
+// run runs a job, and then those that it gets from idle, until that is closed.
 func (s *slots) run(sl *slot) {
-	for ; sl != nil; sl = <-s.idle {
-		sl.attempt.Run(sl.ctx, func(ctx context.Context) error {
+	for sl != nil {
+		handle := func(ctx context.Context) error {
 			time.Sleep(sl.startIn)
-			sl.began = time.Now()
+			sl.startedAt = time.Now()
 			return s.handle(ctx, &sl.job)
-		}, func(report job.Report) { s.finish(sl, report) })
+		}
+		sl.attempt.Run(sl.ctx, handle, func(report job.Report) { s.finish(sl, report) })
+		sl = <-s.idle
 	}
 }
 
 // expiryCause tells a lease that the job's timeout cut short from one that was not renewed.
-// The two clocks differ by the time that a request takes.
+// It allows some slack, since the worker's count and the store's differ by the time that a request takes.
 func expiryCause(timeout, lasted time.Duration) error {
 	if timeout > 0 && lasted >= timeout-min(timeout/4, time.Second) {
 		return ErrTimeout
@@ -113,42 +118,46 @@ func expiryCause(timeout, lasted time.Duration) error {
 	return ErrLeaseLost
 }
 
-func released(id, lease int64) job.Report {
+func releaseReport(id, lease int64) job.Report {
 	return job.Report{Job: id, Lease: lease, Outcome: protocol.OutcomeReleased}
 }
 
+// finish takes a handler's report. A failure that the worker's own shutdown caused becomes a release.
 func (s *slots) finish(sl *slot, report job.Report) {
-	report.Job, report.Lease = sl.id, sl.lease
+	report.Job = sl.id
+	report.Lease = sl.lease
 	if report.Outcome == job.OutcomeFailed && errors.Is(context.Cause(sl.ctx), ErrStopping) {
-		report = released(sl.id, sl.lease)
+		report = releaseReport(sl.id, sl.lease)
 	}
-	took := time.Since(sl.began)
+	took := time.Since(sl.startedAt)
 	sl.cancel(nil)
 	s.mu.Lock()
-	s.took += took
+	s.runTime += took
 	s.end(sl, report)
 	s.mu.Unlock()
 	select {
-	case s.changed <- struct{}{}:
+	case s.finished <- struct{}{}:
 	default:
 	}
 }
 
+// end frees a slot and queues its report, unless it has ended already. The caller holds mu.
 func (s *slots) end(sl *slot, report job.Report) {
-	if !sl.over {
-		sl.over = true
-		sl.expiry.Stop()
-		s.running--
-		s.reports = append(s.reports, report)
+	if sl.ended {
+		return
 	}
+	sl.ended = true
+	sl.expiry.Stop()
+	s.running--
+	s.reports = append(s.reports, report)
 }
 
-// release gives back jobs that were granted and will not be run.
+// release gives back jobs that were leased and will not be run.
 func (s *slots) release(grants []protocol.Grant) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := range grants {
-		s.reports = append(s.reports, released(grants[i].Job.ID, grants[i].Lease))
+		s.reports = append(s.reports, releaseReport(grants[i].Job.ID, grants[i].Lease))
 	}
 }
 
@@ -159,24 +168,27 @@ func (s *slots) count() (running, reports int) {
 	return s.running, len(s.reports)
 }
 
-// take returns the reports for one request of about so many bytes, how many handlers are running,
-// and how long those that have returned took.
-func (s *slots) take(bytes int) (reports []job.Report, running int, took time.Duration) {
+// takeReports removes the reports for one request: at least one, and about maxBytes at most. It also
+// returns how many handlers are running, and how long those that have returned since the last call took.
+func (s *slots) takeReports(maxBytes int) (reports []job.Report, running int, took time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n := 0
+	n, size := 0, 0
 	for n < min(len(s.reports), protocol.MaxItems) {
-		// JSON may spell one byte of text in six.
-		if bytes -= 64 + len(s.reports[n].Result) + 6*len(s.reports[n].Error); bytes < 0 && n > 0 {
+		// JSON may need six bytes to escape one byte of text.
+		size += 64 + len(s.reports[n].Result) + 6*len(s.reports[n].Error)
+		if size > maxBytes && n > 0 {
 			break
 		}
 		n++
 	}
 	reports = s.reports[:n:n]
-	if s.reports = s.reports[n:]; len(s.reports) == 0 {
+	s.reports = s.reports[n:]
+	if len(s.reports) == 0 {
 		s.reports = make([]job.Report, 0, n)
 	}
-	took, s.took = s.took, 0
+	took = s.runTime
+	s.runTime = 0
 	return reports, s.running, took
 }
 
@@ -185,15 +197,15 @@ func (s *slots) forget(reports []job.Report) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := range reports {
-		delete(s.held, reports[i].Lease)
+		delete(s.byLease, reports[i].Lease)
 	}
 }
 
-// cancel tells every handler that the worker is stopping.
-func (s *slots) cancel() {
+// cancelAll tells every handler that the worker is stopping.
+func (s *slots) cancelAll() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, sl := range s.held {
+	for _, sl := range s.byLease {
 		sl.cancel(ErrStopping)
 	}
 }
@@ -202,7 +214,7 @@ func (s *slots) cancel() {
 func (s *slots) abandon() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, sl := range s.held {
-		s.end(sl, released(sl.id, sl.lease))
+	for _, sl := range s.byLease {
+		s.end(sl, releaseReport(sl.id, sl.lease))
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 // The tests that need a node are in package dispatcher.
 
-func TestAHandlerIsCancelledALeaseAfterItsLastConfirmedRequestWasSent(t *testing.T) {
+func TestSlots_HandlerIsCancelledWhenItsLeaseOrTimeoutEnds(t *testing.T) {
 	t.Parallel()
 	const lease, latency = 30 * time.Second, 2 * time.Second
 	for name, want := range map[string]struct {
@@ -29,7 +29,7 @@ func TestAHandlerIsCancelledALeaseAfterItsLastConfirmedRequestWasSent(t *testing
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
 				causes := make(chan error)
-				s := &slots{base: t.Context(), idle: make(chan *slot), held: map[int64]*slot{}, handle: func(ctx context.Context, _ *Job[json.RawMessage]) error {
+				s := &slots{base: t.Context(), idle: make(chan *slot), byLease: map[int64]*slot{}, handle: func(ctx context.Context, _ *Job[json.RawMessage]) error {
 					<-ctx.Done()
 					causes <- context.Cause(ctx)
 					return nil
@@ -40,7 +40,7 @@ func TestAHandlerIsCancelledALeaseAfterItsLastConfirmedRequestWasSent(t *testing
 				s.start([]protocol.Grant{{Lease: 1, ExpiresIn: lease, Job: job.Job{Timeout: job.Duration(want.timeout)}}}, began)
 				if want.renewAt > 0 {
 					time.Sleep(want.renewAt)
-					s.renewed([]protocol.Renewal{{Lease: 1, Length: want.left}}, began.Add(want.renewAt))
+					s.applyRenewals([]protocol.Renewal{{Lease: 1, Length: want.left}}, began.Add(want.renewAt))
 				}
 				if cause := <-causes; cause != want.cause || time.Since(began) != want.after { //nolint:errorlint // the very value
 					t.Errorf("cancelled after %v with %q, want %v and %q", time.Since(began), cause, want.after, want.cause)
@@ -50,11 +50,11 @@ func TestAHandlerIsCancelledALeaseAfterItsLastConfirmedRequestWasSent(t *testing
 	}
 }
 
-func TestALeaseThatEndedOnItsWayIsNotRun(t *testing.T) {
+func TestSlots_LeaseThatExpiredInTransitIsNotRun(t *testing.T) {
 	t.Parallel()
-	s := &slots{base: t.Context(), held: map[int64]*slot{}}
+	s := &slots{base: t.Context(), byLease: map[int64]*slot{}}
 	s.start([]protocol.Grant{{Lease: 7, ExpiresIn: time.Second}}, time.Now().Add(-time.Second))
-	if reports, running, _ := s.take(1000); running != 0 || len(reports) != 1 || reports[0].Outcome != protocol.OutcomeReleased {
+	if reports, running, _ := s.takeReports(1000); running != 0 || len(reports) != 1 || reports[0].Outcome != protocol.OutcomeReleased {
 		t.Errorf("got %d running and the reports %+v, want it released", running, reports)
 	}
 }

@@ -19,16 +19,16 @@ import (
 // The result is always decoded from its JSON, so the first attempt sees what later ones will. That may be
 // 64 KiB, and a job's steps 256 KiB in all. A larger result, or a name that is used twice, is a Permanent error.
 func Step[R any](ctx context.Context, name string, fn func(ctx context.Context) (R, error)) (R, error) {
-	var result, none R
+	var result, zero R
 	recorded, err := attempt.Step(ctx, name, func() (any, error) {
 		value, err := fn(ctx)
-		return &value, err // a pointer, to find a MarshalJSON method as Unmarshal finds its twin
+		return &value, err // a pointer, so that a MarshalJSON method with a pointer receiver is used
 	})
 	if err != nil || len(recorded) == 0 {
-		return none, err
+		return zero, err
 	}
 	if err := json.Unmarshal(recorded, &result); err != nil {
-		return none, Permanent(fmt.Errorf("the result of step %q does not decode as %T: %w", name, result, err))
+		return zero, Permanent(fmt.Errorf("the result of step %q does not decode as %T: %w", name, result, err))
 	}
 	return result, nil
 }

@@ -22,21 +22,21 @@ type anyJob = worker.Job[any]
 
 var errAgain = errors.New("once more")
 
-// step runs one that gives a value, and returns its error.
+// step runs a step that returns value, and returns its error.
 func step[R any](ctx context.Context, name string, value R) error {
 	_, err := worker.Step(ctx, name, func(context.Context) (R, error) { return value, nil })
 	return err
 }
 
-func TestAStepsResultIsTheSameOnTheFirstRunAsWhenReadBack(t *testing.T) {
+func TestSteps_ResultIsTheSameOnEveryAttempt(t *testing.T) {
 	t.Parallel()
-	type receipt struct {
+	type invoice struct {
 		Amount any
 		hidden int
 	}
 	var seen []string
 	workertest.Run(t, func(ctx context.Context, j *anyJob) error {
-		got, err := worker.Step(ctx, "charge", func(context.Context) (receipt, error) { return receipt{j.Attempts, 7}, nil })
+		got, err := worker.Step(ctx, "charge", func(context.Context) (invoice, error) { return invoice{j.Attempts, 7}, nil })
 		seen = append(seen, fmt.Sprintf("%T %v %v", got.Amount, got, err))
 		return errAgain
 	}, nil, job.MaxAttempts(2)).Finish()
@@ -45,11 +45,11 @@ func TestAStepsResultIsTheSameOnTheFirstRunAsWhenReadBack(t *testing.T) {
 	}
 }
 
-func TestAMisusedStepKillsTheJobWithItsCause(t *testing.T) {
+func TestSteps_MisuseKillsTheJobWithItsCause(t *testing.T) {
 	t.Parallel()
 	large := strings.Repeat("x", job.MaxResultBytes-2)
-	// then is a deploy that changes the handler between two attempts.
-	then := func(j *anyJob, first, second func() error) error {
+	// redeploy stands for a deploy that changes the handler between two attempts.
+	redeploy := func(j *anyJob, first, second func() error) error {
 		if j.Attempts == 1 {
 			return errors.Join(first(), errAgain)
 		}
@@ -65,10 +65,10 @@ func TestAMisusedStepKillsTheJobWithItsCause(t *testing.T) {
 			return errors.Join(step(ctx, "a", large), step(ctx, "b", large), step(ctx, "c", large), step(ctx, "d", large))
 		},
 		`"a" does not decode as int`: func(ctx context.Context, j *anyJob) error {
-			return then(j, func() error { return step(ctx, "a", "text") }, func() error { return step(ctx, "a", 1) })
+			return redeploy(j, func() error { return step(ctx, "a", "text") }, func() error { return step(ctx, "a", 1) })
 		},
 		`both a step and a sleep`: func(ctx context.Context, j *anyJob) error {
-			return then(j, func() error { return step(ctx, "a", 1) }, func() error { return worker.Sleep(ctx, "a", time.Hour) })
+			return redeploy(j, func() error { return step(ctx, "a", 1) }, func() error { return worker.Sleep(ctx, "a", time.Hour) })
 		},
 	} {
 		if r := workertest.Run(t, handler, nil).Finish(); r.State != job.Dead || r.Attempts > 2 || !strings.Contains(r.Err.Error(), want) {
@@ -80,7 +80,7 @@ func TestAMisusedStepKillsTheJobWithItsCause(t *testing.T) {
 	}
 }
 
-func TestAStepThatFailedIsNotRecordedAndMayBeTriedAgain(t *testing.T) {
+func TestSteps_FailedOneIsNotRecordedAndMayBeRetried(t *testing.T) {
 	t.Parallel()
 	r := workertest.Run(t, func(ctx context.Context, _ *anyJob) error {
 		if _, err := worker.Step(ctx, "a", func(context.Context) (int, error) { return 1, errAgain }); !errors.Is(err, errAgain) {
@@ -93,7 +93,7 @@ func TestAStepThatFailedIsNotRecordedAndMayBeTriedAgain(t *testing.T) {
 	}
 }
 
-func TestStepsRunOnceEachFromManyGoroutines(t *testing.T) {
+func TestSteps_RunOnceEachFromManyGoroutines(t *testing.T) {
 	t.Parallel()
 	var ran atomic.Int64
 	r := workertest.Run(t, func(ctx context.Context, j *anyJob) error {
@@ -114,10 +114,11 @@ func TestStepsRunOnceEachFromManyGoroutines(t *testing.T) {
 	}
 }
 
-func TestNoStepStartsOnceTheJobSleepsOrItsContextHasEnded(t *testing.T) {
+func TestSteps_NoneStartsAfterASleepOrTheContextsEnd(t *testing.T) {
 	t.Parallel()
 	careless := workertest.Run(t, func(ctx context.Context, _ *anyJob) error {
-		_, _ = worker.Sleep(ctx, "wait", time.Hour), step(ctx, "remind", 1)
+		_ = worker.Sleep(ctx, "wait", time.Hour)
+		_ = step(ctx, "remind", 1)
 		return nil
 	}, nil)
 	if careless.Wait != time.Hour || len(careless.Steps) != 1 || len(careless.Next().Steps) != 2 {
@@ -132,7 +133,7 @@ func TestNoStepStartsOnceTheJobSleepsOrItsContextHasEnded(t *testing.T) {
 	}
 }
 
-func TestBadProgressAndCheckpointsAreRefusedAndChangeNothing(t *testing.T) {
+func TestSave_BadProgressAndCheckpointsChangeNothing(t *testing.T) {
 	t.Parallel()
 	var stray *anyJob
 	r := workertest.Run(t, func(_ context.Context, j *anyJob) error {

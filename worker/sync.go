@@ -9,28 +9,31 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ninesharp/ninesharp/internal/protocol"
+	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
 const (
-	// The wait for a reply starts short, to get past a node that died with the request, and grows.
-	minPatience = time.Second
-	maxPatience = 5 * time.Second
-	// So does the pause between tries.
-	minPause = 10 * time.Millisecond
-	maxPause = 250 * time.Millisecond
-	// An outage is logged once it has lasted this long.
-	quietFor = time.Second
+	// The timeout of a request starts short, to get past a node that died with it, and doubles.
+	minTimeout = time.Second
+	maxTimeout = 5 * time.Second
+
+	logOutageAfter = time.Second
 )
+
+// retryPolicy is that of syncs and saves. It has no limit.
+func retryPolicy() retry.Policy {
+	return retry.Policy{First: 10 * time.Millisecond, Max: 250 * time.Millisecond}
+}
 
 // syncer sends a session's syncs, one at a time.
 type syncer struct {
 	*Worker
 	requests chan *protocol.Sync
-	replies  chan synced
+	replies  chan syncReply
 }
 
-// synced is a reply, and when the request that got it was sent.
-type synced struct {
+// syncReply is a reply, and when the request that got it was sent.
+type syncReply struct {
 	protocol.Synced
 	sent time.Time
 	err  error
@@ -38,11 +41,12 @@ type synced struct {
 
 // Run answers each request, until ctx ends.
 func (s syncer) Run(ctx context.Context) {
-	for patience := minPatience; ; {
+	timeout := minTimeout
+	for {
 		select {
 		case request := <-s.requests:
-			reply := s.send(ctx, request.Encode(), patience)
-			patience = patienceAfter(time.Since(reply.sent))
+			reply := s.send(ctx, request.Encode(), timeout)
+			timeout = timeoutAfter(time.Since(reply.sent))
 			s.replies <- reply
 		case <-ctx.Done():
 			return
@@ -50,48 +54,48 @@ func (s syncer) Run(ctx context.Context) {
 	}
 }
 
-// patienceAfter returns the first wait for the next reply. If it stayed short while nodes are slow,
-// every request would go twice, and slow them further.
-func patienceAfter(roundTrip time.Duration) time.Duration {
-	return min(max(minPatience, 2*roundTrip), maxPatience)
+// timeoutAfter returns the next request's first timeout. If that stayed short while nodes are slow,
+// every request would be sent twice, and slow them further.
+func timeoutAfter(roundTrip time.Duration) time.Duration {
+	return min(max(minTimeout, 2*roundTrip), maxTimeout)
 }
 
-// send repeats a request until it is answered. Any copy may have been granted leases,
-// and only the same request can learn of them.
-func (s syncer) send(ctx context.Context, request []byte, patience time.Duration) synced {
-	began, logged := time.Now(), false
-	for pause := minPause; ; pause = min(2*pause, maxPause) {
-		reply := s.try(ctx, request, patience)
-		switch {
-		case reply.err == nil && logged:
-			s.log.Info("reached a node again")
-			return reply
-		case reply.err == nil || errors.Is(reply.err, nats.ErrConnectionClosed):
-			return reply
-		case errors.Is(reply.err, context.DeadlineExceeded):
-			patience = min(2*patience, maxPatience)
+// send retries a request until it is answered, the connection is closed or ctx ends. It cannot move on,
+// because any copy may have been granted leases, and only the same request gets that reply.
+func (s syncer) send(ctx context.Context, request []byte, timeout time.Duration) syncReply {
+	var reply syncReply
+	began := time.Now()
+	logged := false
+	err := retryPolicy().Do(ctx, func() error {
+		reply = s.try(ctx, request, timeout)
+		if reply.err == nil || errors.Is(reply.err, nats.ErrConnectionClosed) {
+			return reply.err
 		}
-		if !logged && time.Since(began) >= quietFor && ctx.Err() == nil {
+		if errors.Is(reply.err, context.DeadlineExceeded) {
+			timeout = min(2*timeout, maxTimeout)
+		}
+		if !logged && time.Since(began) >= logOutageAfter && ctx.Err() == nil {
 			logged = true
 			s.log.Warn("cannot reach a node; trying again", "error", s.explain(reply.err))
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return reply
-		}
-	}
-}
-
-func (s syncer) try(ctx context.Context, request []byte, patience time.Duration) synced {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	reply := synced{sent: time.Now()}
-	message, err := s.nc.RequestWithContext(ctx, s.namespace.Sync(), request)
-	if reply.err = err; err == nil {
-		reply.Synced, reply.err = protocol.DecodeSynced(message.Data)
+		return retry.Again(reply.err)
+	})
+	if err == nil && logged {
+		s.log.Info("reached a node again")
 	}
 	return reply
+}
+
+func (s syncer) try(ctx context.Context, request []byte, timeout time.Duration) syncReply {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	sent := time.Now()
+	message, err := s.nc.RequestWithContext(ctx, s.namespace.Sync(), request)
+	if err != nil {
+		return syncReply{sent: sent, err: err}
+	}
+	synced, err := protocol.DecodeSynced(message.Data)
+	return syncReply{synced, sent, err}
 }
 
 func (s syncer) explain(err error) error {

@@ -5,11 +5,11 @@ import (
 	"time"
 )
 
-func TestPatienceFollowsTheLastRoundTrip(t *testing.T) {
+func TestSync_TimeoutFollowsTheLastRoundTrip(t *testing.T) {
 	for roundTrip, want := range map[time.Duration]time.Duration{
-		time.Millisecond: minPatience, 1500 * time.Millisecond: 3 * time.Second, 4 * time.Second: maxPatience,
+		time.Millisecond: minTimeout, 1500 * time.Millisecond: 3 * time.Second, 4 * time.Second: maxTimeout,
 	} {
-		if got := patienceAfter(roundTrip); got != want {
+		if got := timeoutAfter(roundTrip); got != want {
 			t.Errorf("after %s: got %s, want %s", roundTrip, got, want)
 		}
 	}

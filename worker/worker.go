@@ -39,29 +39,29 @@ type Worker struct {
 }
 
 // Connect opens a NATS connection that suits a worker: it keeps trying for ever, and notices
-// a dead link within seconds. It fails if the server refuses its credentials. Any other connection works too.
+// a dead connection within seconds. It fails if the server refuses its credentials. Any other connection works too.
 func Connect(url string, opts ...nats.Option) (*nats.Conn, error) {
 	return protocol.Connect(url, opts...)
 }
 
-// New returns a worker that uses nc, which it never closes. If nc bears a node's token, New sets
+// New returns a worker that uses nc, which it never closes. If nc uses a node's token, New sets
 // its inbox prefix to the one that the token may subscribe to.
 func New(nc *nats.Conn, opts ...Option) (*Worker, error) {
 	if nc == nil {
 		return nil, errors.New("worker: expected a NATS connection, got nil")
 	}
-	w := &Worker{nc: nc, settings: defaults(), handlers: map[string]Handler{}}
+	w := &Worker{nc: nc, settings: defaultSettings(), handlers: map[string]Handler{}}
 	for _, opt := range opts {
 		opt.apply(&w.settings)
 	}
-	if err := w.check(); err != nil {
+	if err := w.validate(); err != nil {
 		return nil, fmt.Errorf("worker: %w", err)
 	}
 	protocol.AdoptInbox(&nc.Opts)
 	return w, nil
 }
 
-// Run works until ctx ends, and waits out any loss of NATS or the nodes. Then it drains: it takes
+// Run works until ctx ends, and survives any outage of NATS or the nodes. Then it drains: it takes
 // no more jobs, gives the running ones the Drain time, and releases what is left with the attempt
 // refunded. Handlers' contexts have ctx's values, and do not end with it.
 //
@@ -76,10 +76,10 @@ func (w *Worker) Run(ctx context.Context) error {
 	}
 	defer w.running.Store(false)
 	s, err := newSession(ctx, w)
-	if err == nil {
-		err = s.run(ctx)
-	}
 	if err != nil {
+		return fmt.Errorf("worker: %w", err)
+	}
+	if err := s.run(ctx); err != nil {
 		return fmt.Errorf("worker: %w", err)
 	}
 	return nil

@@ -30,22 +30,23 @@ func (e *SnoozeError) Error() string { return "snoozed for " + e.For.String() }
 
 // Attempt is one run of a handler.
 type Attempt struct {
-	// Job is as it was granted, with what earlier attempts saved.
-	Job    *job.Job
-	Keeper Keeper
+	// Job is as it was leased, with what earlier attempts saved.
+	Job   *job.Job
+	Saver Saver
 
-	ctx    scope
+	ctx    handlerContext
 	result atomic.Pointer[json.RawMessage]
-	memory atomic.Pointer[memory] // made on first use, since most jobs save nothing
+	state  atomic.Pointer[state] // made on first use, since most jobs save nothing
 }
 
 // SetResult keeps v, as JSON, for the report of a success.
 func (a *Attempt) SetResult(v any) error {
 	result, err := encode("result", v, job.MaxResultBytes)
-	if err == nil {
-		a.result.Store(&result)
+	if err != nil {
+		return err
 	}
-	return err
+	a.result.Store(&result)
+	return nil
 }
 
 // encode returns v as JSON that the store will take.
@@ -63,7 +64,7 @@ func encode(field string, v any, limit int) (json.RawMessage, error) {
 	return data, nil
 }
 
-// Decode reads a payload into a handler's arguments. No retry can mend its error.
+// Decode reads a payload into a handler's arguments. Its error is permanent, since a retry would fail the same way.
 func Decode[A any](payload json.RawMessage, args *A) error {
 	if err := json.Unmarshal(payload, args); err != nil {
 		return &PermanentError{fmt.Errorf("the payload does not decode as %T: %w", *args, err)}
@@ -71,25 +72,26 @@ func Decode[A any](payload json.RawMessage, args *A) error {
 	return nil
 }
 
-// Run calls handle and then, however that ends, done. The report lacks its job and lease.
+// Run calls handle, and then done with its report, even after a panic or runtime.Goexit.
+// The caller fills in the report's job and lease.
 func (a *Attempt) Run(ctx context.Context, handle func(context.Context) error, done func(job.Report)) {
 	report := job.Report{Outcome: job.OutcomeFailed, Error: "the handler called runtime.Goexit"}
 	defer func() {
 		if value := recover(); value != nil {
-			report.Error = cut(fmt.Sprintf("panic: %v\n\n%s", value, debug.Stack()))
+			report.Error = truncateError(fmt.Sprintf("panic: %v\n\n%s", value, debug.Stack()))
 		}
-		if m := a.memory.Load(); m != nil {
-			m.close()
+		if s := a.state.Load(); s != nil {
+			s.close()
 		}
 		done(report)
 	}()
-	a.ctx = scope{ctx, a}
+	a.ctx = handlerContext{ctx, a}
 	report = a.report(ctx, handle(&a.ctx))
 }
 
 func (a *Attempt) report(ctx context.Context, err error) job.Report {
-	if m := a.memory.Load(); m != nil && err == nil {
-		err = m.sleeping() // a handler that drops Sleep's error has not finished
+	if s := a.state.Load(); s != nil && err == nil {
+		err = s.sleepError() // a handler that ignores Sleep's error has not finished
 	}
 	if err == nil {
 		report := job.Report{Outcome: job.OutcomeSucceeded}
@@ -105,11 +107,11 @@ func (a *Attempt) report(ctx context.Context, err error) job.Report {
 	if cause := context.Cause(ctx); cause != nil && !errors.Is(err, cause) {
 		text = cause.Error() + ": " + text // "context canceled" alone explains nothing
 	}
-	var permanent *PermanentError
-	return job.Report{Outcome: job.OutcomeFailed, Error: cut(text), Permanent: errors.As(err, &permanent)}
+	_, permanent := errors.AsType[*PermanentError](err)
+	return job.Report{Outcome: job.OutcomeFailed, Error: truncateError(text), Permanent: permanent}
 }
 
-func cut(text string) string {
+func truncateError(text string) string {
 	if len(text) > job.MaxErrorBytes {
 		return strings.ToValidUTF8(text[:job.MaxErrorBytes], "")
 	}

@@ -12,11 +12,11 @@ import (
 
 // Package worker tests the rest, as its users see it.
 
-func TestAnAttemptThatSavesNothingAllocatesNothing(t *testing.T) {
+func TestRun_AllocatesNothingIfNothingIsSaved(t *testing.T) {
 	a, ctx := new(Attempt), t.Context()
 	handle, done := func(context.Context) error { return nil }, func(job.Report) {}
 	if n := testing.AllocsPerRun(100, func() { a.Run(ctx, handle, done) }); n != 0 {
-		t.Errorf("got %v allocations", n)
+		t.Errorf("got %v allocations, want 0", n)
 	}
 }
 
@@ -30,10 +30,10 @@ func (l *progressLog) Save(save job.Save) error {
 	return nil
 }
 
-func TestProgressIsSavedOnceASecondAndAtTheEnd(t *testing.T) {
+func TestProgress_SavedOnceASecondAndAtTheEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var saved progressLog
-		a := &Attempt{Job: new(job.Job), Keeper: &saved}
+		a := &Attempt{Job: new(job.Job), Saver: &saved}
 		a.Run(t.Context(), func(context.Context) error {
 			for i := range 1001 {
 				time.Sleep(3 * time.Millisecond)
@@ -47,10 +47,10 @@ func TestProgressIsSavedOnceASecondAndAtTheEnd(t *testing.T) {
 	})
 }
 
-func TestProgressThatWasNotSavedIsSentAgain(t *testing.T) {
+func TestProgress_SentAgainAfterAFailedSave(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var saved progressLog
-		a := &Attempt{Job: new(job.Job), Keeper: &saved}
+		a := &Attempt{Job: new(job.Job), Saver: &saved}
 		a.Run(t.Context(), func(context.Context) error {
 			defer time.Sleep(time.Minute)
 			return a.Progress(0.5)

@@ -25,11 +25,11 @@ type Result struct {
 	Outcome job.Outcome
 	// Err is what the handler returned, or its panic, if the attempt failed.
 	Err error
-	// Wait is how long a waiting job has until it runs again: its snooze, its sleep, or its least backoff.
+	// Wait is how long a waiting job has until it runs again: its snooze, its sleep, or its backoff without jitter.
 	Wait time.Duration
 
 	t     testing.TB
-	run   func(context.Context, *attempt.Attempt, int64) error
+	run   func(ctx context.Context, a *attempt.Attempt, lease int64) error
 	lease int64
 }
 
@@ -44,14 +44,15 @@ func Run[A any](t testing.TB, handler func(context.Context, *worker.Job[A]) erro
 	if len(spec.Payload) > job.MaxPayloadBytes {
 		t.Fatalf("workertest: payload: expected at most %d bytes of JSON, got %d", job.MaxPayloadBytes, len(spec.Payload))
 	}
-	return Result{Job: newJob(spec), t: t, run: func(ctx context.Context, a *attempt.Attempt, lease int64) error {
+	run := func(ctx context.Context, a *attempt.Attempt, lease int64) error {
 		j := &worker.Job[A]{Job: *a.Job, Lease: lease}
 		attempt.Bind(j, a)
 		if err := attempt.Decode(j.Payload, &j.Args); err != nil {
 			return err
 		}
 		return handler(ctx, j)
-	}}.Next()
+	}
+	return Result{Job: newJob(spec), t: t, run: run}.Next()
 }
 
 // Next runs the next attempt, as if Wait had passed. It fails the test if the job has finished.
@@ -60,11 +61,16 @@ func (r Result) Next() Result {
 	if r.State.Finished() {
 		r.t.Fatalf("workertest: there is no next attempt: the job's state is %s", r.State)
 	}
-	if r.Outcome, r.Err, r.Wait = "", nil, 0; !r.ExpiresAt.IsZero() && r.ExpiresAt.Before(r.RunAt.Time) {
-		r.State, r.FinishedAt = job.Expired, r.ExpiresAt
+	r = Result{Job: r.Job, t: r.t, run: r.run, lease: r.lease} // without the last attempt's outcome
+	if !r.ExpiresAt.IsZero() && r.ExpiresAt.Before(r.RunAt.Time) {
+		r.State = job.Expired
+		r.FinishedAt = r.ExpiresAt
 		return r
 	}
-	r.State, r.StartedAt, r.Attempts, r.lease = job.Running, r.RunAt, r.Attempts+1, r.lease+1
+	r.State = job.Running
+	r.StartedAt = r.RunAt
+	r.Attempts++
+	r.lease++
 
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
@@ -72,8 +78,9 @@ func (r Result) Next() Result {
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(r.Timeout), worker.ErrTimeout)
 		defer cancel()
 	}
-	granted, stored := r.Job, &record{r.Job}
-	a, reports := &attempt.Attempt{Job: &granted, Keeper: stored}, make(chan job.Report)
+	store := &fakeStore{r.Job}
+	a := &attempt.Attempt{Job: new(r.Job), Saver: store}
+	reports := make(chan job.Report)
 	var returned error
 	// In a goroutine of its own, as in a worker, so that runtime.Goexit does not end the test's.
 	go a.Run(ctx, func(ctx context.Context) error {
@@ -82,8 +89,9 @@ func (r Result) Next() Result {
 	}, func(report job.Report) { reports <- report })
 
 	report := <-reports
-	r.Wait = stored.finish(report)
-	r.Job, r.Outcome = stored.Job, report.Outcome
+	r.Wait = store.finish(report)
+	r.Job = store.Job
+	r.Outcome = report.Outcome
 	if report.Outcome == job.OutcomeFailed {
 		r.Err = cmp.Or(returned, errors.New(report.Error))
 	}

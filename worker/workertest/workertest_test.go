@@ -16,7 +16,7 @@ import (
 
 var errBusy = errors.New("busy")
 
-func do(_ context.Context, j *worker.Job[string]) error {
+func handler(_ context.Context, j *worker.Job[string]) error {
 	switch j.Args {
 	case "fail":
 		return errBusy
@@ -32,41 +32,41 @@ func do(_ context.Context, j *worker.Job[string]) error {
 	return nil
 }
 
-func TestAnAttemptEndsAsItWouldInAWorker(t *testing.T) {
+func TestRun_AttemptEndsAsItWouldInAWorker(t *testing.T) {
 	t.Parallel()
 	for want, r := range map[string]workertest.Result{
-		"succeeded succeeded 1 0s <nil>":             workertest.Run(t, do, ""),
-		"waiting failed 1 1s busy":                   workertest.Run(t, do, "fail"),
-		"waiting failed 3 3m0s busy":                 workertest.Run(t, do, "fail", job.Backoff(time.Minute, 3*time.Minute)).Next().Next(),
-		"dead failed 20 0s busy":                     workertest.Run(t, do, "fail").Finish(),
-		"dead failed 1 0s busy":                      workertest.Run(t, do, "give up"),
-		"waiting snoozed 0 1m0s <nil>":               workertest.Run(t, do, "snooze"),
-		"expired  0 0s <nil>":                        workertest.Run(t, do, "snooze", job.ExpiresAfter(time.Hour)).Finish(),
-		"waiting failed 1 1s panic: oh no":           workertest.Run(t, do, "panic"),
-		"waiting failed 1 1s the handler called":     workertest.Run(t, do, "exit"),
-		"dead failed 1 0s the payload does not deco": workertest.Run(t, do, "", job.Payload(5)),
+		"succeeded succeeded 1 0s <nil>":             workertest.Run(t, handler, ""),
+		"waiting failed 1 1s busy":                   workertest.Run(t, handler, "fail"),
+		"waiting failed 3 3m0s busy":                 workertest.Run(t, handler, "fail", job.Backoff(time.Minute, 3*time.Minute)).Next().Next(),
+		"dead failed 20 0s busy":                     workertest.Run(t, handler, "fail").Finish(),
+		"dead failed 1 0s busy":                      workertest.Run(t, handler, "give up"),
+		"waiting snoozed 0 1m0s <nil>":               workertest.Run(t, handler, "snooze"),
+		"expired  0 0s <nil>":                        workertest.Run(t, handler, "snooze", job.ExpiresAfter(time.Hour)).Finish(),
+		"waiting failed 1 1s panic: oh no":           workertest.Run(t, handler, "panic"),
+		"waiting failed 1 1s the handler called":     workertest.Run(t, handler, "exit"),
+		"dead failed 1 0s the payload does not deco": workertest.Run(t, handler, "", job.Payload(5)),
 	} {
 		if got := fmt.Sprintln(r.State, r.Outcome, r.Attempts, r.Wait, r.Err); !strings.HasPrefix(got, want) || len(r.Errors) > 10 {
 			t.Errorf("got %q with %d errors, want %q", got, len(r.Errors), want)
 		}
 	}
-	if err := workertest.Run(t, do, "give up").Err; !errors.Is(err, errBusy) {
+	if err := workertest.Run(t, handler, "give up").Err; !errors.Is(err, errBusy) {
 		t.Errorf("got %v, want the handler's own error", err)
 	}
 }
 
-// stopped is a test that panics with the message that would have ended it.
-type stopped struct{ testing.TB }
+// fatalPanics is a test that panics with the message that would have ended it.
+type fatalPanics struct{ testing.TB }
 
-func (stopped) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
+func (fatalPanics) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
 
-func TestMisuseFailsTheTest(t *testing.T) {
+func TestRun_MisuseFailsTheTest(t *testing.T) {
 	t.Parallel()
 	for want, misuse := range map[string]func(testing.TB){
-		"tenant: it is empty": func(t testing.TB) { workertest.Run(t, do, "", job.Tenant("")) },
-		"at most 262144":      func(t testing.TB) { workertest.Run(t, do, strings.Repeat("x", job.MaxPayloadBytes)) },
-		"no next attempt":     func(t testing.TB) { workertest.Run(t, do, "").Next() },
-		"has not finished":    func(t testing.TB) { workertest.Run(t, do, "snooze").Finish() },
+		"tenant: it is empty": func(t testing.TB) { workertest.Run(t, handler, "", job.Tenant("")) },
+		"at most 262144":      func(t testing.TB) { workertest.Run(t, handler, strings.Repeat("x", job.MaxPayloadBytes)) },
+		"no next attempt":     func(t testing.TB) { workertest.Run(t, handler, "").Next() },
+		"has not finished":    func(t testing.TB) { workertest.Run(t, handler, "snooze").Finish() },
 	} {
 		func() {
 			defer func() {
@@ -74,7 +74,7 @@ func TestMisuseFailsTheTest(t *testing.T) {
 					t.Errorf("got %q, want %q", got, want)
 				}
 			}()
-			misuse(stopped{t})
+			misuse(fatalPanics{t})
 		}()
 	}
 }

@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 
 func workAsProcess(settings string) {
 	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin) // ends with the test, however that does
+		_, _ = io.Copy(io.Discard, os.Stdin) // returns when the test's process ends, even if that is killed
 		os.Exit(1)
 	}()
 	var url string
@@ -43,14 +43,14 @@ func workAsProcess(settings string) {
 	w, err := worker.New(nc, worker.Concurrency(40), worker.Lease(lease))
 	check(err)
 	worker.Handle(w, fiveSteps, process{journal}.fiveSteps)
-	worker.Handle(w, inLine, process{journal}.inLine)
+	worker.Handle(w, serialJob, process{journal}.serialJob)
 	check(w.Run(context.Background()))
 }
 
-// process holds a worker process's handlers. All processes append to one journal, which orders what they did.
+// process holds a worker process's handlers. All processes append to one journal, which records the order of what they did.
 type process struct{ journal *os.File }
 
-func (p process) note(words ...any) {
+func (p process) log(words ...any) {
 	_, err := fmt.Fprintln(p.journal, words...)
 	check(err)
 }
@@ -62,57 +62,58 @@ func (process) die() {
 	select {}
 }
 
-// site is nodes on a real Redis, and a directory for worker processes.
-type site struct {
+// fixture is nodes on a real Redis, and a directory for worker processes.
+type fixture struct {
 	t         *testing.T
 	nats, dir string
 	clients   []*client.Client
 }
 
-func newSite(t *testing.T, nodes int) *site {
+func newFixture(t *testing.T, nodes int) *fixture {
 	t.Helper()
 	redis := testbed.Redis(t)
-	s := &site{t: t, nats: testbed.NATS(t), dir: t.TempDir()}
+	f := &fixture{t: t, nats: testbed.NATS(t), dir: t.TempDir()}
 	for range nodes {
-		n, err := node.Start(t.Context(), node.Config{Listen: "127.0.0.1:0", Redis: redis, NATS: s.nats})
-		s.must(err)
-		t.Cleanup(func() { s.must(n.Close()) })
+		n, err := node.Start(t.Context(), node.Config{Listen: "127.0.0.1:0", Redis: redis, NATS: f.nats})
+		f.must(err)
+		t.Cleanup(func() { f.must(n.Close()) })
 		c, err := n.Client()
-		s.must(err)
-		s.clients = append(s.clients, c)
+		f.must(err)
+		f.clients = append(f.clients, c)
 	}
-	return s
+	return f
 }
 
-func (s *site) must(err error) {
-	s.t.Helper()
+func (f *fixture) must(err error) {
+	f.t.Helper()
 	if err != nil {
-		s.t.Fatal(err)
+		f.t.Fatal(err)
 	}
 }
 
 // supervise keeps a worker process running until the test ends.
-func (s *site) supervise(lease time.Duration) {
+func (f *fixture) supervise(lease time.Duration) {
 	self, err := os.Executable()
-	s.must(err)
+	f.must(err)
 	done := make(chan struct{})
-	s.t.Cleanup(func() { <-done })
+	f.t.Cleanup(func() { <-done })
 	go func() {
 		defer close(done)
-		for s.t.Context().Err() == nil {
-			cmd := exec.CommandContext(s.t.Context(), self)
-			cmd.Dir, cmd.Env = s.dir, append(os.Environ(), fmt.Sprintf("%s=%s %d", workerVariable, s.nats, lease))
+		for f.t.Context().Err() == nil {
+			cmd := exec.CommandContext(f.t.Context(), self)
+			cmd.Dir = f.dir
+			cmd.Env = append(os.Environ(), fmt.Sprintf("%s=%s %d", workerVariable, f.nats, lease))
 			_, _ = cmd.StdinPipe() // Wait closes it
-			if said, _ := cmd.CombinedOutput(); len(said) > 0 {
-				s.t.Logf("a worker said:\n%s", said)
+			if output, _ := cmd.CombinedOutput(); len(output) > 0 {
+				f.t.Logf("a worker printed:\n%s", output)
 			}
 		}
 	}()
 }
 
 // journal returns the whole lines written so far.
-func (s *site) journal() []string {
-	text, _ := os.ReadFile(filepath.Join(s.dir, "journal"))
+func (f *fixture) journal() []string {
+	text, _ := os.ReadFile(filepath.Join(f.dir, "journal"))
 	lines := strings.Split(string(text), "\n")
 	return lines[:len(lines)-1]
 }

@@ -1,0 +1,110 @@
+package workertest
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+const errorsKept = 10
+
+// fakeStore holds one job, and changes it as the real store would. Its clock stays at the start of the running attempt.
+type fakeStore struct{ job.Job }
+
+// newJob fills in a node's defaults.
+func newJob(spec job.Spec) job.Job {
+	now := job.Time{Time: time.Now().UTC().Truncate(time.Millisecond)}
+	j := job.Job{
+		ID:          1,
+		State:       job.Waiting,
+		Kind:        spec.Kind,
+		Payload:     spec.Payload,
+		Worker:      "workertest",
+		Tenant:      cmp.Or(spec.Tenant, job.Default),
+		Queue:       cmp.Or(spec.Queue, job.Default),
+		Priority:    cmp.Or(spec.Priority, job.Normal),
+		Key:         spec.Key,
+		Labels:      spec.Labels,
+		Unique:      spec.Unique,
+		Serial:      spec.Serial,
+		MaxAttempts: *cmp.Or(spec.MaxAttempts, new(20)),
+		Timeout:     *cmp.Or(spec.Timeout, new(job.Duration(time.Hour))),
+		Backoff:     *cmp.Or(spec.Backoff, &job.BackoffPolicy{Base: job.Duration(time.Second), Max: job.Duration(time.Hour)}),
+		CreatedAt:   now,
+	}
+	j.RunAt = cmp.Or(resolveTime(spec.RunAt, spec.Delay, now), now)
+	j.ScheduledFor = j.RunAt
+	j.ExpiresAt = resolveTime(spec.ExpiresAt, spec.ExpiresAfter, j.RunAt)
+	return j
+}
+
+// resolveTime returns a time that is given either as such or as a delay after from. With neither it returns zero.
+func resolveTime(at *time.Time, after *job.Duration, from job.Time) job.Time {
+	switch {
+	case at != nil:
+		return job.Time{Time: *at}
+	case after != nil:
+		return job.Time{Time: from.Add(time.Duration(*after))}
+	}
+	return job.Time{}
+}
+
+// Save implements attempt.Saver.
+func (s *fakeStore) Save(save job.Save) error {
+	if spec := save.Step; spec != nil {
+		step := job.Step{Name: spec.Name, At: s.StartedAt, Until: resolveTime(nil, spec.Sleep, s.StartedAt), Result: spec.Result}
+		steps := append(slices.Clip(s.Steps), step)
+		if stepsSize(steps) > job.MaxStepsBytes {
+			return job.ErrTooLarge.Problem("", "step %q would take the job's steps past %d KiB in all", spec.Name, job.MaxStepsBytes>>10)
+		}
+		s.Steps = steps
+	}
+	s.Progress = cmp.Or(save.Progress, s.Progress)
+	if save.Checkpoint != nil {
+		s.Checkpoint = save.Checkpoint
+	}
+	return nil
+}
+
+// stepsSize counts the bytes of steps as the store does.
+func stepsSize(steps []job.Step) (bytes int) {
+	const timestamp, separators = 13, 4
+	for _, step := range steps {
+		bytes += len(strconv.Quote(step.Name)) + timestamp + len(step.Result) + separators
+		if !step.Until.IsZero() {
+			bytes += timestamp
+		}
+	}
+	return bytes
+}
+
+// finish applies a report, and returns how long the job then waits.
+func (s *fakeStore) finish(report job.Report) (wait time.Duration) {
+	switch report.Outcome {
+	case job.OutcomeSucceeded:
+		s.State = job.Succeeded
+		s.FinishedAt = s.StartedAt
+		s.Result = report.Result
+		return 0
+	case job.OutcomeSnoozed:
+		s.Attempts--
+		wait = time.Duration(*report.RetryIn)
+	default:
+		kept := s.Errors[max(0, len(s.Errors)+1-errorsKept):]
+		s.Errors = append(slices.Clip(kept), job.Failure{Attempt: s.Attempts, At: s.StartedAt, Error: report.Error})
+		if report.Permanent || s.Attempts >= s.MaxAttempts {
+			s.State = job.Dead
+			s.FinishedAt = s.StartedAt
+			return 0
+		}
+		doubled := math.Ldexp(float64(s.Backoff.Base), s.Attempts-1) // in a float, which does not overflow
+		wait = time.Duration(min(float64(s.Backoff.Max), doubled))
+	}
+	s.State = job.Waiting
+	s.RunAt = job.Time{Time: s.StartedAt.Add(wait)}
+	return wait
+}
