@@ -8,7 +8,10 @@ import (
 )
 
 // withDashboard returns the API with the dashboard mounted on it. The dashboard is in turn a client of that API.
-func withDashboard(cfg api.Config) (whole http.Handler) {
-	cfg.Dashboard = dashboard.New(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { whole.ServeHTTP(w, r) }))
-	return api.New(cfg)
+func withDashboard(cfg api.Config) http.Handler {
+	var handler http.Handler
+	callAPI := func(w http.ResponseWriter, r *http.Request) { handler.ServeHTTP(w, r) }
+	cfg.Dashboard = dashboard.New(http.HandlerFunc(callAPI))
+	handler = api.New(cfg)
+	return handler
 }

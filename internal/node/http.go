@@ -16,35 +16,37 @@ import (
 
 const (
 	headerTimeout = 10 * time.Second
-	// The end of ReadTimeout also cancels a request's context, so both outlast the longest poll of 60 s.
-	requestTimeout = 2 * time.Minute
-	idleTimeout    = 2 * time.Minute
-	maxHeaderBytes = 64 << 10
-	shutdownLimit  = 10 * time.Second
+	// requestTimeout is for reading and for writing. Both must exceed the longest poll of 60 s,
+	// because the end of ReadTimeout also cancels a request's context.
+	requestTimeout  = 2 * time.Minute
+	idleTimeout     = 2 * time.Minute
+	maxHeaderBytes  = 64 << 10
+	shutdownTimeout = 10 * time.Second
 )
 
 func (n *Node) listen() (net.Listener, error) {
-	address, err := n.cfg.bindable("--listen", n.cfg.Listen)
+	address, err := n.cfg.bindAddress("--listen", n.cfg.Listen)
 	if err != nil {
 		return nil, err
 	}
-	if n.tls, err = n.cfg.TLS.server(n.cfg.Logger); err != nil {
+	n.tls, err = n.cfg.TLS.serverConfig(n.cfg.Logger)
+	if err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, explainListen("--listen", address, err)
+		return nil, explainListenError("--listen", address, err)
 	}
 	n.URL = "http://"
 	if n.tls != nil {
 		n.URL = "https://"
 	}
-	n.URL += n.reachable("--listen", listener.Addr().String())
+	n.URL += n.localAddress("--listen", listener.Addr().String())
 	return listener, nil
 }
 
-// reachable returns how this machine reaches a bound address, and notes the flag if others can too.
-func (n *Node) reachable(flag, bound string) string {
+// localAddress returns how this machine reaches a bound address. If other machines can too, it adds the flag to Exposed.
+func (n *Node) localAddress(flag, bound string) string {
 	address, _ := netip.ParseAddrPort(bound)
 	if !address.Addr().IsLoopback() {
 		n.Exposed = append(n.Exposed, flag)
@@ -58,19 +60,19 @@ func (n *Node) reachable(flag, bound string) string {
 // Client returns a client of this node, with the admin's token unless an option gives another.
 // All such clients share their connections, so one is cheap and need not be closed.
 func (n *Node) Client(opts ...client.Option) (*client.Client, error) {
-	return client.New(n.URL, append([]client.Option{client.Token(n.cfg.AdminToken), client.HTTPClient(n.loop)}, opts...)...)
+	return client.New(n.URL, append([]client.Option{client.Token(n.cfg.AdminToken), client.HTTPClient(n.selfClient)}, opts...)...)
 }
 
-// newLoop returns the HTTP client by which a node calls itself.
-func (n *Node) newLoop() *http.Client {
+// newSelfClient returns the HTTP client by which a node calls itself.
+func (n *Node) newSelfClient() *http.Client {
 	transport := &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: idleTimeout / 2}
 	if n.tls != nil {
-		transport.TLSClientConfig = trustOnly(n.tls)
+		transport.TLSClientConfig = pinCertificate(n.tls)
 	}
 	return &http.Client{Transport: transport}
 }
 
-func explainListen(flag, address string, err error) error {
+func explainListenError(flag, address string, err error) error {
 	const inUseOnWindows = syscall.Errno(10048)
 	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, inUseOnWindows) {
 		return fmt.Errorf("%s is already in use; stop the program that listens there, or choose another port with %s", address, flag)
@@ -106,11 +108,11 @@ func (n *Node) serveHTTP(ctx context.Context, listener net.Listener, handler htt
 	}
 
 	close(n.stopping)
-	n.loop.CloseIdleConnections()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownLimit)
+	n.selfClient.CloseIdleConnections()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 	defer cancel()
 	if err := server.Shutdown(ctx); err != nil {
-		n.cfg.Logger.Warn("cutting off requests that did not finish", "after", shutdownLimit)
+		n.cfg.Logger.Warn("cutting off requests that did not finish", "after", shutdownTimeout)
 	}
 	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
 		return err

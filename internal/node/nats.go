@@ -15,16 +15,17 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/embedded"
 	"github.com/ninesharp/ninesharp/internal/protocol"
+	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
 // Connect opens another connection to the node's NATS server, through memory if that is in this process.
-// It outlasts even a refusal of its credentials, which a server may be restarted to mend.
+// It keeps reconnecting even if its credentials are refused, since the server may be restarted with a fix.
 func (n *Node) Connect() (*nats.Conn, error) {
 	return n.nats.Connect(n.cfg.Logger, append([]nats.Option{nats.IgnoreAuthErrorAbort()}, n.natsOptions...)...)
 }
 
 func (n *Node) openNATS(ctx context.Context) (*nats.Conn, error) {
-	n.nats = n.cfg.givenNATS()
+	n.nats = n.cfg.externalNATS()
 	if n.nats.URL == "" {
 		if err := n.startNATS(); err != nil {
 			return nil, err
@@ -40,7 +41,7 @@ func (n *Node) openNATS(ctx context.Context) (*nats.Conn, error) {
 		return nil
 	})
 	if err := awaitConnected(ctx, conn); err != nil {
-		return nil, n.nats.blame(err)
+		return nil, n.nats.wrapError(err)
 	}
 	if lacksJetStream(ctx, conn) {
 		return nil, fmt.Errorf("NATS at %s has no JetStream for this account; start the server with --jetstream", n.NATSAddress())
@@ -49,7 +50,7 @@ func (n *Node) openNATS(ctx context.Context) (*nats.Conn, error) {
 }
 
 func (n *Node) startNATS() error {
-	address, err := n.cfg.bindable("--nats-listen", n.cfg.NATSListen)
+	address, err := n.cfg.bindAddress("--nats-listen", n.cfg.NATSListen)
 	if err != nil {
 		return err
 	}
@@ -59,32 +60,33 @@ func (n *Node) startNATS() error {
 	}
 	config := embedded.NATSConfig{Listen: address, Dir: dir, Logger: n.cfg.Logger, TLS: n.tls.Clone()}
 	if n.keyring != nil {
-		config.Admit = n.admit
+		config.Admit = n.authenticateNATS
 	}
 	server, err := embedded.StartNATS(config)
 	if err != nil {
-		return explainListen("--nats-listen", address, err)
+		return explainListenError("--nats-listen", address, err)
 	}
 	n.onClose(func() error {
 		server.Close()
 		return nil
 	})
-	n.nats.URL = "nats://" + n.reachable("--nats-listen", strings.TrimPrefix(server.URL, "nats://"))
+	n.nats.URL = "nats://" + n.localAddress("--nats-listen", strings.TrimPrefix(server.URL, "nats://"))
 	n.natsOptions = []nats.Option{server.InProcess(), nats.Token(n.cfg.AdminToken)}
 	return nil
 }
 
-// admit gives a worker only the subjects that it needs, and an admin all.
-func (n *Node) admit(token, name string) (embedded.Pass, error) {
-	bearer, err := n.keyring.Check(context.Background(), token)
+// authenticateNATS gives a worker only the subjects that it needs, and an admin all.
+func (n *Node) authenticateNATS(token, name string) (embedded.Pass, error) {
+	principal, err := n.keyring.Check(context.Background(), token)
 	if err != nil {
 		return embedded.Pass{}, err
 	}
-	pass := embedded.Pass{Revoked: bearer.Revoked()}
-	switch bearer.Role {
+	pass := embedded.Pass{Revoked: principal.Revoked()}
+	switch principal.Role {
 	case job.RoleAdmin:
 	case job.RoleWorker:
-		pass.Publish, pass.Subscribe = protocol.Namespace(n.cfg.Namespace).WorkerSubjects(), []string{protocol.Inbox(token, name) + ".>"}
+		pass.Publish = protocol.Namespace(n.cfg.Namespace).WorkerSubjects()
+		pass.Subscribe = []string{protocol.Inbox(token, name) + ".>"}
 	default:
 		return embedded.Pass{}, job.ErrForbidden
 	}
@@ -104,16 +106,14 @@ func (n *Node) natsDir() (string, error) {
 	return dir, nil
 }
 
-// awaitConnected waits for a server that is away, but not for one that comes and refuses the node.
+// awaitConnected waits for a server that is down, but fails if one answers and refuses the node.
 func awaitConnected(ctx context.Context, conn *nats.Conn) error {
 	for !conn.IsConnected() {
 		if refusal := protocol.Refusal(conn.LastError()); refusal != nil {
 			return refusal
 		}
-		select {
-		case <-ctx.Done():
+		if retry.Sleep(ctx, 10*time.Millisecond) != nil {
 			return context.Cause(ctx)
-		case <-time.After(10 * time.Millisecond):
 		}
 	}
 	return nil

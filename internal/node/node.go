@@ -1,4 +1,4 @@
-// Package node wires the API, the dispatcher, the ticker and their servers into one running whole.
+// Package node starts and stops a server: the API, the background loops, and any built-in Redis and NATS.
 package node
 
 import (
@@ -32,7 +32,7 @@ type Node struct {
 	cfg         Config
 	tls         *tls.Config   // nil without a certificate
 	keyring     *auth.Keyring // nil without an admin token
-	loop        *http.Client
+	selfClient  *http.Client
 	nats        NATSServer
 	stopping    chan struct{}
 	natsOptions []nats.Option
@@ -43,7 +43,8 @@ type Node struct {
 	closeErr  error
 }
 
-// Start returns once the node is serving. It waits for servers that are away until ctx ends, which bounds only the start.
+// Start returns once the node is serving. It waits for Redis and NATS until ctx ends.
+// After it has returned, ctx has no effect.
 func Start(ctx context.Context, cfg Config) (*Node, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
@@ -63,32 +64,36 @@ func (n *Node) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	n.loop = n.newLoop()
-	front := &lobby{opened: make(chan struct{}), stopping: n.stopping}
-	stopHTTP := n.run("HTTP server", func(ctx context.Context) error { return n.serveHTTP(ctx, listener, front) })
-	defer n.onClose(stopHTTP) // the first to start is also the first to stop
+	n.selfClient = n.newSelfClient()
+	startup := &startupHandler{ready: make(chan struct{}), stopping: n.stopping}
+	stopHTTP := n.runLoop("HTTP server", func(ctx context.Context) error { return n.serveHTTP(ctx, listener, startup) })
+	defer n.onClose(stopHTTP) // registered last, so that it is the first to stop
 
-	jobs, err := n.openStore(ctx)
+	st, err := n.openStore(ctx)
 	if err != nil {
 		return err
 	}
-	recorder := n.watch(jobs)
+	recorder := n.startMonitoring(st)
 	if n.cfg.AdminToken != "" {
-		n.keyring = auth.NewKeyring(jobs, n.cfg.AdminToken, n.cfg.Logger)
-		n.run("keyring", n.keyring.Run)
+		n.keyring = auth.NewKeyring(st, n.cfg.AdminToken, n.cfg.Logger)
+		n.runLoop("keyring", n.keyring.Run)
 	}
 	conn, err := n.openNATS(ctx)
 	if err != nil {
 		return err
 	}
-	n.run("dispatcher", func(ctx context.Context) error {
-		return dispatcher.Run(ctx, dispatcher.Config{Store: jobs, NATS: conn, Namespace: n.cfg.Namespace, Logger: n.cfg.Logger})
+	n.runLoop("dispatcher", func(ctx context.Context) error {
+		return dispatcher.Run(ctx, dispatcher.Config{Store: st, NATS: conn, Namespace: n.cfg.Namespace, Logger: n.cfg.Logger})
 	})
-	n.run("ticker", func(ctx context.Context) error {
-		return schedules.Run(ctx, schedules.Config{Store: jobs, Logger: n.cfg.Logger})
+	n.runLoop("ticker", func(ctx context.Context) error {
+		return schedules.Run(ctx, schedules.Config{Store: st, Logger: n.cfg.Logger})
 	})
-	front.open(withDashboard(api.Config{
-		Store: jobs, Logger: n.cfg.Logger, Stopping: n.stopping, Keyring: n.keyring, Metrics: recorder.Handler(conn.IsConnected),
+	startup.setReady(withDashboard(api.Config{
+		Store:    st,
+		Logger:   n.cfg.Logger,
+		Stopping: n.stopping,
+		Keyring:  n.keyring,
+		Metrics:  recorder.Handler(conn.IsConnected),
 	}))
 	return nil
 }
@@ -101,7 +106,7 @@ func (n *Node) openStore(ctx context.Context) (*store.Store, error) {
 			return nil, err
 		}
 		n.onClose(redis.Close)
-		n.run("Redis", func(ctx context.Context) error {
+		n.runLoop("Redis", func(ctx context.Context) error {
 			select {
 			case err := <-redis.Failed():
 				return err
@@ -109,15 +114,21 @@ func (n *Node) openStore(ctx context.Context) (*store.Store, error) {
 				return nil
 			}
 		})
-		n.Redis, url = redis, redis.URL
+		n.Redis = redis
+		url = redis.URL
 	}
-	secured, err := n.cfg.RedisTLS.client("--redis", n.cfg.Logger)
+	tlsConfig, err := n.cfg.RedisTLS.clientConfig("--redis", n.cfg.Logger)
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := store.Open(ctx, store.Config{
-		URL: url, TLS: secured, Namespace: n.cfg.Namespace, Shards: n.cfg.Shards,
-		Replicas: n.cfg.Replicas, Retention: n.cfg.Retention, Logger: n.cfg.Logger,
+	st, err := store.Open(ctx, store.Config{
+		URL:       url,
+		TLS:       tlsConfig,
+		Namespace: n.cfg.Namespace,
+		Shards:    n.cfg.Shards,
+		Replicas:  n.cfg.Replicas,
+		Retention: n.cfg.Retention,
+		Logger:    n.cfg.Logger,
 	})
 	if err != nil && n.Redis == nil {
 		return nil, fmt.Errorf("--redis %s: %w", n.RedisAddress(), err)
@@ -125,12 +136,12 @@ func (n *Node) openStore(ctx context.Context) (*store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	n.onClose(jobs.Close)
-	return jobs, nil
+	n.onClose(st.Close)
+	return st, nil
 }
 
-// run keeps a loop going until Close reaches it, or stop is called. A loop that ends with an error fails the node.
-func (n *Node) run(name string, loop func(context.Context) error) (stop func() error) {
+// runLoop runs a loop in the background until Close or stop is called. If it returns an error, the node has failed.
+func (n *Node) runLoop(name string, loop func(context.Context) error) (stop func() error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {

@@ -3,8 +3,6 @@ package node_test
 import (
 	"context"
 	"errors"
-	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,41 +19,22 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-// logTo gives a node a log, and returns a way to read it.
-func logTo(t *testing.T, cfg *node.Config) func() string {
-	file, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	must(t, err)
-	t.Cleanup(func() { file.Close() })
-	cfg.Logger = slog.New(slog.NewTextHandler(file, nil))
-	return func() string {
-		text, _ := os.ReadFile(file.Name())
-		return string(text)
-	}
-}
-
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
-func TestANodeIsAliveButNotReadyUntilItsServerAnswers(t *testing.T) {
+func TestStart_AliveButNotReadyUntilItsServersAnswer(t *testing.T) {
 	t.Parallel()
 	for _, late := range []string{"Redis", "NATS"} {
 		t.Run(late, func(t *testing.T) {
 			t.Parallel()
-			cfg := node.Config{Listen: freeAddress(t), Redis: testbed.AnyRedis(t), NATS: bearing("hunter2", testbed.NATS(t))}
+			cfg := node.Config{Listen: freeAddress(t), Redis: testbed.AnyRedis(t), NATS: withCredentials("hunter2", testbed.NATS(t))}
 			url := map[string]*string{"Redis": &cfg.Redis, "NATS": &cfg.NATS}[late]
-			link := testbed.Proxy(t, *url)
-			link.Cut()
-			*url = link.URL
-			log := logTo(t, &cfg)
-			var n *node.Node
+			proxy := testbed.Proxy(t, *url)
+			proxy.Cut()
+			*url = proxy.URL
+			log := captureLog(t, &cfg)
+			f := &fixture{t: t}
 			started := make(chan error, 1)
 			go func() {
 				var err error
-				n, err = node.Start(t.Context(), cfg)
+				f.Node, err = node.Start(t.Context(), cfg)
 				started <- err
 			}()
 
@@ -71,11 +50,11 @@ func TestANodeIsAliveButNotReadyUntilItsServerAnswers(t *testing.T) {
 			}
 			testbed.Eventually(t, "the log to name "+late, func() bool { return strings.Contains(log(), late) })
 
-			link.Mend()
+			proxy.Mend()
 			must(t, <-started)
-			defer n.Close()
+			defer f.Close()
 			must(t, c.Ready(t.Context()))
-			runAJob(t, n)
+			f.runJob()
 			if strings.Contains(log(), "hunter2") {
 				t.Errorf("a secret is in:\n%s", log())
 			}
@@ -83,12 +62,12 @@ func TestANodeIsAliveButNotReadyUntilItsServerAnswers(t *testing.T) {
 	}
 }
 
-func TestANodeThatIsWaitingCanBeStopped(t *testing.T) {
+func TestStart_CanBeStoppedWhileItWaits(t *testing.T) {
 	t.Parallel()
-	link := testbed.Proxy(t, testbed.NATS(t))
-	link.Cut()
-	cfg := node.Config{Listen: "127.0.0.1:0", Redis: testbed.AnyRedis(t), NATS: link.URL}
-	log := logTo(t, &cfg)
+	proxy := testbed.Proxy(t, testbed.NATS(t))
+	proxy.Cut()
+	cfg := node.Config{Listen: "127.0.0.1:0", Redis: testbed.AnyRedis(t), NATS: proxy.URL}
+	log := captureLog(t, &cfg)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	started := make(chan error, 1)
@@ -103,34 +82,34 @@ func TestANodeThatIsWaitingCanBeStopped(t *testing.T) {
 	}
 }
 
-func TestAHealthyNodeLogsNothing(t *testing.T) {
+func TestLog_EmptyOnAHealthyNode(t *testing.T) {
 	t.Parallel()
-	cfg := local(t)
+	cfg := localConfig(t)
 	cfg.AdminToken = adminToken
-	log := logTo(t, &cfg)
-	n := start(t, cfg)
-	runAJobOver(t, n, connect(t, bearing(newToken(t, n, "w", job.RoleWorker), n.NATSURL)))
-	if _, err := nats.Connect(bearing("user:hunter2", n.NATSURL)); err == nil {
+	log := captureLog(t, &cfg)
+	f := newFixture(t, cfg)
+	f.runJobOver(connect(t, withCredentials(f.newToken("w", job.RoleWorker), f.NATSURL)))
+	if _, err := nats.Connect(withCredentials("user:hunter2", f.NATSURL)); err == nil {
 		t.Error("a stranger got in")
 	}
-	must(t, n.Close())
+	must(t, f.Close())
 	if log() != "" {
 		t.Errorf("the log holds:\n%s", log())
 	}
 }
 
-func TestNATSOverTLSWithAPassword(t *testing.T) {
+func TestNATS_OverTLSWithAPassword(t *testing.T) {
 	t.Parallel()
 	certs, foreign := testbed.NewCerts(t), testbed.NewCerts(t)
 	url := startNATS(t, &server.Options{JetStream: true, TLSConfig: certs.Server(t), TLSVerify: true, Username: "u", Password: "right"}).ClientURL()
 	good := node.Config{
-		Listen: "127.0.0.1:0", Redis: testbed.AnyRedis(t), NATS: bearing("u:right", url),
+		Listen: "127.0.0.1:0", Redis: testbed.AnyRedis(t), NATS: withCredentials("u:right", url),
 		NATSTLS: node.TLSFiles{CA: certs.CA, Cert: certs.ClientCert, Key: certs.ClientKey},
 	}
-	runAJobOver(t, start(t, good), connect(t, good.NATS, nats.Secure(certs.Client(t))))
+	newFixture(t, good).runJobOver(connect(t, good.NATS, nats.Secure(certs.Client(t))))
 
 	for want, spoil := range map[string]func(*node.Config){
-		"credentials are missing, wrong": func(c *node.Config) { c.NATS = bearing("u:hunter2", url) },
+		"credentials are missing, wrong": func(c *node.Config) { c.NATS = withCredentials("u:hunter2", url) },
 		"certificate is not trusted":     func(c *node.Config) { c.NATSTLS.CA = foreign.CA },
 		"wants a client certificate":     func(c *node.Config) { c.NATSTLS.Cert, c.NATSTLS.Key = "", "" },
 		"does not offer it":              func(c *node.Config) { c.NATS = testbed.NATS(t) },
@@ -140,13 +119,13 @@ func TestNATSOverTLSWithAPassword(t *testing.T) {
 	} {
 		cfg := good
 		spoil(&cfg)
-		if got := refusal(t, cfg); !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
+		if got := startError(t, cfg); !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
 			t.Errorf("got %q, want %q and no password", got, want)
 		}
 	}
 }
 
-func TestNATSWithACredentialsFile(t *testing.T) {
+func TestNATS_WithACredentialsFile(t *testing.T) {
 	t.Parallel()
 	key := func(create func() (nkeys.KeyPair, error)) (nkeys.KeyPair, string) {
 		pair, err := create()
@@ -176,14 +155,14 @@ func TestNATSWithACredentialsFile(t *testing.T) {
 	creds, err := jwt.FormatUserConfig(sign(jwt.NewUserClaims(userID), account), seed)
 	must(t, err)
 	cfg := node.Config{Listen: "127.0.0.1:0", Redis: testbed.AnyRedis(t), NATS: url}
-	if got := refusal(t, cfg); !strings.Contains(got, "credentials are missing") {
+	if got := startError(t, cfg); !strings.Contains(got, "credentials are missing") {
 		t.Errorf("without the file: got %q", got)
 	}
 	cfg.NATSCreds = filepath.Join(t.TempDir(), "user.creds")
 	must(t, os.WriteFile(cfg.NATSCreds, []byte("\uFEFF"+strings.ReplaceAll(string(creds), "\n", "\r\n")), 0o600)) // as Notepad saves it
-	n := start(t, cfg)
-	conn, err := n.Connect()
+	f := newFixture(t, cfg)
+	conn, err := f.Connect()
 	must(t, err)
 	defer conn.Close()
-	runAJobOver(t, n, conn)
+	f.runJobOver(conn)
 }

@@ -15,36 +15,38 @@ import (
 	"github.com/ninesharp/ninesharp/internal/outage"
 )
 
-// rereadAfter is how long a certificate is used before its files are looked at again.
-const rereadAfter = time.Second
+// reloadAfter is how long a certificate is used before its files are read again.
+const reloadAfter = time.Second
 
 // TLSFiles are the paths of PEM files. Any may be empty, but Cert and Key go together.
 type TLSFiles struct{ CA, Cert, Key string }
 
-// checkPair names the flags by their common start, such as "--redis".
-func (f TLSFiles) checkPair(flags string) error {
+// checkPair requires both Cert and Key, or neither. flagPrefix, such as "--redis", is for errors.
+func (f TLSFiles) checkPair(flagPrefix string) error {
 	if (f.Cert == "") != (f.Key == "") {
-		return fmt.Errorf("%[1]s-cert and %[1]s-key go together; if one file holds both, give it twice", flags)
+		return fmt.Errorf("%[1]s-cert and %[1]s-key go together; if one file holds both, give it twice", flagPrefix)
 	}
 	return nil
 }
 
-// client returns nil if no file is given.
-func (f TLSFiles) client(flags string, log *slog.Logger) (config *tls.Config, err error) {
-	if f != (TLSFiles{}) {
-		config = &tls.Config{MinVersion: tls.VersionTLS12}
+// clientConfig returns nil if no file is given.
+func (f TLSFiles) clientConfig(flagPrefix string, log *slog.Logger) (*tls.Config, error) {
+	if f == (TLSFiles{}) {
+		return nil, nil
 	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if f.CA != "" {
-		authorities, err := readPEM(flags+"-ca", f.CA)
+		authorities, err := readPEM(flagPrefix+"-ca", f.CA)
 		if err != nil {
 			return nil, err
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("%s-ca: %s holds no certificate; expected PEM, which starts with -----BEGIN CERTIFICATE-----", flags, f.CA)
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(authorities) {
+			return nil, fmt.Errorf("%s-ca: %s holds no certificate; expected PEM, which starts with -----BEGIN CERTIFICATE-----", flagPrefix, f.CA)
 		}
 	}
 	if f.Cert != "" {
-		pair, err := f.openPair(flags, log)
+		pair, err := f.loadKeyPair(flagPrefix, log)
 		if err != nil {
 			return nil, err
 		}
@@ -53,12 +55,12 @@ func (f TLSFiles) client(flags string, log *slog.Logger) (config *tls.Config, er
 	return config, nil
 }
 
-// server returns nil if no certificate is given.
-func (f TLSFiles) server(log *slog.Logger) (*tls.Config, error) {
+// serverConfig returns nil if no certificate is given.
+func (f TLSFiles) serverConfig(log *slog.Logger) (*tls.Config, error) {
 	if f.Cert == "" {
 		return nil, nil
 	}
-	pair, err := f.openPair("--tls", log)
+	pair, err := f.loadKeyPair("--tls", log)
 	if err != nil {
 		return nil, err
 	}
@@ -68,8 +70,9 @@ func (f TLSFiles) server(log *slog.Logger) (*tls.Config, error) {
 	}, nil
 }
 
-// trustOnly returns a client's side of server. The certificate need not name the address that a node reaches itself by.
-func trustOnly(server *tls.Config) *tls.Config {
+// pinCertificate returns a client configuration that accepts only the server's current certificate.
+// That need not name the address by which a node reaches itself.
+func pinCertificate(server *tls.Config) *tls.Config {
 	return &tls.Config{
 		InsecureSkipVerify: true, // VerifyConnection is stricter
 		VerifyConnection: func(state tls.ConnectionState) error {
@@ -82,19 +85,19 @@ func trustOnly(server *tls.Config) *tls.Config {
 	}
 }
 
-// keyPair is a certificate that follows its files, so that renewing it needs no restart.
+// keyPair is a certificate that is reloaded from its files, so that renewing it needs no restart.
 type keyPair struct {
-	files  TLSFiles
-	flags  string
-	outage *outage.Log
+	files      TLSFiles
+	flagPrefix string
+	outage     *outage.Log
 
 	mu     sync.Mutex
 	loaded *tls.Certificate
 	readAt time.Time
 }
 
-func (f TLSFiles) openPair(flags string, log *slog.Logger) (*keyPair, error) {
-	p := &keyPair{files: f, flags: flags, outage: outage.New(log, "read a renewed certificate")}
+func (f TLSFiles) loadKeyPair(flagPrefix string, log *slog.Logger) (*keyPair, error) {
+	p := &keyPair{files: f, flagPrefix: flagPrefix, outage: outage.New(log, "read a renewed certificate")}
 	return p, p.load()
 }
 
@@ -102,7 +105,7 @@ func (f TLSFiles) openPair(flags string, log *slog.Logger) (*keyPair, error) {
 func (p *keyPair) current() *tls.Certificate {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if time.Since(p.readAt) > rereadAfter {
+	if time.Since(p.readAt) > reloadAfter {
 		p.outage.Note(context.Background(), p.load())
 	}
 	return p.loaded
@@ -110,17 +113,17 @@ func (p *keyPair) current() *tls.Certificate {
 
 func (p *keyPair) load() error {
 	p.readAt = time.Now()
-	cert, err := readPEM(p.flags+"-cert", p.files.Cert)
+	cert, err := readPEM(p.flagPrefix+"-cert", p.files.Cert)
 	if err != nil {
 		return err
 	}
-	key, err := readPEM(p.flags+"-key", p.files.Key)
+	key, err := readPEM(p.flagPrefix+"-key", p.files.Key)
 	if err != nil {
 		return err
 	}
 	pair, err := tls.X509KeyPair(cert, key)
 	if err != nil {
-		return fmt.Errorf("%[1]s-cert and %[1]s-key: %[2]w", p.flags, err)
+		return fmt.Errorf("%[1]s-cert and %[1]s-key: %[2]w", p.flagPrefix, err)
 	}
 	p.loaded = &pair
 	return nil

@@ -15,12 +15,12 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestANodeServesTLSAndTakesUpARenewedCertificate(t *testing.T) {
+func TestTLS_ServedAndReloadedAfterRenewal(t *testing.T) {
 	t.Parallel()
 	certs, renewed := testbed.NewCerts(t), testbed.NewCerts(t)
-	cfg := guarded(t, testbed.AnyRedis(t))
+	cfg := configWithToken(t, testbed.AnyRedis(t))
 	cfg.TLS = node.TLSFiles{Cert: certs.ServerCert, Key: certs.ServerKey}
-	n := start(t, cfg)
+	f := newFixture(t, cfg)
 	stats := func(url, ca string) error {
 		c, err := client.New(url, client.Token(adminToken), client.CAFile(ca))
 		must(t, err)
@@ -28,28 +28,28 @@ func TestANodeServesTLSAndTakesUpARenewedCertificate(t *testing.T) {
 		_, err = c.Stats(t.Context())
 		return err
 	}
-	must(t, stats(n.URL, certs.CA))
-	if err := stats(n.URL, renewed.CA); !errors.As(err, new(*tls.CertificateVerificationError)) {
+	must(t, stats(f.URL, certs.CA))
+	if err := stats(f.URL, renewed.CA); !errors.As(err, new(*tls.CertificateVerificationError)) {
 		t.Errorf("with another authority: got %v", err)
 	}
-	if stats(strings.Replace(n.URL, "https", "http", 1), "") == nil {
+	if stats(strings.Replace(f.URL, "https", "http", 1), "") == nil {
 		t.Error("it answered plain HTTP")
 	}
 
-	url := bearing(newToken(t, n, "w", job.RoleWorker), n.NATSURL)
-	secured := connect(t, url, nats.RootCAs(certs.CA))
-	runAJobOver(t, n, secured)
-	_, err := secured.TLSConnectionState()
+	url := withCredentials(f.newToken("w", job.RoleWorker), f.NATSURL)
+	tlsConfig := connect(t, url, nats.RootCAs(certs.CA))
+	f.runJobOver(tlsConfig)
+	_, err := tlsConfig.TLSConnectionState()
 	must(t, err)
-	runAJobOver(t, n, connect(t, url))
+	f.runJobOver(connect(t, url))
 
 	must(t, os.Rename(renewed.ServerCert, certs.ServerCert))
-	must(t, stats(n.URL, certs.CA)) // the halves do not match yet
+	must(t, stats(f.URL, certs.CA)) // the halves do not match yet
 	must(t, os.Rename(renewed.ServerKey, certs.ServerKey))
-	testbed.Eventually(t, "the new certificate", func() bool { return stats(n.URL, renewed.CA) == nil })
+	testbed.Eventually(t, "the new certificate", func() bool { return stats(f.URL, renewed.CA) == nil })
 }
 
-func TestUnusableCertificatesFailTheStart(t *testing.T) {
+func TestTLS_UnusableCertificatesFailTheStart(t *testing.T) {
 	t.Parallel()
 	certs := testbed.NewCerts(t)
 	for want, files := range map[string]node.TLSFiles{
@@ -58,9 +58,9 @@ func TestUnusableCertificatesFailTheStart(t *testing.T) {
 		"does not match": {Cert: certs.ServerCert, Key: certs.ClientKey},
 		"switched":       {Cert: certs.ServerKey, Key: certs.ServerCert},
 	} {
-		cfg := local(t)
+		cfg := localConfig(t)
 		cfg.TLS = files
-		if got := refusal(t, cfg); !strings.Contains(got, want) {
+		if got := startError(t, cfg); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

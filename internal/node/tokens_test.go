@@ -10,33 +10,17 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/internal/node"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
-func guarded(t *testing.T, redisURL string) node.Config {
-	cfg := local(t)
-	cfg.Redis, cfg.AdminToken = redisURL, adminToken
-	return cfg
-}
-
-func newToken(t *testing.T, n *node.Node, name string, role job.Role) string {
-	t.Helper()
-	token, err := admin(t, n).CreateToken(t.Context(), job.Token{Name: name, Role: role})
-	must(t, err)
-	return token.Secret
-}
-
-func bearing(token, url string) string { return strings.Replace(url, "//", "//"+token+"@", 1) }
-
-func TestOnlyWorkersAndAdminsGetIntoTheNodesNATS(t *testing.T) {
+func TestTokens_OnlyWorkersAndAdminsGetIntoNATS(t *testing.T) {
 	t.Parallel()
-	n := start(t, guarded(t, testbed.AnyRedis(t)))
+	f := newFixture(t, configWithToken(t, testbed.AnyRedis(t)))
 	for _, url := range []string{
-		n.NATSURL, bearing("hunter2", n.NATSURL), bearing("ns_"+strings.Repeat("A", 26), n.NATSURL),
-		bearing(newToken(t, n, "p", job.RoleProducer), n.NATSURL), bearing(newToken(t, n, "v", job.RoleViewer), n.NATSURL),
+		f.NATSURL, withCredentials("hunter2", f.NATSURL), withCredentials("ns_"+strings.Repeat("A", 26), f.NATSURL),
+		withCredentials(f.newToken("p", job.RoleProducer), f.NATSURL), withCredentials(f.newToken("v", job.RoleViewer), f.NATSURL),
 	} {
 		conn, err := worker.Connect(url)
 		if err == nil {
@@ -47,26 +31,26 @@ func TestOnlyWorkersAndAdminsGetIntoTheNodesNATS(t *testing.T) {
 		}
 	}
 
-	token := newToken(t, n, "w", job.RoleWorker)
-	plain, err := nats.Connect(bearing(token, n.NATSURL), nats.Timeout(time.Minute))
+	token := f.newToken("w", job.RoleWorker)
+	plain, err := nats.Connect(withCredentials(token, f.NATSURL), nats.Timeout(time.Minute))
 	must(t, err)
 	defer plain.Close()
 	for _, conn := range []*nats.Conn{
-		plain, connect(t, bearing(token, n.NATSURL)), connect(t, n.NATSURL, nats.Token(token), nats.Name("app")),
-		connect(t, bearing(adminToken, n.NATSURL)),
+		plain, connect(t, withCredentials(token, f.NATSURL)), connect(t, f.NATSURL, nats.Token(token), nats.Name("app")),
+		connect(t, withCredentials(adminToken, f.NATSURL)),
 	} {
-		runAJobOver(t, n, conn)
+		f.runJobOver(conn)
 		must(t, conn.Flush())
 		must(t, conn.LastError()) // nothing that a worker does was denied
 	}
 }
 
-func TestAWorkersTokenAllowsNoMoreThanAWorkerNeeds(t *testing.T) {
+func TestTokens_WorkerGetsNoMoreSubjectsThanItNeeds(t *testing.T) {
 	t.Parallel()
-	n := start(t, guarded(t, testbed.AnyRedis(t)))
-	url := bearing(newToken(t, n, "shared", job.RoleWorker), n.NATSURL)
+	f := newFixture(t, configWithToken(t, testbed.AnyRedis(t)))
+	url := withCredentials(f.newToken("shared", job.RoleWorker), f.NATSURL)
 	other, conn := connect(t, url), connect(t, url, nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
-	runAJobOver(t, n, other)
+	f.runJobOver(other)
 	denied := func(subject string) {
 		t.Helper()
 		must(t, conn.FlushTimeout(time.Minute))
@@ -75,7 +59,7 @@ func TestAWorkersTokenAllowsNoMoreThanAWorkerNeeds(t *testing.T) {
 		}
 	}
 
-	ns := protocol.Namespace(n.Namespace())
+	ns := protocol.Namespace(f.Namespace())
 	for _, subject := range []string{">", "_INBOX.>", "_INBOX.*.*.*", other.Opts.InboxPrefix + ".>", ns.Sync(), ns.StreamSubjects(job.Normal)} {
 		_, err := conn.SubscribeSync(subject)
 		must(t, err)
@@ -93,42 +77,43 @@ func TestAWorkersTokenAllowsNoMoreThanAWorkerNeeds(t *testing.T) {
 	must(t, conn.PublishRequest(ns.Sync(), "$JS.API.STREAM.DELETE."+stream, nil))
 	denied("$JS.API.STREAM.DELETE." + stream)
 
-	js, err := jetstream.New(connect(t, bearing(adminToken, n.NATSURL)))
+	js, err := jetstream.New(connect(t, withCredentials(adminToken, f.NATSURL)))
 	must(t, err)
 	_, err = js.Consumer(t.Context(), stream, "default")
 	must(t, err)
 }
 
-func TestRevokingATokenOnOneNodeStopsItsWorkerOnAnother(t *testing.T) {
+func TestTokens_RevokingOnOneNodeStopsTheWorkerOnAnother(t *testing.T) {
 	t.Parallel()
 	redis := testbed.AnyRedis(t)
-	first, second := start(t, guarded(t, redis)), start(t, guarded(t, redis))
-	conn := connect(t, bearing(newToken(t, first, "w", job.RoleWorker), second.NATSURL))
-	spared := connect(t, bearing(newToken(t, first, "spared", job.RoleWorker), second.NATSURL))
-	w, stopped := doubler(t, conn), make(chan error, 1)
+	first, second := newFixture(t, configWithToken(t, redis)), newFixture(t, configWithToken(t, redis))
+	conn := connect(t, withCredentials(first.newToken("w", job.RoleWorker), second.NATSURL))
+	spared := connect(t, withCredentials(first.newToken("spared", job.RoleWorker), second.NATSURL))
+	w := newWorker(t, conn)
+	stopped := make(chan error, 1)
 	go func() { stopped <- w.Run(t.Context()) }()
 
-	must(t, admin(t, first).RevokeToken(t.Context(), "w"))
+	must(t, first.admin().RevokeToken(t.Context(), "w"))
 	testbed.Eventually(t, "the worker to stop", func() bool { return len(stopped) > 0 })
 	if err := <-stopped; !errors.Is(err, nats.ErrAuthorization) || !strings.Contains(err.Error(), "revoked") {
 		t.Errorf("got %v, want it to say why", err)
 	}
-	if !spared.IsConnected() || spared.Stats().Reconnects > 0 {
-		t.Error("another token's connection was ended too")
+	if reconnects := spared.Stats().Reconnects; !spared.IsConnected() || reconnects > 0 {
+		t.Errorf("another token's connection is %s after %d reconnects, want it untouched", spared.Status(), reconnects)
 	}
 }
 
-func TestAWorkerWaitsForANodeThatCannotCheckItsToken(t *testing.T) {
+func TestTokens_WorkerWaitsForANodeThatCannotCheckIt(t *testing.T) {
 	t.Parallel()
 	redis := testbed.AnyRedis(t)
-	link := testbed.Proxy(t, redis)
-	first, second := start(t, guarded(t, redis)), start(t, guarded(t, link.URL))
-	link.Cut()
-	token := newToken(t, first, "w", job.RoleWorker)
-	conn := connect(t, bearing(token, second.NATSURL), nats.Timeout(time.Minute))
+	proxy := testbed.Proxy(t, redis)
+	first, second := newFixture(t, configWithToken(t, redis)), newFixture(t, configWithToken(t, proxy.URL))
+	proxy.Cut()
+	token := first.newToken("w", job.RoleWorker)
+	conn := connect(t, withCredentials(token, second.NATSURL), nats.Timeout(time.Minute))
 	if conn.IsConnected() {
 		t.Fatal("it got in with a token that the node could not check")
 	}
-	link.Mend()
-	runAJobOver(t, second, conn)
+	proxy.Mend()
+	second.runJobOver(conn)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestADeathOnOneNodeIsInItsMetricsAndInAnothersAlertAndHistory(t *testing.T) {
+func TestMonitoring_DeadJobShowsInMetricsAlertAndHistory(t *testing.T) {
 	t.Parallel()
 	var text atomic.Value
 	webhook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -26,9 +26,9 @@ func TestADeathOnOneNodeIsInItsMetricsAndInAnothersAlertAndHistory(t *testing.T)
 	}))
 	t.Cleanup(webhook.Close)
 	cfg := node.Config{Listen: "127.0.0.1:0", Redis: testbed.AnyRedis(t), NATS: testbed.NATS(t)}
-	working := start(t, cfg)
+	working := newFixture(t, cfg)
 	cfg.AlertURL = webhook.URL
-	watching := start(t, cfg)
+	watching := newFixture(t, cfg)
 
 	c, err := working.Client()
 	must(t, err)
@@ -57,10 +57,10 @@ func TestADeathOnOneNodeIsInItsMetricsAndInAnothersAlertAndHistory(t *testing.T)
 	}
 }
 
-func TestABadAlertURLIsRefusedWithoutBeingQuoted(t *testing.T) {
+func TestConfig_BadAlertURLIsRefusedWithoutBeingQuoted(t *testing.T) {
 	t.Parallel()
 	for _, address := range []string{"localhost/s3cret", "ftp://localhost/s3cret", "https:///s3cret", "http://u:s3cret/x@localhost"} {
-		cfg := local(t)
+		cfg := localConfig(t)
 		cfg.AlertURL = address
 		if err := cfg.Validate(); err == nil || !strings.HasPrefix(err.Error(), "--alert-url: expected") || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s: got %v", address, err)

@@ -12,20 +12,21 @@ import (
 	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
-// NATSServer is a server that a node or a worker was given. Its errors name their flags.
+// NATSServer says how a node or a worker reaches NATS. Its errors name the flags that set it.
 type NATSServer struct {
 	URL   string // or several, with commas between
 	Creds string // a file
 	TLS   TLSFiles
 }
 
-// Validate takes a URL with no scheme, as NATS clients do. It touches nothing.
+// Validate opens no file and no connection. It accepts a URL with no scheme, as NATS clients do.
 func (s NATSServer) Validate() error {
 	for address := range strings.SplitSeq(s.URL, ",") {
-		if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+		address = strings.TrimSpace(address)
+		if !strings.Contains(address, "://") {
 			address = "nats://" + address
 		}
-		if !wellFormed(address) {
+		if !isWellFormedURL(address) {
 			return malformedURL("--nats", "nats://HOST:4222")
 		}
 	}
@@ -35,36 +36,36 @@ func (s NATSServer) Validate() error {
 // Connect is protocol.Connect with the server's credentials, and logs each outage as it starts and ends.
 func (s NATSServer) Connect(log *slog.Logger, more ...nats.Option) (*nats.Conn, error) {
 	outages := outage.New(log.With("address", redact(s.URL)), "reach NATS")
-	note := func(_ *nats.Conn, err error) {
+	onDown := func(_ *nats.Conn, err error) {
 		if err != nil { // there is none when the connection is closed on purpose
 			outages.Note(context.Background(), err)
 		}
 	}
-	reached := func(*nats.Conn) { outages.Note(context.Background(), nil) }
+	onUp := func(*nats.Conn) { outages.Note(context.Background(), nil) }
 	options := []nats.Option{
-		nats.DisconnectErrHandler(note), nats.ReconnectErrHandler(note), nats.ConnectHandler(reached), nats.ReconnectHandler(reached),
+		nats.DisconnectErrHandler(onDown), nats.ReconnectErrHandler(onDown), nats.ConnectHandler(onUp), nats.ReconnectHandler(onUp),
 		nats.ErrorHandler(func(nc *nats.Conn, _ *nats.Subscription, err error) {
-			if nc.IsConnected() { // or it is part of an outage
+			if nc.IsConnected() { // otherwise it is part of an outage, which is logged already
 				log.Warn("NATS reports trouble", "error", err)
 			}
 		}),
 	}
-	secured, err := s.TLS.client("--nats", log)
+	tlsConfig, err := s.TLS.clientConfig("--nats", log)
 	if err != nil {
 		return nil, err
 	}
-	if secured != nil {
-		options = append(options, nats.Secure(secured))
+	if tlsConfig != nil {
+		options = append(options, nats.Secure(tlsConfig))
 	}
 	if s.Creds != "" {
-		options = append(options, s.credentials)
+		options = append(options, s.loadCredentials)
 	}
 	conn, err := protocol.Connect(s.URL, append(options, more...)...)
-	return conn, s.blame(err)
+	return conn, s.wrapError(err)
 }
 
-// credentials tries the file out, or one with no key in it would pass for an outage.
-func (s NATSServer) credentials(o *nats.Options) error {
+// loadCredentials signs something with the file's key. Otherwise a file with no key would look like an outage.
+func (s NATSServer) loadCredentials(o *nats.Options) error {
 	err := nats.UserCredentials(s.Creds)(o)
 	if err == nil {
 		_, err = o.SignatureCB([]byte("a trial"))
@@ -75,7 +76,7 @@ func (s NATSServer) credentials(o *nats.Options) error {
 	return nil
 }
 
-func (s NATSServer) blame(err error) error {
+func (s NATSServer) wrapError(err error) error {
 	if err == nil {
 		return nil
 	}
