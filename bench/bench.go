@@ -1,17 +1,18 @@
 // Package bench puts load on servers of its own, or on a deployment, and checks that the promises held.
 //
-// Jobs take the path they take in production: HTTP in, Redis, JetStream over TCP,
-// the worker package. A scenario drives a rig, and a recorder counts what ran.
+// Jobs take the path that they take in production: HTTP in, Redis, JetStream over TCP, the worker package.
+// Each scenario is a function in a file of its name. It drives a run, and a recorder counts what the handlers see.
 package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 )
 
-// Run plays one scenario. A broken promise is not an error: see [Result.Broken].
+// Run runs one scenario. A broken promise is not an error: see [Result.Broken].
 func Run(ctx context.Context, cfg Config) (res Result, err error) {
-	play, ok := map[string]func(context.Context, *rig) (Result, error){
+	scenarios := map[string]func(context.Context, *run) (Result, error){
 		"spike":     spike,
 		"burst":     spike, // of many jobs that do nothing
 		"fairness":  fairness,
@@ -21,7 +22,8 @@ func Run(ctx context.Context, cfg Config) (res Result, err error) {
 		"crash":     crash,
 		"memory":    memory,
 		"idle":      idle,
-	}[cfg.Scenario]
+	}
+	scenario, ok := scenarios[cfg.Scenario]
 	if !ok {
 		return Result{}, &ConfigError{"scenario", fmt.Sprintf(
 			"spike, burst, fairness, enqueue, precision, catchup, crash, memory or idle, got %q", cfg.Scenario)}
@@ -30,9 +32,11 @@ func Run(ctx context.Context, cfg Config) (res Result, err error) {
 	if err := cfg.validate(); err != nil {
 		return Result{}, err
 	}
-	err = withRig(ctx, cfg, func(r *rig) (err error) {
-		res, err = play(ctx, r)
-		return err
-	})
-	return res, err
+
+	r := newRun(cfg)
+	defer func() { err = errors.Join(err, r.close()) }()
+	if err := r.start(ctx); err != nil {
+		return Result{}, err
+	}
+	return scenario(ctx, r)
 }

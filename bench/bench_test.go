@@ -16,7 +16,25 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func TestScenariosKeepThePromises(t *testing.T) {
+// fixture is a started run with servers of its own, on which no scenario has been run.
+type fixture struct{ *run }
+
+func newFixture(t *testing.T, cfg Config) fixture {
+	t.Helper()
+	r := newRun(cfg.withDefaults())
+	t.Cleanup(func() { must(t, r.close()) })
+	must(t, r.start(t.Context()))
+	return fixture{r}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestSpike_KeepsThePromises(t *testing.T) {
 	t.Parallel()
 	for name, cfg := range map[string]Config{
 		"spike":  {Scenario: "spike", Jobs: 90, Workers: 20, Work: 20 * time.Millisecond, Fsync: "always"},
@@ -36,62 +54,53 @@ func TestScenariosKeepThePromises(t *testing.T) {
 				t.Errorf("the clock stopped before the jobs could have finished: %+v", res)
 			}
 			if progress["loading"] != cfg.Jobs || progress["running"] != cfg.Jobs {
-				t.Errorf("progress ended at %v", progress)
+				t.Errorf("progress ended at %v, want %d loaded and run", progress, cfg.Jobs)
 			}
 		})
 	}
 }
 
-func TestARunWithFaultsEndsByItselfAndCountsThem(t *testing.T) {
+func TestSpike_DoesNotMeasureALoadThatOverruns(t *testing.T) {
 	t.Parallel()
-	ctx, now := t.Context(), time.Now()
-	err := withRig(ctx, Config{Jobs: 5, Workers: 2}.withDefaults(), func(r *rig) error {
-		rec := newRecorder(5)
-		if err := r.startWorkers(ctx, rec); err != nil {
-			return err
-		}
-		// Job 0 runs three times, job 1 before its time, job 2 altered, and jobs 3 and 4 not at all.
-		kind := job.Define[payload]("bench")
-		specs := []job.Spec{
-			r.spec(0, now), r.spec(0, now), r.spec(0, now),
-			kind.New(newPayload(1, now.Add(time.Hour))),
-			kind.New(payload{Index: 2, Due: now.UnixMilli(), Pad: padding[1:]}),
-			r.spec(3, now.Add(time.Hour)),
-		}
-		if _, err := r.clients[0].SubmitMany(ctx, specs); err != nil {
-			return err
-		}
-		testbed.Eventually(t, "the due jobs to succeed", func() bool {
-			succeeded, _ := r.succeeded(ctx)
-			return succeeded == 5
-		})
-		res, err := r.measure(ctx, rec, now, 50*time.Millisecond)
-		want := []string{"3 lost", "2 run again", "1 started early", "1 with an altered payload"}
-		if !slices.Equal(res.Broken(), want) {
-			t.Errorf("got %q, want %q", res.Broken(), want)
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
+	f := newFixture(t, Config{Jobs: 5, Workers: 1})
+	res, needed, err := trySpike(t.Context(), f.run, 0)
+	must(t, err)
+	if needed <= 0 || !reflect.DeepEqual(res, Result{}) {
+		t.Errorf("got %+v and a need for %v, want no result and some time", res, needed)
 	}
 }
 
-func TestALoadThatOverrunsIsNotMeasured(t *testing.T) {
+func TestMeasure_EndsByItselfAndCountsBrokenPromises(t *testing.T) {
 	t.Parallel()
-	err := withRig(t.Context(), Config{Jobs: 5, Workers: 1}.withDefaults(), func(r *rig) error {
-		res, needed, err := trySpike(t.Context(), r, 0)
-		if needed <= 0 || !reflect.DeepEqual(res, Result{}) {
-			t.Errorf("got %+v and a need for %v", res, needed)
-		}
-		return err
+	f := newFixture(t, Config{Jobs: 5, Workers: 2})
+	ctx := t.Context()
+	rec := newRecorder(5)
+	must(t, f.startWorkers(ctx, rec))
+
+	// Job 0 runs three times, job 1 before its time, job 2 altered, and jobs 3 and 4 not at all.
+	now := time.Now()
+	kind := job.Define[payload]("bench")
+	_, err := f.clients[0].SubmitMany(ctx, []job.Spec{
+		f.spec(0, now), f.spec(0, now), f.spec(0, now),
+		kind.New(newPayload(1, now.Add(time.Hour))),
+		kind.New(payload{Index: 2, Due: now.UnixMilli(), Pad: padding[1:]}),
+		f.spec(3, now.Add(time.Hour)),
 	})
-	if err != nil {
-		t.Fatal(err)
+	must(t, err)
+	testbed.Eventually(t, "the due jobs to succeed", func() bool {
+		succeeded, _ := f.succeeded(ctx)
+		return succeeded == 5
+	})
+
+	res, err := f.measure(ctx, rec, now, 50*time.Millisecond)
+	must(t, err)
+	want := []string{"3 lost", "2 run again", "1 started early", "1 with an altered payload"}
+	if !slices.Equal(res.Broken(), want) {
+		t.Errorf("got %q, want %q", res.Broken(), want)
 	}
 }
 
-func TestAnInterruptedRunLeavesNothingRunning(t *testing.T) {
+func TestInterrupt_LeavesNothingRunning(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -101,6 +110,6 @@ func TestAnInterruptedRunLeavesNothingRunning(t *testing.T) {
 		}
 	}})
 	if !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
+		t.Errorf("got %v, want %v", err, context.Canceled)
 	}
 }

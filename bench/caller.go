@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	answerWithin  = 30 * time.Second
-	contentLength = "\r\nContent-Length: "
+	requestTimeout = 30 * time.Second
+	contentLength  = "\r\nContent-Length: "
 	// staleAfter is well within the time for which servers and proxies keep an idle connection.
 	staleAfter = 4 * time.Second
 )
@@ -26,8 +26,8 @@ const (
 // node that it measures, so it writes HTTP/1.1 by hand and allocates nothing per request.
 // It never repeats a request, and so needs no idempotency keys.
 type caller struct {
-	node *url.URL
-	head string // from the end of the path to the value of Content-Length
+	node    *url.URL
+	headers string // from the end of the path to the value of Content-Length
 
 	conn   net.Conn
 	reader *bufio.Reader
@@ -37,14 +37,14 @@ type caller struct {
 }
 
 func newCaller(node *url.URL, token string) *caller {
-	head := " HTTP/1.1\r\nHost: " + node.Host + "\r\nContent-Type: application/json\r\n"
+	headers := " HTTP/1.1\r\nHost: " + node.Host + "\r\nContent-Type: application/json\r\n"
 	if token != "" {
-		head += "Authorization: Bearer " + token + "\r\n"
+		headers += "Authorization: Bearer " + token + "\r\n"
 	} else if node.User != nil {
 		password, _ := node.User.Password()
-		head += "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte(node.User.Username()+":"+password)) + "\r\n"
+		headers += "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte(node.User.Username()+":"+password)) + "\r\n"
 	}
-	return &caller{node: node, head: head + "Content-Length: "}
+	return &caller{node: node, headers: headers + "Content-Length: "}
 }
 
 func (c *caller) close() {
@@ -54,15 +54,15 @@ func (c *caller) close() {
 	}
 }
 
-// appender appends the JSON of the job with this index.
-type appender func(b []byte, index int) []byte
+// An appendFunc appends the JSON of the job with this index.
+type appendFunc func(b []byte, index int) []byte
 
-func (c *caller) submit(ctx context.Context, index int, appendJob appender) error {
+func (c *caller) submit(ctx context.Context, index int, appendJob appendFunc) error {
 	c.body = appendJob(c.body[:0], index)
 	return c.post(ctx, "/v1/jobs", 1)
 }
 
-func (c *caller) submitBatch(ctx context.Context, first, count int, appendJob appender) error {
+func (c *caller) submitBatch(ctx context.Context, first, count int, appendJob appendFunc) error {
 	c.body = append(c.body[:0], `{"jobs":[`...)
 	for index := first; index < first+count; index++ {
 		c.body = append(appendJob(c.body, index), ',')
@@ -71,8 +71,8 @@ func (c *caller) submitBatch(ctx context.Context, first, count int, appendJob ap
 	return c.post(ctx, "/v1/jobs/batch", count)
 }
 
-// post sends the body and checks that the node took all its jobs. A request under way outlasts
-// ctx, so that none lands on a deployment after the cleaning up.
+// post sends the body and checks that the node took all its jobs. A request that is under way when ctx
+// ends is still finished, so that none reaches a deployment after the run has cleaned up.
 func (c *caller) post(ctx context.Context, path string, jobs int) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -97,10 +97,14 @@ func (c *caller) exchange(ctx context.Context, path string) (status int, err err
 		}
 	}
 	c.used = now
-	b := append(append(c.request[:0], "POST "...), c.node.EscapedPath()...)
-	b = strconv.AppendInt(append(append(b, path...), c.head...), int64(len(c.body)), 10)
-	c.request = append(append(b, "\r\n\r\n"...), c.body...)
-	if err := c.conn.SetDeadline(now.Add(answerWithin)); err != nil {
+	b := append(c.request[:0], "POST "...)
+	b = append(b, c.node.EscapedPath()...)
+	b = append(b, path...)
+	b = append(b, c.headers...)
+	b = strconv.AppendInt(b, int64(len(c.body)), 10)
+	b = append(b, "\r\n\r\n"...)
+	c.request = append(b, c.body...)
+	if err := c.conn.SetDeadline(now.Add(requestTimeout)); err != nil {
 		return 0, err
 	}
 	if _, err := c.conn.Write(c.request); err != nil {
@@ -119,11 +123,26 @@ func (c *caller) dial(ctx context.Context) (err error) {
 	if port == "" {
 		port = c.node.Scheme
 	}
-	if c.conn, err = dial(ctx, "tcp", net.JoinHostPort(c.node.Hostname(), port)); err != nil {
+	c.conn, err = dial(ctx, "tcp", net.JoinHostPort(c.node.Hostname(), port))
+	if err != nil {
 		return err
 	}
-	c.reader, c.used = bufio.NewReader(c.conn), time.Now()
+	c.reader = bufio.NewReader(c.conn)
 	return nil
+}
+
+// wholeCreatedBody returns the body, if the bytes are exactly one 201 reply that keeps the connection open.
+func wholeCreatedBody(reply []byte) (body []byte, ok bool) {
+	header, body, found := bytes.Cut(reply, []byte("\r\n\r\n"))
+	if !found || !bytes.HasPrefix(header, []byte("HTTP/1.1 201 ")) || bytes.Contains(header, []byte("close")) {
+		return nil, false
+	}
+	at := bytes.Index(header, []byte(contentLength))
+	if at < 0 {
+		return nil, false
+	}
+	length, _, ok := scanNumber(header[at:], contentLength)
+	return body, ok && length == int64(len(body))
 }
 
 // readReply reads the usual answer to a single submit itself, and leaves any other to net/http.
@@ -132,14 +151,10 @@ func (c *caller) readReply() (status int, err error) {
 		return 0, err
 	}
 	arrived, _ := c.reader.Peek(c.reader.Buffered())
-	head, body, whole := bytes.Cut(arrived, []byte("\r\n\r\n"))
-	if at := bytes.Index(head, []byte(contentLength)); whole && at >= 0 &&
-		bytes.HasPrefix(head, []byte("HTTP/1.1 201 ")) && !bytes.Contains(head, []byte("close")) {
-		if length, _, ok := scanNumber(head[at:], contentLength); ok && length == int64(len(body)) {
-			c.reply = append(c.reply[:0], body...)
-			_, err := c.reader.Discard(len(arrived))
-			return http.StatusCreated, err
-		}
+	if body, ok := wholeCreatedBody(arrived); ok {
+		c.reply = append(c.reply[:0], body...)
+		_, err := c.reader.Discard(len(arrived))
+		return http.StatusCreated, err
 	}
 
 	response, err := http.ReadResponse(c.reader, nil)

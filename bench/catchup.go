@@ -6,12 +6,13 @@ import (
 )
 
 // catchup starts the workers after an outage, while jobs keep arriving.
-func catchup(ctx context.Context, r *rig) (Result, error) {
-	cfg, ideal := r.cfg, r.cfg.catchupSeconds()
-	// The last to arrive can still end at the ideal time.
+func catchup(ctx context.Context, r *run) (Result, error) {
+	cfg := r.cfg
+	ideal := cfg.catchupSeconds()
+	// Arrivals stop one job's length before the ideal time, so that the last can still end by then.
 	arrivals := int(max(0, ideal-cfg.Work.Seconds()) * float64(cfg.Rate))
 	rec := r.newRecorder(cfg.Jobs + arrivals)
-	if err := r.tryWorkers(ctx, rec); err != nil {
+	if err := r.warmUp(ctx, rec); err != nil {
 		return Result{}, err
 	}
 
@@ -29,13 +30,13 @@ func catchup(ctx context.Context, r *rig) (Result, error) {
 	if err := r.launchWorkers(ctx, rec); err != nil {
 		return Result{}, err
 	}
-	res, err := r.measureFed(ctx, rec, p.start, p, func(b []byte, i int) []byte { return r.appendJob(b, cfg.Jobs+i, p.at(i)) })
+	res, err := r.measureWhileSubmitting(ctx, rec, p.start, p, func(b []byte, i int) []byte { return r.appendJob(b, cfg.Jobs+i, p.at(i)) })
 	res.IdealSeconds = round(ideal, 4)
 	res.LoadSeconds = round(p.start.Sub(began).Seconds(), 3)
 	return res, err
 }
 
-// busyShare is the part of the slots that the arrivals keep busy.
+// busyShare is the fraction of the slots that the arrivals keep busy.
 func (c Config) busyShare() float64 { return float64(c.Rate) * c.Work.Seconds() / float64(c.Workers) }
 
 // catchupSeconds is how long the rest of the slots need for the overdue jobs.

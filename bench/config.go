@@ -23,8 +23,8 @@ type Config struct {
 	Work    time.Duration
 	// Lease is the length of the workers' leases. Zero means 30 seconds.
 	Lease time.Duration
-	// Pools is the number of worker instances that share the slots. Zero means 1, as it does
-	// for Nodes, Tenants and Shards. In "fairness", Tenants leaves out the one that floods.
+	// Pools is the number of worker instances that share the slots.
+	// In "fairness", Tenants leaves out the one that floods. For all four, zero means 1.
 	Pools   int
 	Nodes   int
 	Tenants int
@@ -32,14 +32,15 @@ type Config struct {
 	// Fsync is when Redis syncs its append-only file: "everysec", the default, or "always".
 	Fsync string
 
-	// Schedules, in "spike", is how many schedules exist. Jobs of them make the spike. Zero submits plain jobs.
+	// Schedules, in "spike", is how many schedules exist. As many of them as Jobs says fire together and
+	// make the spike. With zero, the jobs are submitted instead.
 	Schedules int
 	// Jitter, in "spike", is given to every job.
 	Jitter time.Duration
 	// Waiting, in "spike", "burst" and "precision", is how many jobs due much later are loaded first.
 	Waiting int
-	// Rate is single submits a second in "precision", "catchup" and "enqueue". In the
-	// last, zero has each caller send again as soon as it has an answer.
+	// Rate is single submits a second in "precision", "catchup" and "enqueue".
+	// In "enqueue", zero has each caller send again as soon as it has an answer.
 	Rate int
 	// Callers is the number of connections that carry single submits. Zero means 64.
 	Callers int
@@ -99,29 +100,29 @@ const (
 
 func (c Config) is(scenarios ...string) bool { return slices.Contains(scenarios, c.Scenario) }
 
-// validate returns the first fault.
+// validate returns an error for the first setting that is wrong.
 func (c Config) validate() error {
-	mostTenants := max(c.Jobs, 1)
+	maxTenants := max(c.Jobs, 1)
 	if c.is("fairness") {
-		mostTenants = maxTrickles
+		maxTenants = maxTrickles
 	}
 	return cmp.Or(
-		within("jobs", c.Jobs, 1, maxJobs).in(c, !c.is("idle")),
-		within("workers", c.Workers, 1, 100_000).in(c, !c.is("enqueue")),
+		within("jobs", c.Jobs, 1, maxJobs).checkIfUsed(c, !c.is("idle")),
+		within("workers", c.Workers, 1, 100_000).checkIfUsed(c, !c.is("enqueue")),
 		within("pools", c.Pools, 1, min(max(c.Workers, 1), 1000)).check(),
 		within("nodes", c.Nodes, 1, 100).check(),
-		within("tenants", c.Tenants, 1, mostTenants).check(),
+		within("tenants", c.Tenants, 1, maxTenants).check(),
 		within("shards", c.Shards, 1, 32).check(),
 		within("callers", c.Callers, 1, 10_000).check(),
 		within("work", c.Work, 0, maxWait).check(),
 		within("lease", c.Lease, time.Second, maxWait).check(),
-		within("schedules", c.Schedules, c.Jobs, maxJobs).in(c, c.is("spike") && c.Schedules != 0),
-		within("jitter", c.Jitter, 0, maxWait).in(c, c.is("spike")),
-		within("waiting", c.Waiting, 0, maxJobs).in(c, c.is("spike", "burst", "precision")),
-		within("rate", c.Rate, 0, 1_000_000).in(c, c.is("enqueue", "precision", "catchup")),
-		within("duration", c.Duration, time.Millisecond, maxWait).in(c, c.is("enqueue", "memory", "idle")),
-		within("ahead", c.Ahead, 0, maxWait).in(c, c.is("precision")),
-		within("every", c.Every, 1, maxJobs).in(c, c.is("crash")),
+		within("schedules", c.Schedules, c.Jobs, maxJobs).checkIfUsed(c, c.is("spike") && c.Schedules != 0),
+		within("jitter", c.Jitter, 0, maxWait).checkIfUsed(c, c.is("spike")),
+		within("waiting", c.Waiting, 0, maxJobs).checkIfUsed(c, c.is("spike", "burst", "precision")),
+		within("rate", c.Rate, 0, 1_000_000).checkIfUsed(c, c.is("enqueue", "precision", "catchup")),
+		within("duration", c.Duration, time.Millisecond, maxWait).checkIfUsed(c, c.is("enqueue", "memory", "idle")),
+		within("ahead", c.Ahead, 0, maxWait).checkIfUsed(c, c.is("precision")),
+		within("every", c.Every, 1, maxJobs).checkIfUsed(c, c.is("crash")),
 		c.validateRate(),
 		c.validateServers(),
 	)
@@ -129,27 +130,27 @@ func (c Config) validate() error {
 
 // bound is a setting and its limits.
 type bound[T int | time.Duration] struct {
-	name             string
-	got, least, most T
+	name           string
+	got, low, high T
 }
 
-func within[T int | time.Duration](name string, got, least, most T) bound[T] {
-	return bound[T]{name, got, least, most}
+func within[T int | time.Duration](name string, got, low, high T) bound[T] {
+	return bound[T]{name, got, low, high}
 }
 
 func (b bound[T]) check() error {
-	if b.got < b.least || b.got > b.most {
-		return &ConfigError{b.name, fmt.Sprintf("%v to %v, got %v", b.least, b.most, b.got)}
+	if b.got < b.low || b.got > b.high {
+		return &ConfigError{b.name, fmt.Sprintf("%v to %v, got %v", b.low, b.high, b.got)}
 	}
 	return nil
 }
 
-// in checks a setting that the scenario uses, and refuses one that it would ignore.
-func (b bound[T]) in(c Config, used bool) error {
-	switch {
-	case used:
+// checkIfUsed checks a setting that the scenario uses, and refuses one that it would ignore.
+func (b bound[T]) checkIfUsed(c Config, used bool) error {
+	if used {
 		return b.check()
-	case b.got != 0:
+	}
+	if b.got != 0 {
 		return &ConfigError{b.name, fmt.Sprintf("none in %s, got %v", c.Scenario, b.got)}
 	}
 	return nil
@@ -169,7 +170,7 @@ func (c Config) validateRate() error {
 }
 
 func (c Config) validateServers() error {
-	const settled = "none with --server, since the deployment has its own"
+	const notWithServer = "none with --server, since the deployment has its own"
 	switch {
 	case c.Fsync != embedded.FsyncEverySec && c.Fsync != embedded.FsyncAlways:
 		return &ConfigError{"fsync", fmt.Sprintf("everysec or always, got %q", c.Fsync)}
@@ -182,11 +183,11 @@ func (c Config) validateServers() error {
 	case c.NATS == "" && !c.is("enqueue"):
 		return &ConfigError{"nats", "the address of the deployment's NATS, to go with --server"}
 	case c.Nodes != 1:
-		return &ConfigError{"nodes", settled}
+		return &ConfigError{"nodes", notWithServer}
 	case c.Shards != 1:
-		return &ConfigError{"shards", settled}
+		return &ConfigError{"shards", notWithServer}
 	case c.Fsync != embedded.FsyncEverySec:
-		return &ConfigError{"fsync", settled}
+		return &ConfigError{"fsync", notWithServer}
 	}
 	return nil
 }

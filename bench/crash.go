@@ -2,86 +2,56 @@ package bench
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
 // crash is a spike in which some jobs kill their worker the first time they run.
-func crash(ctx context.Context, r *rig) (Result, error) {
+func crash(ctx context.Context, r *run) (Result, error) {
 	res, err := spike(ctx, r)
-	res.CPU = nil // much of it would be the bench asking whether the leases have lapsed
+	res.CPU = nil // much of it would be the bench polling while it waits for leases to expire
 	return res, err
 }
 
-// crashes tells the runs that a death explains from those that break a promise.
-type crashes struct {
+// crashTracker kills workers, and tells the runs that a crash explains from those that break a promise.
+type crashTracker struct {
 	every int
-	ranOn []atomic.Pointer[life] // where each job last started
+	ranOn []atomic.Pointer[instance] // where each job last started
 
-	mu             sync.Mutex
-	deaths, reruns int
-	recovery       time.Duration
+	mu              sync.Mutex
+	crashes, reruns int
+	recovery        time.Duration // the longest from a crash to a rerun
 }
 
-func newCrashes(jobs, every int) *crashes {
-	return &crashes{every: min(every, jobs), ranOn: make([]atomic.Pointer[life], jobs)}
+func newCrashTracker(jobs, every int) *crashTracker {
+	return &crashTracker{every: min(every, jobs), ranOn: make([]atomic.Pointer[instance], jobs)}
 }
 
-// started notes a run, and kills its worker if the job is one that does.
-func (c *crashes) started(l *life, index int, first bool) {
-	previous := c.ranOn[index].Swap(l)
-	killed := first && index%c.every == c.every/2 && l.kill()
-	rerun := previous != nil && previous.dead()
-	if !killed && !rerun {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if killed {
-		c.deaths++
-	}
-	if rerun {
+// started notes a run, and kills its worker if it is the first run of one of the chosen jobs.
+func (c *crashTracker) started(on *instance, index int, first bool) {
+	previous := c.ranOn[index].Swap(on)
+	if previous != nil && previous.dead() {
+		c.mu.Lock()
 		c.reruns++
 		c.recovery = max(c.recovery, time.Since(*previous.diedAt.Load()))
+		c.mu.Unlock()
+	}
+
+	chosen := index%c.every == c.every/2
+	if first && chosen && on.kill() {
+		c.mu.Lock()
+		c.crashes++
+		c.mu.Unlock()
 	}
 }
 
-func (c *crashes) tally(res *Result) {
+// fill moves the reruns out of the result's duplicates.
+func (c *crashTracker) fill(res *Result) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	res.Crashes, res.Reruns, res.RecoverySeconds = c.deaths, c.reruns, round(c.recovery.Seconds(), 3)
+	res.Crashes = c.crashes
+	res.Reruns = c.reruns
 	res.Duplicates -= c.reruns
-}
-
-// life is one worker instance, from its start to its stop or death.
-type life struct {
-	cut    func() // closes its connection, and then ends its Run
-	diedAt atomic.Pointer[time.Time]
-}
-
-func (l *life) dead() bool { return l.diedAt.Load() != nil }
-
-// kill reports whether the worker was still alive.
-func (l *life) kill() bool {
-	if !l.diedAt.CompareAndSwap(nil, new(time.Now())) {
-		return false
-	}
-	l.cut()
-	return true
-}
-
-// whileAlive drops what a worker logs once it has been killed.
-type whileAlive struct {
-	slog.Handler
-	life *life
-}
-
-func (h whileAlive) Enabled(ctx context.Context, level slog.Level) bool {
-	return !h.life.dead() && h.Handler.Enabled(ctx, level)
-}
-
-func (h whileAlive) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return whileAlive{h.Handler.WithAttrs(attrs), h.life}
+	res.RecoverySeconds = round(c.recovery.Seconds(), 3)
 }

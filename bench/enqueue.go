@@ -2,19 +2,21 @@ package bench
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/ninesharp/ninesharp/bench/internal/meter"
 )
 
 // enqueue submits jobs for later, singly and then in batches, and checks that the store has them all.
-func enqueue(ctx context.Context, r *rig) (Result, error) {
-	singles, batches := &answers{heap: r.heap}, &answers{heap: r.heap}
-	before, after, err := r.metered(func() error {
+func enqueue(ctx context.Context, r *run) (Result, error) {
+	singles := &requestLog{heap: r.heap}
+	batches := &requestLog{heap: r.heap}
+	cpu, err := r.measureCPU(func() error {
 		if err := r.enqueueSingly(ctx, singles); err != nil {
 			return err
 		}
@@ -28,11 +30,13 @@ func enqueue(ctx context.Context, r *rig) (Result, error) {
 		return Result{}, err
 	}
 
-	res := r.describe()
+	res := r.newResult()
 	res.Jobs = singles.jobs + batches.jobs
-	res.Completed = min(res.Jobs, int(counts.Waiting))
-	res.Lost, res.Duplicates = res.Jobs-res.Completed, int(counts.Waiting)-res.Completed
-	res.CPU = after.perJob(before, res.Jobs)
+	stored := int(counts.Waiting)
+	res.Completed = min(res.Jobs, stored)
+	res.Lost = res.Jobs - res.Completed
+	res.Duplicates = stored - res.Completed
+	res.CPU = cpuPerJob(cpu, res.Jobs)
 	res.SinglePerSecond, res.SingleLatency = singles.summary()
 	res.BatchPerSecond, res.BatchLatency = batches.summary()
 	res.Lateness = *res.SingleLatency
@@ -46,17 +50,17 @@ func enqueue(ctx context.Context, r *rig) (Result, error) {
 	return res, nil
 }
 
-func (r *rig) enqueueSingly(ctx context.Context, log *answers) error {
+func (r *run) enqueueSingly(ctx context.Context, log *requestLog) error {
 	log.began = time.Now()
 	appendJob := func(b []byte, i int) []byte { return r.appendJob(b, i, later(log.began, i)) }
-	send := func(ctx context.Context, c *caller, index int, meant time.Time) error {
+	send := func(ctx context.Context, c *caller, index int, planned time.Time) error {
 		err := c.submit(ctx, index, appendJob)
-		log.add(meant, 1)
+		log.add(planned, 1)
 		return err
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return r.pass(ctx, "single submits", r.cfg.Duration) })
+	group.Go(func() error { return r.sleepWithProgress(ctx, "single submits", r.cfg.Duration) })
 	group.Go(func() error {
 		if rate := r.cfg.Rate; rate > 0 {
 			p := pace{start: log.began, rate: rate, jobs: max(1, int(r.cfg.Duration.Seconds()*float64(rate)))}
@@ -74,12 +78,12 @@ func (r *rig) enqueueSingly(ctx context.Context, log *answers) error {
 	})
 	err := group.Wait()
 	if end := log.began.Add(r.cfg.Duration); log.ended.Before(end) {
-		log.ended = end // the last of a slow pace is answered before the time is up
+		log.ended = end // at a low rate, the last answer comes before the time is up
 	}
 	return err
 }
 
-func (r *rig) enqueueBatches(ctx context.Context, log *answers, offset int) error {
+func (r *run) enqueueBatches(ctx context.Context, log *requestLog, offset int) error {
 	callers, closeAll := r.callers(loaders)
 	defer closeAll()
 	log.began = time.Now()
@@ -93,50 +97,49 @@ func (r *rig) enqueueBatches(ctx context.Context, log *answers, offset int) erro
 	return err
 }
 
-// answers is the requests of one kind. A refusal ends the run, so all of them were accepted.
-type answers struct {
-	heap  *heapWatch
+// requestLog records the single submits, or the batches. A refusal ends the run, so all of them were accepted.
+type requestLog struct {
+	heap  *meter.Heap
 	began time.Time
 
-	mu    sync.Mutex
-	ended time.Time
-	jobs  int
-	all   []answer
+	mu       sync.Mutex
+	ended    time.Time
+	jobs     int
+	requests []request
 }
 
-type answer struct {
-	at, latency time.Duration
-	jobs        int
+type request struct {
+	at      time.Duration // when it was answered, since the log began
+	latency time.Duration
+	jobs    int
 }
 
-// add notes the answer to a request that was meant to be sent at that time.
-func (a *answers) add(meant time.Time, jobs int) {
+// add records a request that has just been answered. Its latency counts from when it was planned to be sent.
+func (l *requestLog) add(planned time.Time, jobs int) {
 	now := time.Now()
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if room := cap(a.all); len(a.all) == room {
-		a.all = slices.Grow(a.all, max(room, 1024))
-		a.heap.own.Add(int64(cap(a.all)-room) * int64(unsafe.Sizeof(answer{})))
-	}
-	a.all = append(a.all, answer{now.Sub(a.began), now.Sub(meant), jobs})
-	a.jobs += jobs
-	if now.After(a.ended) {
-		a.ended = now
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	capacity := cap(l.requests)
+	l.requests = append(l.requests, request{at: now.Sub(l.began), latency: now.Sub(planned), jobs: jobs})
+	l.heap.Exclude(int64(cap(l.requests)-capacity) * int64(unsafe.Sizeof(request{})))
+	l.jobs += jobs
+	if now.After(l.ended) {
+		l.ended = now
 	}
 }
 
-func (a *answers) summary() (perSecond float64, latency *Lateness) {
-	latencies := make([]int64, len(a.all))
-	for i, answer := range a.all {
-		latencies[i] = int64(answer.latency)
+func (l *requestLog) summary() (perSecond float64, latency *Lateness) {
+	latencies := make([]int64, len(l.requests))
+	for i, req := range l.requests {
+		latencies[i] = int64(req.latency)
 	}
-	return round(float64(a.jobs)/a.ended.Sub(a.began).Seconds(), 1), new(summarize(latencies))
+	return round(float64(l.jobs)/l.ended.Sub(l.began).Seconds(), 1), new(summarize(latencies))
 }
 
-func (a *answers) plot(t *timeline, origin time.Time) {
-	for _, answer := range a.all {
-		at := a.began.Sub(origin) + answer.at
-		t.grow(at, answer.jobs)
-		t.start(at, answer.jobs, answer.latency)
+func (l *requestLog) plot(t *timeline, origin time.Time) {
+	for _, req := range l.requests {
+		at := l.began.Sub(origin) + req.at
+		t.addBacklog(at, req.jobs)
+		t.addStarts(at, req.jobs, req.latency)
 	}
 }

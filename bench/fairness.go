@@ -10,7 +10,7 @@ import (
 
 // fairness has one tenant flood the slots while others trickle jobs in. It ends when
 // the trickles are through, however much of the flood is left.
-func fairness(ctx context.Context, r *rig) (Result, error) {
+func fairness(ctx context.Context, r *run) (Result, error) {
 	t := newTraffic(r.cfg.Jobs, r.cfg.Tenants, r.newRecorder)
 	// Workers start after loading, so that the whole flood is due when the trickles begin.
 	began := time.Now()
@@ -20,21 +20,21 @@ func fairness(ctx context.Context, r *rig) (Result, error) {
 	loaded := time.Now()
 
 	var counts job.Counts
-	before, after, err := r.metered(func() (err error) {
+	cpu, err := r.measureCPU(func() (err error) {
 		if err := r.startWorkers(ctx, t.rec); err != nil {
 			return err
 		}
-		busy := int64(min(r.cfg.Workers, r.cfg.Jobs))
-		if err := r.until(ctx, t.rec, func() (bool, error) { return t.floodStarts.Load() >= busy, nil }); err != nil {
+		slotsFull := func() (bool, error) { return int(t.floodStarts.Load()) >= min(r.cfg.Workers, r.cfg.Jobs), nil }
+		if err := r.waitUntil(ctx, t.rec, slotsFull); err != nil {
 			return err
 		}
 		if err := t.trickle(ctx, r); err != nil {
 			return fmt.Errorf("submitting jobs: %w", err)
 		}
-		if err := r.until(ctx, t.rec, func() (bool, error) { return t.trickled(), nil }); err != nil {
+		if err := r.waitUntil(ctx, t.rec, func() (bool, error) { return t.tricklesStarted(), nil }); err != nil {
 			return err
 		}
-		counts, err = r.halt(ctx, t.rec)
+		counts, err = r.pauseAndCount(ctx, t.rec)
 		return err
 	})
 	if err != nil {
@@ -45,36 +45,23 @@ func fairness(ctx context.Context, r *rig) (Result, error) {
 		return Result{}, fmt.Errorf("running a worker: %w", err)
 	}
 
-	res := r.describe()
-	t.tally(&res, int(counts.Succeeded)-r.warmUps, int(counts.Waiting))
-	res.CPU = after.perJob(before, res.Completed)
+	res := r.newResult()
+	t.fill(&res, int(counts.Succeeded)-r.warmUps, int(counts.Waiting))
+	res.CPU = cpuPerJob(cpu, res.Completed)
 	res.setTime(took)
 	res.Timeline = t.rec.timeline(loaded, took)
 	res.LoadSeconds = round(loaded.Sub(began).Seconds(), 3)
 	return res, nil
 }
 
-// halt pauses the queue and lets running jobs end, so that the counts it returns stand still.
-func (r *rig) halt(ctx context.Context, rec *recorder) (counts job.Counts, err error) {
+// pauseAndCount pauses the queue and lets running jobs end, so that the counts it returns no longer change.
+func (r *run) pauseAndCount(ctx context.Context, rec *recorder) (counts job.Counts, err error) {
 	if _, err := r.clients[0].ChangeQueue(ctx, r.queue, job.QueueChange{Paused: job.Set(true)}); err != nil {
 		return counts, fmt.Errorf("pausing the queue: %w", err)
 	}
-	err = r.until(ctx, rec, func() (done bool, err error) {
+	err = r.waitUntil(ctx, rec, func() (done bool, err error) {
 		counts, err = r.counts(ctx)
 		return counts.Running == 0, err
 	})
 	return counts, err
-}
-
-// until waits for done. It gives up with no error once jobs have stopped ending, and leaves them to the tally.
-func (r *rig) until(ctx context.Context, rec *recorder, done func() (bool, error)) error {
-	stall := stallWatch{patience: r.patience(), moved: time.Now()}
-	for {
-		if ok, err := done(); ok || err != nil || stall.stalled(int(rec.handled.Load())) {
-			return err
-		}
-		if err := sleep(ctx, progressEvery); err != nil {
-			return err
-		}
-	}
 }

@@ -1,13 +1,11 @@
 package bench
 
 import (
-	"encoding/json"
-	"slices"
 	"testing"
 	"time"
 )
 
-func TestFairnessAccountsForEveryJobWithoutDrainingTheFlood(t *testing.T) {
+func TestFairness_AccountsForEveryJobWithoutDrainingTheFlood(t *testing.T) {
 	t.Parallel()
 	// The flood alone would take the slots 200 s.
 	res, err := Run(t.Context(), Config{Scenario: "fairness", Jobs: 10_000, Workers: 10, Work: 200 * time.Millisecond, Tenants: 1, Nodes: 2})
@@ -24,30 +22,31 @@ func TestFairnessAccountsForEveryJobWithoutDrainingTheFlood(t *testing.T) {
 	}
 }
 
-func TestOnlyFloodJobsThatRedisStillHoldsCountAsLeft(t *testing.T) {
+func TestFairness_CountsAsLeftOnlyFloodJobsThatRedisHolds(t *testing.T) {
 	t.Parallel()
-	for waiting, want := range map[int]struct{ left, lost int }{
-		6:  {6, trickleJobs - 1},
-		4:  {4, trickleJobs + 1}, // two of the flood have vanished
-		30: {6, trickleJobs - 1}, // the trickle is stuck
+	type counts struct{ left, lost, floodStarted, floodAhead int }
+	for waiting, want := range map[int]counts{
+		6:  {6, trickleJobs - 1, 4, 2},
+		4:  {4, trickleJobs + 1, 4, 2}, // two of the flood have vanished
+		30: {6, trickleJobs - 1, 4, 2}, // the trickle is stuck
 	} {
+		// Jobs 0 to 9 are the flood, and job 10 is the first of the trickle.
 		tr := newTraffic(10, 0, newRecorder)
-		run := func(indexes ...int) {
+		runJobs := func(indexes ...int) {
 			for _, index := range indexes {
-				raw, _ := json.Marshal(newPayload(index, time.Now()))
-				tr.rec.start(raw, time.Time{}, time.Now())
+				tr.rec.start(marshalPayload(t, index, time.Now()), time.Time{}, time.Now())
 				tr.rec.end()
 			}
 		}
-		run(0)
-		tr.marks[0].sent.Store(tr.floodStarts.Load())
-		run(1, 2, 10, 3)
+		runJobs(0)
+		tr.mark(10).sent.Store(tr.floodStarts.Load())
+		runJobs(1, 2, 10, 3)
 
 		var res Result
-		tr.tally(&res, 5, waiting)
-		got := []int{res.Left, res.Lost, res.Waits[0].Started, res.Waits[1].FloodAhead}
-		if want := []int{want.left, want.lost, 4, 2}; !slices.Equal(got, want) {
-			t.Errorf("with %d waiting: got left, lost, started and ahead %v, want %v", waiting, got, want)
+		tr.fill(&res, 5, waiting)
+		got := counts{res.Left, res.Lost, res.Waits[0].Started, res.Waits[1].FloodAhead}
+		if got != want {
+			t.Errorf("with %d waiting: got %+v, want %+v", waiting, got, want)
 		}
 	}
 }

@@ -1,34 +1,28 @@
 package bench
 
 import (
-	_ "embed"
-	"fmt"
-	"html/template"
 	"io"
-)
 
-//go:embed html.tmpl
-var reportTemplate string
+	"github.com/ninesharp/ninesharp/bench/internal/report"
+)
 
 // WriteHTML writes the result as one page that needs no script and no other file.
 func (r Result) WriteHTML(w io.Writer) error {
-	page, err := template.New("report").Parse(reportTemplate)
-	if err != nil {
-		return fmt.Errorf("parse the report's template: %w", err)
-	}
-	plots := r.plots()
-	tables, err := tabulate(r)
-	if err != nil {
-		return fmt.Errorf("list the report's figures: %w", err)
-	}
-	return page.Execute(w, struct {
-		Result
-		tabulation
-		Plots []plot
-	}{r, tables, plots})
+	return report.Page{
+		Scenario:  r.Scenario,
+		Redis:     r.Redis,
+		RealRedis: r.RealRedis,
+		Broken:    r.Broken(),
+		Plots:     r.plots(),
+		Result:    r,
+		SettingKeys: []string{
+			"scenario", "redis", "real_redis", "fsync", "server", "jobs", "workers", "work_seconds", "pools", "nodes",
+			"tenants", "shards", "schedules", "jitter_seconds", "rate",
+		},
+	}.Write(w)
 }
 
-func (r Result) plots() []plot {
+func (r Result) plots() []report.Plot {
 	if len(r.Timeline) == 0 {
 		return nil
 	}
@@ -40,13 +34,13 @@ func (r Result) plots() []plot {
 		p50 = append(p50, s.LatenessP50)
 		p99 = append(p99, s.LatenessP99)
 	}
-	count, rate, delay := "Backlog", "Starts per second", "Lateness"
+	countTitle, rateTitle, delayTitle := "Backlog", "Starts per second", "Lateness"
 	if r.Scenario == "enqueue" {
-		count, rate, delay = "Jobs accepted", "Submits per second", "Latency"
+		countTitle, rateTitle, delayTitle = "Jobs accepted", "Submits per second", "Latency"
 	}
-	return []plot{
-		newPlot(count, "jobs", seconds, series{values: backlog}),
-		newPlot(rate, "jobs per second", seconds, series{values: starts}),
-		newPlot(delay, "milliseconds", seconds, series{"p50", p50}, series{"p99", p99}),
+	return []report.Plot{
+		report.NewPlot(countTitle, "jobs", seconds, report.Series{Values: backlog}),
+		report.NewPlot(rateTitle, "jobs per second", seconds, report.Series{Values: starts}),
+		report.NewPlot(delayTitle, "milliseconds", seconds, report.Series{Name: "p50", Values: p50}, report.Series{Name: "p99", Values: p99}),
 	}
 }

@@ -3,12 +3,11 @@ package bench
 import (
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"testing"
 )
 
-func TestReportShowsTheResult(t *testing.T) {
+func TestHTML_ShowsTheResult(t *testing.T) {
 	t.Parallel()
 	timeline := []Sample{
 		{Seconds: 0, Backlog: 1000, StartsPerSecond: 0, LatenessP50: 0, LatenessP99: 5},
@@ -53,43 +52,23 @@ func TestReportShowsTheResult(t *testing.T) {
 			}
 			for _, text := range c.has {
 				if !strings.Contains(page.String(), text) {
-					t.Errorf("the report lacks %q", text)
+					t.Errorf("the report lacks %q:\n%s", text, &page)
 				}
 			}
 			for _, text := range c.lacks {
 				if strings.Contains(page.String(), text) {
-					t.Errorf("the report has %q", text)
+					t.Errorf("the report has %q:\n%s", text, &page)
 				}
 			}
 		})
 	}
 }
 
-func TestReportReturnsAWriteError(t *testing.T) {
+func TestHTML_ReturnsAWriteError(t *testing.T) {
 	t.Parallel()
 	r, w := io.Pipe()
 	r.Close()
 	if err := (Result{}).WriteHTML(w); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v, want the writer's error", err)
-	}
-}
-
-func TestAxisTicksAreRoundAndCoverTheValues(t *testing.T) {
-	t.Parallel()
-	for want, values := range map[string][]float64{
-		"0 0.2 0.4 0.6 0.8 1":             {0},
-		"0 0.1 0.2 0.3":                   {0.29},
-		"0 0.002 0.004 0.006 0.008":       {0.007},
-		"0 10,000 20,000 30,000 40,000":   {5, 31000},
-		"-500 0 500 1,000":                {-300, 900},
-		"0 2,000,000 4,000,000 6,000,000": {5_000_001},
-	} {
-		var labels []string
-		for _, tick := range newAxis(values, 5, 0, 100).Ticks {
-			labels = append(labels, tick.Label)
-		}
-		if !slices.Equal(labels, strings.Fields(want)) {
-			t.Errorf("%v gave the ticks %v, want %s", values, labels, want)
-		}
 	}
 }

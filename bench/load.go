@@ -9,13 +9,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
 // loaders is the number of batches in flight while loading.
 const loaders = 4
 
-// callers returns so many callers, spread over the nodes, and a function that closes them.
-func (r *rig) callers(count int) (callers []*caller, closeAll func()) {
+// callers returns new callers, spread over the nodes, and a function that closes them.
+func (r *run) callers(count int) (callers []*caller, closeAll func()) {
 	for i := range count {
 		callers = append(callers, newCaller(r.nodes[i%len(r.nodes)], r.cfg.Token))
 	}
@@ -27,7 +28,7 @@ func (r *rig) callers(count int) (callers []*caller, closeAll func()) {
 }
 
 // load submits jobs in batches. See inBatches.
-func (r *rig) load(ctx context.Context, stage string, total int, deadline time.Time, appendJob appender) (int, error) {
+func (r *run) load(ctx context.Context, stage string, total int, deadline time.Time, appendJob appendFunc) (int, error) {
 	callers, closeAll := r.callers(loaders)
 	defer closeAll()
 	return r.inBatches(ctx, stage, total, deadline, func(ctx context.Context, loader, first, count int) error {
@@ -36,13 +37,14 @@ func (r *rig) load(ctx context.Context, stage string, total int, deadline time.T
 }
 
 // loadWaiting submits jobs that must stay in the store, and not run, until the scenario is over.
-func (r *rig) loadWaiting(ctx context.Context, total int) (err error) {
-	if total > 0 {
-		now := time.Now()
-		r.waiting, err = r.load(ctx, "jobs for later", total, time.Time{}, func(b []byte, i int) []byte {
-			return r.appendJob(b, r.cfg.Jobs+i, later(now, i))
-		})
+func (r *run) loadWaiting(ctx context.Context, total int) (err error) {
+	if total == 0 {
+		return nil
 	}
+	now := time.Now()
+	r.waiting, err = r.load(ctx, "jobs for later", total, time.Time{}, func(b []byte, i int) []byte {
+		return r.appendJob(b, r.cfg.Jobs+i, later(now, i))
+	})
 	return err
 }
 
@@ -53,7 +55,7 @@ func later(now time.Time, index int) time.Time {
 
 // inBatches shares total items among the loaders, and returns how many they sent.
 // It starts no batch after the deadline, if there is one.
-func (r *rig) inBatches(ctx context.Context, stage string, total int, deadline time.Time, send func(ctx context.Context, loader, first, count int) error) (int, error) {
+func (r *run) inBatches(ctx context.Context, stage string, total int, deadline time.Time, send func(ctx context.Context, loader, first, count int) error) (int, error) {
 	var (
 		taken atomic.Int64
 		mu    sync.Mutex
@@ -84,7 +86,7 @@ func (r *rig) inBatches(ctx context.Context, stage string, total int, deadline t
 	return sent, err
 }
 
-// pace is a timetable of single submits. It does not slip when the node is slow.
+// pace gives each single submit its time, at a steady rate. The times do not slip when the node is slow.
 type pace struct {
 	start      time.Time
 	rate, jobs int
@@ -95,28 +97,31 @@ func (p pace) at(i int) time.Time {
 }
 
 // paced calls send for each of the jobs at its time, or as soon after as a caller is free.
-func (r *rig) paced(ctx context.Context, p pace, send func(ctx context.Context, c *caller, i int) error) error {
+func (r *run) paced(ctx context.Context, p pace, send func(ctx context.Context, c *caller, i int) error) error {
 	var taken atomic.Int64
 	return r.withCallers(ctx, func(ctx context.Context, c *caller) error {
-		for i := int(taken.Add(1)) - 1; i < p.jobs; i = int(taken.Add(1)) - 1 {
-			if err := sleep(ctx, time.Until(p.at(i))); err != nil {
+		for {
+			i := int(taken.Add(1)) - 1
+			if i >= p.jobs {
+				return nil
+			}
+			if err := retry.Sleep(ctx, time.Until(p.at(i))); err != nil {
 				return err
 			}
 			if err := send(ctx, c, i); err != nil {
 				return err
 			}
 		}
-		return nil
 	})
 }
 
 // withCallers runs each of the configured callers in a goroutine, until one fails.
-func (r *rig) withCallers(ctx context.Context, run func(context.Context, *caller) error) error {
+func (r *run) withCallers(ctx context.Context, use func(context.Context, *caller) error) error {
 	callers, closeAll := r.callers(r.cfg.Callers)
 	defer closeAll()
 	group, ctx := errgroup.WithContext(ctx)
 	for _, c := range callers {
-		group.Go(func() error { return run(ctx, c) })
+		group.Go(func() error { return use(ctx, c) })
 	}
 	return group.Wait()
 }

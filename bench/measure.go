@@ -7,121 +7,115 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/ninesharp/ninesharp/bench/internal/meter"
+	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
 const (
-	progressEvery = 100 * time.Millisecond
-	countEvery    = 2 * time.Millisecond
-	// metersAhead is how long before the due instant the CPU meters start, to keep their own cost out of it.
-	metersAhead = 20 * time.Millisecond
+	countEvery = 2 * time.Millisecond
+	// meterLead is how long before the jobs are due the CPU meter starts, so that starting it delays none of them.
+	meterLead = 20 * time.Millisecond
 )
 
-// measure times the run from the due instant until Redis has recorded every job as
-// succeeded, or until no job has got further for as long as patience. Then it stops the workers.
-func (r *rig) measure(ctx context.Context, rec *recorder, due time.Time, patience time.Duration) (Result, error) {
-	if err := sleep(ctx, time.Until(due)-metersAhead); err != nil {
+// measure times the run from when the jobs are due until Redis has recorded them all as
+// succeeded, or until none has made progress for stallTimeout. Then it stops the workers.
+func (r *run) measure(ctx context.Context, rec *recorder, due time.Time, stallTimeout time.Duration) (Result, error) {
+	if err := retry.Sleep(ctx, time.Until(due)-meterLead); err != nil {
 		return Result{}, err
 	}
 	var succeeded int
-	var ended time.Time
-	before, after, err := r.metered(func() (err error) {
-		succeeded, ended, err = r.await(ctx, rec, patience)
+	var took time.Duration
+	cpu, err := r.measureCPU(func() (err error) {
+		succeeded, err = r.awaitSucceeded(ctx, rec, stallTimeout)
+		took = time.Since(due)
 		return err
 	})
 	if err != nil {
 		return Result{}, err
 	}
-	// A second run of some job may have been on its way to a handler.
+	// The workers stop before the runs are counted, since a duplicate may still be on its way to a handler.
 	if err := r.stopWorkers(); err != nil {
 		return Result{}, fmt.Errorf("running a worker: %w", err)
 	}
-
 	counts, err := r.counts(ctx)
 	if err != nil {
 		return Result{}, err
 	}
 
-	res := r.describe()
-	res.Jobs = len(rec.lateness)
-	rec.tally(&res, succeeded)
-	res.Lost += max(0, r.waiting-int(counts.Waiting))
-	res.CPU = after.perJob(before, res.Completed)
-	res.setTime(ended.Sub(due))
-	res.Timeline = rec.timeline(due, ended.Sub(due))
+	res := r.newResult()
+	res.Jobs = rec.jobs()
+	rec.fill(&res, succeeded)
+	res.Lost += max(0, r.waiting-int(counts.Waiting)) // the jobs for later must still be there
+	res.CPU = cpuPerJob(cpu, res.Completed)
+	res.setTime(took)
+	res.Timeline = rec.timeline(due, took)
 	return res, nil
 }
 
-// measureFed is measure while jobs are submitted one by one.
-func (r *rig) measureFed(ctx context.Context, rec *recorder, due time.Time, p pace, appendJob appender) (res Result, err error) {
+// measureWhileSubmitting is measure, while jobs are submitted one by one at a pace.
+func (r *run) measureWhileSubmitting(ctx context.Context, rec *recorder, due time.Time, p pace, appendJob appendFunc) (res Result, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		return r.paced(ctx, p, func(ctx context.Context, c *caller, i int) error { return c.submit(ctx, i, appendJob) })
 	})
 	group.Go(func() (err error) {
-		res, err = r.measure(ctx, rec, due, r.patience())
+		res, err = r.measure(ctx, rec, due, r.stallTimeout())
 		return err
 	})
 	err = group.Wait()
 	return res, err
 }
 
-// metered runs the timed part of a scenario between two readings of the CPU, and profiles it if asked.
-func (r *rig) metered(timed func() error) (before, after cpuTimes, err error) {
+// measureCPU runs the timed part of a scenario, profiles it if asked, and returns the processor time that it used.
+func (r *run) measureCPU(timed func() error) (meter.CPU, error) {
 	if r.cfg.CPUProfile != nil {
 		if err := pprof.StartCPUProfile(r.cfg.CPUProfile); err != nil {
-			return before, after, fmt.Errorf("starting the profile: %w", err)
+			return meter.CPU{}, fmt.Errorf("starting the profile: %w", err)
 		}
 		defer pprof.StopCPUProfile()
 	}
 	if r.remote() {
-		return before, after, timed()
+		return meter.CPU{}, timed()
 	}
-	before = readCPU(r.redis.PID)
-	err = timed()
-	return before, readCPU(r.redis.PID), err
+	before := meter.ReadCPU(r.redis.PID)
+	err := timed()
+	return meter.ReadCPU(r.redis.PID).Sub(before), err
 }
 
-// patience gives a job whose lease lapses the time to run again before it counts as lost.
-func (r *rig) patience() time.Duration {
-	return r.cfg.Work + r.cfg.Jitter + max(r.cfg.Lease, defaultLease)*3/2
+func cpuPerJob(used meter.CPU, jobs int) *CPU {
+	if !used.Known || jobs == 0 {
+		return nil
+	}
+	perJob := func(d time.Duration) float64 { return round(float64(d.Microseconds())/float64(jobs), 1) }
+	return &CPU{Total: perJob(used.Process + used.Redis), Process: perJob(used.Process), Redis: perJob(used.Redis)}
 }
 
-// await returns how many jobs succeeded and when it stopped waiting. It asks Redis nothing while handlers are busy.
-func (r *rig) await(ctx context.Context, rec *recorder, patience time.Duration) (succeeded int, ended time.Time, err error) {
-	stall := stallWatch{patience: patience, moved: time.Now()}
-	for handled := 0; handled < len(rec.lateness) && !stall.stalled(handled); {
+// awaitSucceeded returns how many jobs Redis records as succeeded, once that is all of them or they have stalled.
+// It polls Redis only after the last handler has returned, so that polling adds nothing to the load.
+func (r *run) awaitSucceeded(ctx context.Context, rec *recorder, stallTimeout time.Duration) (int, error) {
+	watch := newStallWatch(stallTimeout)
+	handled := 0
+	for handled < rec.jobs() && !watch.stalled(handled) {
 		select {
 		case <-ctx.Done():
-			return 0, time.Time{}, context.Cause(ctx)
+			return 0, context.Cause(ctx)
 		case <-rec.allHandled:
 		case <-time.After(progressEvery):
 		}
 		handled = int(rec.handled.Load())
-		r.cfg.Progress("running", handled, len(rec.lateness))
+		r.cfg.Progress("running", handled, rec.jobs())
 	}
 	for {
-		if succeeded, err = r.succeeded(ctx); err != nil {
-			return 0, time.Time{}, err
+		succeeded, err := r.succeeded(ctx)
+		if err != nil {
+			return 0, err
 		}
-		if succeeded >= len(rec.lateness) || stall.stalled(int(rec.handled.Load())+succeeded) {
-			return succeeded, time.Now(), nil
+		if succeeded >= rec.jobs() || watch.stalled(int(rec.handled.Load())+succeeded) {
+			return succeeded, nil
 		}
-		if err := sleep(ctx, countEvery); err != nil {
-			return 0, time.Time{}, err
+		if err := retry.Sleep(ctx, countEvery); err != nil {
+			return 0, err
 		}
 	}
-}
-
-// stallWatch notices a count that has stopped growing.
-type stallWatch struct {
-	patience time.Duration
-	count    int
-	moved    time.Time
-}
-
-func (s *stallWatch) stalled(count int) bool {
-	if count > s.count {
-		s.count, s.moved = count, time.Now()
-	}
-	return time.Since(s.moved) > s.patience
 }

@@ -10,14 +10,14 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// memory weighs Redis empty, with jobs waiting for later, and with as many again that have finished.
-func memory(ctx context.Context, r *rig) (Result, error) {
+// memory reads Redis's memory three times: empty, with jobs waiting for later, and with as many more that have finished.
+func memory(ctx context.Context, r *run) (Result, error) {
 	if !r.redis.Real {
 		return Result{}, errors.New("memory weighs a real Redis, and PATH has none: install Redis 7.0 or later, or Valkey")
 	}
 	jobs := r.cfg.Jobs
 	rec := r.newRecorder(jobs)
-	if err := r.tryWorkers(ctx, rec); err != nil {
+	if err := r.warmUp(ctx, rec); err != nil {
 		return Result{}, err
 	}
 	empty, err := r.redisBytes(ctx)
@@ -34,35 +34,39 @@ func memory(ctx context.Context, r *rig) (Result, error) {
 	}
 
 	began := time.Now()
-	if _, err := r.load(ctx, "loading", jobs, time.Time{}, func(b []byte, i int) []byte { return r.appendJob(b, i, time.Now()) }); err != nil {
+	dueNow := func(b []byte, i int) []byte { return r.appendJob(b, i, time.Now()) }
+	if _, err := r.load(ctx, "loading", jobs, time.Time{}, dueNow); err != nil {
 		return Result{}, err
 	}
 	loaded := time.Now()
 	if err := r.launchWorkers(ctx, rec); err != nil {
 		return Result{}, err
 	}
-	res, err := r.measure(ctx, rec, loaded, r.patience())
+	res, err := r.measure(ctx, rec, loaded, r.stallTimeout())
 	if err != nil {
 		return Result{}, err
 	}
 	finished, err := r.settledBytes(ctx)
+	if err != nil {
+		return Result{}, err
+	}
 
 	res.LoadSeconds = round(loaded.Sub(began).Seconds(), 3)
 	res.BytesPerWaitingJob = round(float64(waiting-empty)/float64(jobs), 1)
 	res.BytesPerFinishedJob = round(float64(finished-waiting)/float64(jobs), 1)
-	return res, err
+	return res, nil
 }
 
-// settledBytes first waits for the receipts to lapse that make a repeated call to Redis harmless.
-func (r *rig) settledBytes(ctx context.Context) (int64, error) {
-	if err := r.pass(ctx, "settling", r.cfg.Duration); err != nil {
+// settledBytes is redisBytes after a wait, in which the stored replies of recent calls expire.
+func (r *run) settledBytes(ctx context.Context) (int64, error) {
+	if err := r.sleepWithProgress(ctx, "settling", r.cfg.Duration); err != nil {
 		return 0, err
 	}
 	return r.redisBytes(ctx)
 }
 
 // redisBytes is the memory that Redis uses, less the buffers of its append-only file and its clients.
-func (r *rig) redisBytes(ctx context.Context) (used int64, err error) {
+func (r *run) redisBytes(ctx context.Context) (used int64, err error) {
 	options, err := redis.ParseURL(r.redis.URL)
 	if err != nil {
 		return 0, errors.New("weighing Redis: its address does not parse") // it may hold a password

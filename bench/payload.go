@@ -6,11 +6,13 @@ import (
 	"time"
 )
 
-// padding brings a payload to about 100 bytes.
-const padding = "abcdefghijklmnopqrstuvwxyz 0123456789 ABCDEFGHIJKLMNOPQRSTUV"
+const (
+	// padding brings a payload to about 100 bytes.
+	padding    = "abcdefghijklmnopqrstuvwxyz 0123456789 ABCDEFGHIJKLMNOPQRSTUV"
+	payloadEnd = `,"pad":"` + padding + `"}`
+)
 
-// payload tells the recorder which job this is and when it was meant to start,
-// so that neither is taken on the store's word.
+// payload tells the recorder which job this is and when it is due, so that it need not trust the store for either.
 type payload struct {
 	Index int    `json:"id"`
 	Due   int64  `json:"due"` // Unix milliseconds
@@ -23,25 +25,32 @@ func newPayload(index int, due time.Time) payload {
 
 // appendPayload appends what a payload marshals to.
 func appendPayload(b []byte, index int, due time.Time) []byte {
-	b = strconv.AppendInt(append(b, `{"id":`...), int64(index), 10)
-	b = strconv.AppendInt(append(b, `,"due":`...), due.UnixMilli(), 10)
-	return append(b, `,"pad":"`+padding+`"}`...)
+	b = append(b, `{"id":`...)
+	b = strconv.AppendInt(b, int64(index), 10)
+	b = append(b, `,"due":`...)
+	b = strconv.AppendInt(b, due.UnixMilli(), 10)
+	return append(b, payloadEnd...)
 }
 
-// scanPayload reads exactly the bytes that a payload marshals to. A JSON decoder
-// would accept altered ones, and would be a good part of what a burst measures.
+// scanPayload accepts only the exact bytes that a payload marshals to. A JSON decoder would
+// accept altered ones, and would take a good part of the time that a burst measures.
 func scanPayload(raw []byte) (index int64, due time.Time, ok bool) {
-	index, raw, hasIndex := scanNumber(raw, `{"id":`)
-	millis, raw, hasDue := scanNumber(raw, `,"due":`)
-	return index, time.UnixMilli(millis), hasIndex && hasDue && string(raw) == `,"pad":"`+padding+`"}`
+	index, rest, hasIndex := scanNumber(raw, `{"id":`)
+	millis, rest, hasDue := scanNumber(rest, `,"due":`)
+	return index, time.UnixMilli(millis), hasIndex && hasDue && string(rest) == payloadEnd
 }
 
+// scanNumber reads a prefix and the digits after it.
 func scanNumber(raw []byte, prefix string) (n int64, rest []byte, ok bool) {
 	const maxDigits = 18 // cannot overflow
 	rest, ok = bytes.CutPrefix(raw, []byte(prefix))
 	digits := 0
-	for ; digits < min(len(rest), maxDigits) && '0' <= rest[digits] && rest[digits] <= '9'; digits++ {
-		n = n*10 + int64(rest[digits]-'0')
+	for _, c := range rest {
+		if c < '0' || c > '9' || digits == maxDigits {
+			break
+		}
+		n = n*10 + int64(c-'0')
+		digits++
 	}
 	return n, rest[digits:], ok && digits > 0
 }

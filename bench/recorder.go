@@ -21,9 +21,9 @@ type recorder struct {
 	allHandled chan struct{} // closed when that is every job
 
 	jitter    time.Duration
-	abandoned atomic.Bool     // the jobs are only being run off
-	crashes   *crashes        // nil unless jobs kill their workers
-	onStart   func(index int) // if set, hears of each job's first run
+	abandoned atomic.Bool     // set if the jobs are not measured, and so skip their work
+	crashes   *crashTracker   // nil unless jobs kill their workers
+	onStart   func(index int) // if set, is called at each job's first run
 }
 
 func newRecorder(jobs int) *recorder {
@@ -35,16 +35,19 @@ func newRecorder(jobs int) *recorder {
 }
 
 // newRecorder returns a recorder that suits the scenario, and leaves its arrays out of the heap's peak.
-func (r *rig) newRecorder(jobs int) *recorder {
+func (r *run) newRecorder(jobs int) *recorder {
 	rec := newRecorder(jobs)
 	rec.jitter = r.cfg.Jitter
 	if r.cfg.Every > 0 {
-		rec.crashes = newCrashes(jobs, r.cfg.Every)
+		rec.crashes = newCrashTracker(jobs, r.cfg.Every)
 	}
-	r.heap.own.Add(rec.bytes()) // those of an abandoned load stay alive too
+	r.heap.Exclude(rec.bytes())
+	// What is excluded must stay alive, even if its load is abandoned.
 	r.onClose(func() error { runtime.KeepAlive(rec); return nil })
 	return rec
 }
+
+func (r *recorder) jobs() int { return len(r.lateness) }
 
 func (r *recorder) bytes() int64 {
 	words := len(r.lateness) + len(r.due)
@@ -55,18 +58,24 @@ func (r *recorder) bytes() int64 {
 }
 
 // start notes that a run began, and reports whether it is the job's first. If so, call end after it.
-// The index is -1 for a job that is not the recorder's. runAt is believed only within the jitter.
+// The index is -1 for a job that is not the recorder's.
 func (r *recorder) start(rawPayload []byte, runAt, now time.Time) (index int, first bool) {
 	id, due, ok := scanPayload(rawPayload)
+	if !ok {
+		r.altered.Add(1)
+		return -1, false
+	}
 	if r.jitter > 0 {
+		// Only the store knows the job's jitter, and it is believed only within the range that was asked for.
 		due = due.Add(min(max(runAt.Sub(due), 0), r.jitter))
 	}
 	late := now.Sub(due)
-	if ok && late < 0 {
+	if late < 0 {
 		r.early.Add(1)
 	}
-	if !ok || id >= int64(len(r.lateness)) {
-		if !ok || late >= 0 { // or else it is one of the jobs for later
+	if id >= int64(r.jobs()) {
+		// If it is early, it is one of the jobs for later. Otherwise nobody submitted it.
+		if late >= 0 {
 			r.altered.Add(1)
 		}
 		return -1, false
@@ -84,26 +93,26 @@ func (r *recorder) start(rawPayload []byte, runAt, now time.Time) (index int, fi
 }
 
 func (r *recorder) end() {
-	if r.handled.Add(1) == int64(len(r.lateness)) {
+	if r.handled.Add(1) == int64(r.jobs()) {
 		close(r.allHandled)
 	}
 }
 
-// tally fills in the counts and the lateness, given how many jobs Redis records as succeeded.
-func (r *recorder) tally(res *Result, succeeded int) {
+// fill sets the result's counts and lateness, given how many jobs Redis records as succeeded.
+func (r *recorder) fill(res *Result, succeeded int) {
 	res.Completed = min(succeeded, int(r.handled.Load()))
-	res.Lost = len(r.lateness) - res.Completed
+	res.Lost = r.jobs() - res.Completed
 	res.Duplicates = int(r.duplicates.Load())
 	res.Early = int(r.early.Load())
 	res.Altered = int(r.altered.Load())
-	res.Lateness = summarize(r.started(0, len(r.lateness)))
+	res.Lateness = summarize(r.latenessOf(0, r.jobs()))
 	if r.crashes != nil {
-		r.crashes.tally(res)
+		r.crashes.fill(res)
 	}
 }
 
-// started returns the lateness of those that have started, of count jobs from first on.
-func (r *recorder) started(first, count int) []int64 {
+// latenessOf returns the lateness of each job in a range of indexes, leaving out those that have not started.
+func (r *recorder) latenessOf(first, count int) []int64 {
 	late := make([]int64, 0, count)
 	for i := first; i < first+count; i++ {
 		if l := r.lateness[i].Load(); l != notStarted {

@@ -17,7 +17,7 @@ func marshalPayload(t *testing.T, index int, due time.Time) []byte {
 	return raw
 }
 
-func TestAJobThatRanIsLostUntilRedisRecordsIt(t *testing.T) {
+func TestRecorder_CountsAJobAsLostUntilRedisRecordsIt(t *testing.T) {
 	t.Parallel()
 	due := time.UnixMilli(1_800_000_000_000)
 	rec := newRecorder(200)
@@ -27,13 +27,13 @@ func TestAJobThatRanIsLostUntilRedisRecordsIt(t *testing.T) {
 		}
 	}
 	var got Result
-	rec.tally(&got, 198)
+	rec.fill(&got, 198)
 	if want := (Result{Completed: 198, Lost: 2, Lateness: Lateness{Min: 1, P50: 100, P99: 198, Max: 200}}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
-func TestOnlyAnUntouchedPayloadCountsAsARun(t *testing.T) {
+func TestRecorder_CountsOnlyAnUntouchedPayloadAsARun(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
 	sent := string(marshalPayload(t, 1, now))
@@ -45,7 +45,7 @@ func TestOnlyAnUntouchedPayloadCountsAsARun(t *testing.T) {
 	} {
 		rec := newRecorder(2)
 		if _, first := rec.start([]byte(raw), now, now); first || rec.altered.Load() != 1 {
-			t.Errorf("%q passed", raw)
+			t.Errorf("%q: got first run %v and %d altered, want false and 1", raw, first, rec.altered.Load())
 		}
 	}
 }

@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
-// erasePatience is how long a deployment may take over erasing the next job.
-const erasePatience = time.Minute
+// eraseTimeout is how long a deployment may go without erasing any job.
+const eraseTimeout = time.Minute
 
-// join points the rig at a deployment, with a queue and tenants that nobody else uses.
-func (r *rig) join(ctx context.Context) error {
+// startRemote points the run at a deployment, with a queue and tenants that nobody else uses.
+func (r *run) startRemote(ctx context.Context) error {
 	r.queue = "bench-" + strings.ToLower(rand.Text()[:10])
 	r.suffix = "-" + r.queue
 	r.natsURL = r.cfg.NATS
@@ -24,7 +25,7 @@ func (r *rig) join(ctx context.Context) error {
 	if err := r.clients[0].Ready(ctx); err != nil {
 		return fmt.Errorf("reaching the deployment: %w", err)
 	}
-	// Nothing is loaded with a token that could not clean up. No job belongs to this tenant.
+	// Deleting a tenant that has no jobs shows, before anything is loaded, that the token will be able to clean up.
 	if err := r.clients[0].DeleteTenant(ctx, "probe"+r.suffix); err != nil {
 		return fmt.Errorf("checking that the run can erase its tenants: %w", err)
 	}
@@ -38,7 +39,7 @@ func (r *rig) join(ctx context.Context) error {
 }
 
 // erase deletes the run's tenants, waits until nothing of them is left, and clears the queue's settings.
-func (r *rig) erase(ctx context.Context) error {
+func (r *run) erase(ctx context.Context) error {
 	var tenants []string
 	for i := range r.cfg.Tenants {
 		tenants = append(tenants, tenantName(i)+r.suffix)
@@ -56,41 +57,52 @@ func (r *rig) erase(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.awaitNoJobs(ctx); err != nil || !r.cfg.is("fairness") {
+	if err := r.awaitNoJobs(ctx); err != nil {
 		return err
 	}
-	_, err := r.clients[0].ChangeQueue(ctx, r.queue, job.QueueChange{Paused: job.Set(false)})
-	return err
+	if r.cfg.is("fairness") { // the one scenario that pauses its queue
+		_, err := r.clients[0].ChangeQueue(ctx, r.queue, job.QueueChange{Paused: job.Set(false)})
+		return err
+	}
+	return nil
 }
 
-func (r *rig) awaitNoJobs(ctx context.Context) error {
-	stall, total := stallWatch{patience: erasePatience, moved: time.Now()}, 0
+func (r *run) awaitNoJobs(ctx context.Context) error {
+	watch := newStallWatch(eraseTimeout)
+	total := 0
 	for {
 		c, err := r.counts(ctx)
-		left := int(c.Waiting + c.Running + c.Succeeded + c.Dead + c.Cancelled + c.Expired)
-		if err != nil || left == 0 {
-			return err
-		}
-		total = max(total, left)
-		r.cfg.Progress("cleaning up", total-left, total)
-		if stall.stalled(total - left) {
-			return fmt.Errorf("the deployment stopped erasing with %d to go", left)
-		}
-		time.Sleep(progressEvery)
-	}
-}
-
-func (r *rig) awaitNoSchedules(ctx context.Context, tenants []string) error {
-	ctx, cancel := context.WithTimeout(ctx, erasePatience+time.Duration(r.cfg.Schedules)*time.Millisecond)
-	defer cancel()
-	for len(tenants) > 0 {
-		left, err := r.hasSchedules(ctx, tenants[0])
 		if err != nil {
 			return err
 		}
-		if !left {
-			tenants = tenants[1:]
-		} else if err := sleep(ctx, progressEvery); err != nil {
+		left := int(c.Waiting + c.Running + c.Succeeded + c.Dead + c.Cancelled + c.Expired)
+		if left == 0 {
+			return nil
+		}
+		total = max(total, left)
+		r.cfg.Progress("cleaning up", total-left, total)
+		if watch.stalled(total - left) {
+			return fmt.Errorf("the deployment stopped erasing with %d to go", left)
+		}
+		if err := retry.Sleep(ctx, progressEvery); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *run) awaitNoSchedules(ctx context.Context, tenants []string) error {
+	ctx, cancel := context.WithTimeout(ctx, eraseTimeout+time.Duration(r.cfg.Schedules)*time.Millisecond)
+	defer cancel()
+	poll := retry.Policy{First: progressEvery, Max: progressEvery}
+	for _, tenant := range tenants {
+		err := poll.Do(ctx, func() error {
+			left, err := r.hasSchedules(ctx, tenant)
+			if left {
+				return retry.Again(fmt.Errorf("tenant %s still has schedules", tenant))
+			}
+			return err
+		})
+		if err != nil {
 			return err
 		}
 	}

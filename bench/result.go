@@ -38,8 +38,8 @@ type Result struct {
 	Completed int `json:"completed"`
 	Left      int `json:"left"`
 	Lost      int `json:"lost"`
-	// Duplicates, Early and Altered count runs: beyond a job's first, before
-	// its time, and with a payload other than was sent.
+	// Duplicates counts the runs after a job's first, Early those that began before
+	// the job was due, and Altered those with another payload than was sent.
 	Duplicates int `json:"duplicates"`
 	Early      int `json:"early"`
 	Altered    int `json:"altered"`
@@ -68,8 +68,8 @@ type Result struct {
 	BatchPerSecond  float64   `json:"batch_per_second,omitempty"`
 	BatchLatency    *Lateness `json:"batch_latency_ms,omitempty"`
 
-	// Set by "crash". Reruns are runs of a job whose last worker had died, which break no promise
-	// and are not among the Duplicates. RecoverySeconds is the longest from a death to such a run.
+	// Set by "crash". Reruns are runs of a job whose last worker had crashed. They break no promise
+	// and are not among the Duplicates. RecoverySeconds is the longest from a crash to such a run.
 	Crashes         int     `json:"crashes,omitempty"`
 	Reruns          int     `json:"reruns,omitempty"`
 	RecoverySeconds float64 `json:"recovery_seconds,omitempty"`
@@ -83,7 +83,7 @@ type Result struct {
 	IdleRedisCPUPercent *float64 `json:"idle_redis_cpu_percent,omitempty"`
 }
 
-// Wait is how one tenant's jobs of one priority fared.
+// Wait is how long one tenant's jobs of one priority waited.
 type Wait struct {
 	Tenant   string       `json:"tenant"`
 	Priority job.Priority `json:"priority"`

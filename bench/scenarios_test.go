@@ -5,10 +5,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ninesharp/ninesharp/bench/internal/meter"
 	"github.com/ninesharp/ninesharp/internal/embedded"
 )
 
-func TestEachScenarioAccountsForEveryJob(t *testing.T) {
+func TestScenario_AccountsForEveryJob(t *testing.T) {
 	t.Parallel()
 	const short = 100 * time.Millisecond
 	for name, cfg := range map[string]Config{
@@ -23,42 +24,55 @@ func TestEachScenarioAccountsForEveryJob(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if name == "memory" && embedded.FindRedis() == "" || name == "idle" && !readCPU(0).known {
-				t.Skip("this system cannot measure it")
+			if name == "memory" && embedded.FindRedis() == "" {
+				t.Skip("PATH has no Redis")
+			}
+			if name == "idle" && !meter.ReadCPU(0).Known {
+				t.Skip("this system has no /proc")
 			}
 			res, err := Run(t.Context(), cfg)
-			if err != nil || res.Broken() != nil || res.Completed != res.Jobs || res.Jobs < cfg.Jobs || (res.Reruns > 0) != (name == "crash") {
-				res.Timeline = nil
-				t.Errorf("got %+v, %v", res, err)
+			must(t, err)
+			if broken := res.Broken(); broken != nil {
+				t.Errorf("got the broken promises %q", broken)
+			}
+			if res.Completed != res.Jobs || res.Jobs < cfg.Jobs {
+				t.Errorf("%d of %d jobs completed, want all of at least %d", res.Completed, res.Jobs, cfg.Jobs)
+			}
+			if wantReruns := name == "crash"; (res.Reruns > 0) != wantReruns {
+				t.Errorf("got %d reruns, want some only after a crash", res.Reruns)
 			}
 		})
 	}
 }
 
-func TestADeploymentIsLeftAsItWasFoundEvenAfterAnInterrupt(t *testing.T) {
+func TestRemote_LeavesTheDeploymentAsItWas(t *testing.T) {
 	t.Parallel()
-	err := withRig(t.Context(), Config{}.withDefaults(), func(host *rig) error {
-		for _, interrupt := range []bool{false, true} {
-			ctx, cancel := context.WithCancel(t.Context())
-			res, err := Run(ctx, Config{
-				Scenario: "spike", Jobs: 20, Schedules: 40, Waiting: 30, Workers: 5, Tenants: 2, Server: host.nodes[0].String(), NATS: host.natsURL,
-				Progress: func(stage string, done, _ int) {
-					if interrupt && stage == "loading" && done > 0 {
-						cancel()
-					}
-				},
-			})
-			cancel()
-			if (err != nil) != interrupt || !interrupt && res.Completed != 20 {
-				t.Errorf("got %d completed, %v", res.Completed, err)
-			}
-			for tenant, err := range host.clients[0].Tenants(t.Context()) {
-				t.Errorf("left %+v, %v", tenant, err)
+	f := newFixture(t, Config{})
+	cfg := Config{Scenario: "spike", Jobs: 20, Schedules: 40, Waiting: 30, Workers: 5, Tenants: 2, Server: f.nodes[0].String(), NATS: f.natsURL}
+	wantNoTenants := func(t *testing.T) {
+		for tenant, err := range f.clients[0].Tenants(t.Context()) {
+			t.Errorf("got the tenant %+v, %v; want none left", tenant, err)
+		}
+	}
+
+	t.Run("after a whole run", func(t *testing.T) {
+		res, err := Run(t.Context(), cfg)
+		if err != nil || res.Completed != cfg.Jobs {
+			t.Errorf("got %d completed, %v; want %d", res.Completed, err, cfg.Jobs)
+		}
+		wantNoTenants(t)
+	})
+	t.Run("after an interrupt", func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		cfg.Progress = func(stage string, done, _ int) {
+			if stage == "loading" && done > 0 {
+				cancel()
 			}
 		}
-		return nil
+		if res, err := Run(ctx, cfg); err == nil {
+			t.Errorf("got %d completed, want an error", res.Completed)
+		}
+		wantNoTenants(t)
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -1,8 +1,6 @@
 package bench
 
-import (
-	"time"
-)
+import "time"
 
 const timelineSamples = 200
 
@@ -18,57 +16,64 @@ type Sample struct {
 	LatenessP50, LatenessP99 float64
 }
 
-// timeline sorts a run's events into slices of equal length, once it is over.
+// timeline sorts the events of a finished run into buckets of equal length.
 type timeline struct {
-	step   time.Duration
-	slices [timelineSamples]struct {
-		growth, starts int
-		late           []int64
-	}
+	step    time.Duration
+	buckets [timelineSamples]bucket
+}
+
+type bucket struct {
+	backlogChange, starts int
+	lateness              []int64
 }
 
 func newTimeline(length time.Duration) *timeline {
 	return &timeline{step: max(length, 0)/timelineSamples + 1}
 }
 
-func (t *timeline) index(at time.Duration) int { return int(min(max(at/t.step, 0), timelineSamples-1)) }
+// bucket returns the first or the last bucket for a time outside the run.
+func (t *timeline) bucket(at time.Duration) *bucket {
+	return &t.buckets[min(max(at/t.step, 0), timelineSamples-1)]
+}
 
-// grow adds to the backlog.
-func (t *timeline) grow(at time.Duration, jobs int) { t.slices[t.index(at)].growth += jobs }
+func (t *timeline) addBacklog(at time.Duration, jobs int) { t.bucket(at).backlogChange += jobs }
 
-func (t *timeline) start(at time.Duration, jobs int, late time.Duration) {
-	slice := &t.slices[t.index(at)]
-	slice.starts += jobs
-	slice.late = append(slice.late, int64(late))
+func (t *timeline) addStarts(at time.Duration, jobs int, late time.Duration) {
+	b := t.bucket(at)
+	b.starts += jobs
+	b.lateness = append(b.lateness, int64(late))
 }
 
 func (t *timeline) samples() []Sample {
-	samples, backlog := make([]Sample, timelineSamples), 0
-	for i, slice := range t.slices {
-		backlog += slice.growth
-		late := summarize(slice.late)
+	samples := make([]Sample, timelineSamples)
+	backlog := 0
+	for i, b := range t.buckets {
+		backlog += b.backlogChange
+		late := summarize(b.lateness)
 		samples[i] = Sample{
-			Seconds: (time.Duration(i+1) * t.step).Seconds(), Backlog: backlog,
-			StartsPerSecond: float64(slice.starts) / t.step.Seconds(),
-			LatenessP50:     late.P50, LatenessP99: late.P99,
+			Seconds:         (time.Duration(i+1) * t.step).Seconds(),
+			Backlog:         backlog,
+			StartsPerSecond: float64(b.starts) / t.step.Seconds(),
+			LatenessP50:     late.P50,
+			LatenessP99:     late.P99,
 		}
 	}
 	return samples
 }
 
-// timeline takes a job that never started to have been due from the origin.
+// timeline counts a job that never started as part of the backlog from the beginning.
 func (r *recorder) timeline(origin time.Time, length time.Duration) []Sample {
 	t := newTimeline(length)
 	for i := range r.lateness {
 		late := time.Duration(r.lateness[i].Load())
 		if late == notStarted {
-			t.grow(0, 1)
+			t.addBacklog(0, 1)
 			continue
 		}
 		due := time.UnixMilli(r.due[i].Load()).Sub(origin)
-		t.grow(due, 1)
-		t.grow(due+late, -1)
-		t.start(due+late, 1, late)
+		t.addBacklog(due, 1)
+		t.addBacklog(due+late, -1)
+		t.addStarts(due+late, 1, late)
 	}
 	return t.samples()
 }

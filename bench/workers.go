@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/retry"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
@@ -22,8 +24,8 @@ const (
 	warmUpKind   = "warm-up"
 )
 
-// startWorkers launches the workers, and returns once a job has made the whole trip.
-func (r *rig) startWorkers(ctx context.Context, rec *recorder) error {
+// startWorkers launches the workers, and returns once a warm-up job has been through them.
+func (r *run) startWorkers(ctx context.Context, rec *recorder) error {
 	if err := r.launchWorkers(ctx, rec); err != nil {
 		return err
 	}
@@ -40,16 +42,16 @@ func (r *rig) startWorkers(ctx context.Context, rec *recorder) error {
 	return nil
 }
 
-// tryWorkers warms the path up, for a scenario that loads while no worker runs.
-func (r *rig) tryWorkers(ctx context.Context, rec *recorder) error {
+// warmUp runs a warm-up job and stops the workers again, for a scenario that loads while no worker runs.
+func (r *run) warmUp(ctx context.Context, rec *recorder) error {
 	if err := r.startWorkers(ctx, rec); err != nil {
 		return err
 	}
 	return r.stopWorkers()
 }
 
-// launchWorkers shares the slots among the pools, and replaces any pool that is killed.
-func (r *rig) launchWorkers(ctx context.Context, rec *recorder) error {
+// launchWorkers starts an instance for each pool, and replaces any that is killed.
+func (r *run) launchWorkers(ctx context.Context, rec *recorder) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var pools errgroup.Group
 	r.stopWorkers = sync.OnceValue(func() error {
@@ -59,16 +61,18 @@ func (r *rig) launchWorkers(ctx context.Context, rec *recorder) error {
 	r.onClose(r.stopWorkers)
 
 	for pool := range r.cfg.Pools {
-		l, run, err := r.newWorker(ctx, rec, pool)
+		current, err := r.newInstance(ctx, rec, pool)
 		if err != nil {
 			return err
 		}
 		pools.Go(func() error {
 			for {
-				if err := run(); !l.dead() {
+				err := current.work()
+				if !current.dead() {
 					return err
 				}
-				if l, run, err = r.newWorker(ctx, rec, pool); err != nil {
+				current, err = r.newInstance(ctx, rec, pool)
+				if err != nil {
 					return err
 				}
 			}
@@ -77,40 +81,51 @@ func (r *rig) launchWorkers(ctx context.Context, rec *recorder) error {
 	return nil
 }
 
-// newWorker makes a worker instance on a connection of its own. The caller must call run.
-func (r *rig) newWorker(ctx context.Context, rec *recorder, pool int) (l *life, run func() error, err error) {
-	nc, err := r.connect()
+// instance is one worker on a NATS connection of its own. Killing it is as close as one process gets to a crash.
+type instance struct {
+	work   func() error // runs the worker until it is stopped or killed
+	close  func()       // closes the connection first, so that the worker reports nothing more
+	diedAt atomic.Pointer[time.Time]
+}
+
+// newInstance gives a worker its pool's share of the slots. The caller must call its work.
+func (r *run) newInstance(ctx context.Context, rec *recorder, pool int) (*instance, error) {
+	conn, err := r.connectNATS()
 	if err != nil {
-		return nil, nil, fmt.Errorf("connecting a worker to NATS: %w", err)
+		return nil, fmt.Errorf("connecting a worker to NATS: %w", err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	l = &life{cut: func() { nc.Close(); cancel() }}
+	inst := &instance{close: func() {
+		conn.Close()
+		cancel()
+	}}
 	options := []worker.Option{
 		worker.Name(fmt.Sprint("bench-", pool+1, r.suffix)),
 		worker.Queues(r.queue),
-		worker.Concurrency((r.cfg.Workers + pool) / r.cfg.Pools),
+		worker.Concurrency((r.cfg.Workers + pool) / r.cfg.Pools), // the shares add up to Workers
 		worker.Lease(r.cfg.Lease),
 		worker.Drain(0),
-		worker.Logger(slog.New(whileAlive{r.cfg.Logger.Handler(), l})),
+		worker.Logger(slog.New(logWhileAlive{r.cfg.Logger.Handler(), inst})),
 	}
 	if r.remote() && r.cfg.Namespace != "" {
 		options = append(options, worker.Namespace(r.cfg.Namespace))
 	}
-	w, err := worker.New(nc, options...)
+	w, err := worker.New(conn, options...)
 	if err != nil {
-		l.cut()
-		return nil, nil, fmt.Errorf("making a worker: %w", err)
+		inst.close()
+		return nil, fmt.Errorf("making a worker: %w", err)
 	}
 	worker.Handle(w, job.Define[struct{}](warmUpKind), func(context.Context, *worker.Job[struct{}]) error { return nil })
-	w.HandleDefault(handler(rec, l, r.cfg.Work))
-	return l, func() error {
-		defer l.cut()
+	w.HandleDefault(inst.handler(rec, r.cfg.Work))
+	inst.work = func() error {
+		defer inst.close()
 		return w.Run(ctx)
-	}, nil
+	}
+	return inst, nil
 }
 
-// connect fails at once where a worker would keep trying.
-func (r *rig) connect() (*nats.Conn, error) {
+// connectNATS fails at once if NATS is down, where a real worker would keep trying.
+func (r *run) connectNATS() (*nats.Conn, error) {
 	options := []nats.Option{nats.RetryOnFailedConnect(false)}
 	if r.remote() && r.cfg.NATSCreds != "" {
 		options = append(options, nats.UserCredentials(r.cfg.NATSCreds))
@@ -118,9 +133,9 @@ func (r *rig) connect() (*nats.Conn, error) {
 	return worker.Connect(r.natsURL, options...)
 }
 
-func handler(rec *recorder, l *life, work time.Duration) worker.Handler {
+func (inst *instance) handler(rec *recorder, work time.Duration) worker.Handler {
 	return func(ctx context.Context, j *worker.Job[json.RawMessage]) error {
-		if l.dead() {
+		if inst.dead() {
 			return worker.ErrStopping // a dead process starts nothing
 		}
 		index, first := rec.start(j.Payload, j.RunAt.Time, time.Now())
@@ -131,20 +146,36 @@ func handler(rec *recorder, l *life, work time.Duration) worker.Handler {
 			return nil
 		}
 		if rec.crashes != nil && index >= 0 {
-			rec.crashes.started(l, index, first)
+			rec.crashes.started(inst, index, first)
 		}
-		return sleep(ctx, work)
+		if work == 0 {
+			return nil // without the cost of a timer
+		}
+		return retry.Sleep(ctx, work)
 	}
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return nil
+func (inst *instance) dead() bool { return inst.diedAt.Load() != nil }
+
+// kill reports whether the instance was still alive.
+func (inst *instance) kill() bool {
+	if !inst.diedAt.CompareAndSwap(nil, new(time.Now())) {
+		return false
 	}
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	inst.close()
+	return true
+}
+
+// logWhileAlive drops what a worker logs once it has been killed.
+type logWhileAlive struct {
+	slog.Handler
+	instance *instance
+}
+
+func (h logWhileAlive) Enabled(ctx context.Context, level slog.Level) bool {
+	return !h.instance.dead() && h.Handler.Enabled(ctx, level)
+}
+
+func (h logWhileAlive) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return logWhileAlive{h.Handler.WithAttrs(attrs), h.instance}
 }

@@ -12,20 +12,21 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/bench/internal/meter"
 	"github.com/ninesharp/ninesharp/internal/embedded"
 	"github.com/ninesharp/ninesharp/internal/node"
 )
 
 const anyLoopbackPort = "127.0.0.1:0"
 
-// rig is what a scenario loads: a throwaway Redis, NATS and nodes, or else a deployment.
-type rig struct {
+// run is what a scenario works with: a throwaway Redis, NATS and nodes or else a remote deployment, and the workers.
+type run struct {
 	cfg     Config
 	redis   *embedded.Redis // nil for a deployment
 	natsURL string
 	nodes   []*url.URL
 	clients []*client.Client // one for each node
-	heap    *heapWatch
+	heap    *meter.Heap
 	closers []func() error
 
 	queue  string
@@ -36,28 +37,27 @@ type rig struct {
 	waiting     int          // jobs due after the scenario is over
 }
 
-func (r *rig) remote() bool { return r.cfg.Server != "" }
-
-// withRig starts a rig, lends it to use, and removes every trace of it.
-func withRig(ctx context.Context, cfg Config, use func(*rig) error) (err error) {
-	r := &rig{cfg: cfg, queue: job.Default, heap: watchHeap()}
-	defer r.heap.stop()
-	defer func() {
-		for _, closer := range slices.Backward(r.closers) {
-			err = errors.Join(err, closer())
-		}
-	}()
-	if err := r.start(ctx); err != nil {
-		return err
-	}
-	return use(r)
+// newRun returns a run that must be closed, even if it fails to start.
+func newRun(cfg Config) *run {
+	return &run{cfg: cfg, queue: job.Default, heap: meter.WatchHeap()}
 }
 
-func (r *rig) onClose(closer func() error) { r.closers = append(r.closers, closer) }
+func (r *run) remote() bool { return r.cfg.Server != "" }
 
-func (r *rig) start(ctx context.Context) error {
+func (r *run) onClose(closer func() error) { r.closers = append(r.closers, closer) }
+
+// close stops everything that the run started, and removes its data.
+func (r *run) close() (err error) {
+	for _, closer := range slices.Backward(r.closers) {
+		err = errors.Join(err, closer())
+	}
+	r.heap.Stop()
+	return err
+}
+
+func (r *run) start(ctx context.Context) error {
 	if r.remote() {
-		return r.join(ctx)
+		return r.startRemote(ctx)
 	}
 	dir, err := os.MkdirTemp("", "ninesharp-bench-")
 	if err != nil {
@@ -86,7 +86,7 @@ func (r *rig) start(ctx context.Context) error {
 	return nil
 }
 
-func (r *rig) startNode(ctx context.Context) error {
+func (r *run) startNode(ctx context.Context) error {
 	n, err := node.Start(ctx, node.Config{
 		Listen: anyLoopbackPort, Redis: r.redis.URL, NATS: r.natsURL, Shards: r.cfg.Shards, Logger: r.cfg.Logger,
 	})
@@ -99,28 +99,34 @@ func (r *rig) startNode(ctx context.Context) error {
 }
 
 // addNode takes an address in any form that api/client does.
-func (r *rig) addNode(address string) error {
+func (r *run) addNode(address string) error {
 	c, err := client.New(address, client.Token(r.cfg.Token))
 	if err != nil {
 		return err
 	}
 	r.onClose(func() error { c.Close(); return nil })
-	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+	r.clients = append(r.clients, c)
+
+	address = strings.TrimSpace(address)
+	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
 	base, err := url.Parse(strings.TrimSuffix(strings.TrimRight(address, "/"), "/v1"))
-	r.clients, r.nodes = append(r.clients, c), append(r.nodes, base)
-	return err
+	if err != nil {
+		return err
+	}
+	r.nodes = append(r.nodes, base)
+	return nil
 }
 
 // succeeded is the number of the scenario's jobs that Redis records as succeeded.
-func (r *rig) succeeded(ctx context.Context) (int, error) {
+func (r *run) succeeded(ctx context.Context) (int, error) {
 	counts, err := r.counts(ctx)
 	return int(counts.Succeeded) - r.warmUps, err
 }
 
-// counts covers the rig's queue alone.
-func (r *rig) counts(ctx context.Context) (job.Counts, error) {
+// counts covers the run's queue alone.
+func (r *run) counts(ctx context.Context) (job.Counts, error) {
 	stats, err := r.clients[0].Queue(ctx, r.queue)
 	if err != nil {
 		return job.Counts{}, fmt.Errorf("reading the counts: %w", err)
@@ -128,19 +134,29 @@ func (r *rig) counts(ctx context.Context) (job.Counts, error) {
 	return stats.Jobs, nil
 }
 
-// describe ends the watch on the heap, and returns a result that says what ran where.
-func (r *rig) describe() Result {
-	c := r.cfg
+// newResult returns a result with the run's settings and its peak heap, which is no longer tracked after that.
+func (r *run) newResult() Result {
 	res := Result{
-		Scenario: c.Scenario, Jobs: c.Jobs, Workers: c.Workers, WorkSeconds: c.Work.Seconds(), Pools: c.Pools, Tenants: c.Tenants,
-		Schedules: c.Schedules, JitterSeconds: c.Jitter.Seconds(), Waiting: r.waiting, Rate: c.Rate,
-		PeakHeapBytes: r.heap.finish(),
+		Scenario:      r.cfg.Scenario,
+		Jobs:          r.cfg.Jobs,
+		Workers:       r.cfg.Workers,
+		WorkSeconds:   r.cfg.Work.Seconds(),
+		Pools:         r.cfg.Pools,
+		Tenants:       r.cfg.Tenants,
+		Schedules:     r.cfg.Schedules,
+		JitterSeconds: r.cfg.Jitter.Seconds(),
+		Waiting:       r.waiting,
+		Rate:          r.cfg.Rate,
+		PeakHeapBytes: r.heap.Peak(),
 	}
 	if r.remote() {
 		res.Server = r.nodes[0].Host
-	} else {
-		res.Redis, res.RealRedis, res.Fsync = r.redis.Description, r.redis.Real, c.Fsync
-		res.Nodes, res.Shards = c.Nodes, c.Shards
+		return res
 	}
+	res.Redis = r.redis.Description
+	res.RealRedis = r.redis.Real
+	res.Fsync = r.cfg.Fsync
+	res.Nodes = r.cfg.Nodes
+	res.Shards = r.cfg.Shards
 	return res
 }

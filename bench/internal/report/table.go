@@ -1,4 +1,4 @@
-package bench
+package report
 
 import (
 	"bytes"
@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// tabulation is a result's JSON laid out for reading. It has every field, in the same order.
-type tabulation struct {
+// tables is a result's JSON laid out for reading. It has every field, in the same order.
+type tables struct {
 	Settings, Figures []field
 	Lists             []list
 }
@@ -21,15 +21,8 @@ type list struct {
 	Rows [][]field
 }
 
-func isSetting(key string) bool {
-	return slices.Contains([]string{
-		"scenario", "redis", "real_redis", "fsync", "server", "jobs", "workers", "work_seconds", "pools", "nodes",
-		"tenants", "shards", "schedules", "jitter_seconds", "rate", "callers", "batch", "ahead_seconds", "payload_bytes",
-	}, key)
-}
-
-func tabulate(result any) (tabulation, error) {
-	var t tabulation
+func tabulate(result any, settingKeys []string) (tables, error) {
+	var t tables
 	data, err := json.Marshal(result)
 	if err != nil {
 		return t, err
@@ -38,7 +31,7 @@ func tabulate(result any) (tabulation, error) {
 	dec.UseNumber()
 	fields, err := t.flatten(dec, "")
 	for _, f := range fields {
-		if isSetting(strings.ReplaceAll(f.Name, " ", "_")) {
+		if slices.Contains(settingKeys, strings.ReplaceAll(f.Name, " ", "_")) {
 			t.Settings = append(t.Settings, f)
 		} else {
 			t.Figures = append(t.Figures, f)
@@ -48,7 +41,7 @@ func tabulate(result any) (tabulation, error) {
 }
 
 // flatten reads one JSON value and returns its scalars, each named by its path. Arrays go to t.Lists.
-func (t *tabulation) flatten(dec *json.Decoder, name string) ([]field, error) {
+func (t *tables) flatten(dec *json.Decoder, name string) ([]field, error) {
 	token, err := dec.Token()
 	if err != nil {
 		return nil, err
@@ -72,7 +65,7 @@ func (t *tabulation) flatten(dec *json.Decoder, name string) ([]field, error) {
 	return nil, nil
 }
 
-func (t *tabulation) readObject(dec *json.Decoder, name string) (fields []field, err error) {
+func (t *tables) readObject(dec *json.Decoder, name string) (fields []field, err error) {
 	if name != "" {
 		name += ", "
 	}
@@ -88,11 +81,11 @@ func (t *tabulation) readObject(dec *json.Decoder, name string) (fields []field,
 		}
 		fields = append(fields, inner...)
 	}
-	_, err = dec.Token()
+	_, err = dec.Token() // the closing brace
 	return fields, err
 }
 
-func (t *tabulation) readArray(dec *json.Decoder, name string) error {
+func (t *tables) readArray(dec *json.Decoder, name string) error {
 	var rows [][]field
 	for dec.More() {
 		row, err := t.flatten(dec, "")
@@ -104,7 +97,7 @@ func (t *tabulation) readArray(dec *json.Decoder, name string) error {
 	if len(rows) > 0 {
 		t.Lists = append(t.Lists, list{name, rows})
 	}
-	_, err := dec.Token()
+	_, err := dec.Token() // the closing bracket
 	return err
 }
 
