@@ -1,90 +1,79 @@
 package embedded
 
 import (
+	"context"
 	"errors"
-	"maps"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
-const patrolEvery = 250 * time.Millisecond
+const revocationCheckEvery = 250 * time.Millisecond
 
-// Admit judges a client by its token and its connection's name. After job.ErrUnavailable
+// Admit decides on a client by its token and its connection's name. After job.ErrUnavailable
 // the client may try again; any other error refuses it.
-type Admit func(token, name string) (Pass, error)
+type Admit func(token, name string) (Access, error)
 
-// Pass is what a client may do, and until when.
-type Pass struct {
+// Access is what a client may do, and until when.
+type Access struct {
 	Publish, Subscribe []string // patterns of subjects; nil allows all
 	Revoked            <-chan struct{}
 }
 
-// gate lets clients into a NATS server, and puts them out when their passes are revoked.
-type gate struct {
-	admit   Admit
-	server  *server.Server
-	closed  chan struct{}
-	closing sync.Once
-	running sync.WaitGroup
+// authenticator lets clients into a NATS server, and disconnects them when their access is revoked.
+type authenticator struct {
+	admit  Admit
+	server *server.Server // set before the server starts
 
-	mu     sync.Mutex
-	passes map[uint64]<-chan struct{} // by connection
+	mu      sync.Mutex
+	revoked map[uint64]<-chan struct{} // by the id of each connection that was let in
 }
 
 // Check is called by the server for each new connection.
-func (g *gate) Check(c server.ClientAuthentication) bool {
-	pass, err := g.admit(c.GetOpts().Token, c.GetOpts().Name)
+func (a *authenticator) Check(c server.ClientAuthentication) bool {
+	access, err := a.admit(c.GetOpts().Token, c.GetOpts().Name)
 	if errors.Is(err, job.ErrUnavailable) {
-		_ = g.server.DisconnectClientByID(c.GetID()) // a client that is refused would give up for good
+		// A client that is disconnected tries again, but one that is refused gives up for good.
+		_ = a.server.DisconnectClientByID(c.GetID())
 	}
-	// The server logs the user's name, which is where a careless client puts its token.
+	// Even a refused client gets a fixed user name. The server logs that name, and a careless client puts its token there.
 	c.RegisterUser(&server.User{Username: "bearer", Permissions: &server.Permissions{
-		Publish:   &server.SubjectPermission{Allow: pass.Publish},
-		Subscribe: &server.SubjectPermission{Allow: pass.Subscribe},
+		Publish:   &server.SubjectPermission{Allow: access.Publish},
+		Subscribe: &server.SubjectPermission{Allow: access.Subscribe},
 	}})
 	if err != nil {
 		return false
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.passes[c.GetID()] = pass.Revoked
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.revoked[c.GetID()] = access.Revoked
 	return true
 }
 
-func (g *gate) open(s *server.Server) {
-	g.server, g.closed = s, make(chan struct{})
-	g.running.Go(func() {
-		for tick := time.Tick(patrolEvery); ; {
-			select {
-			case <-tick:
-				g.patrol()
-			case <-g.closed:
-				return
-			}
-		}
-	})
+// Run is the revocation loop. It returns when ctx ends.
+func (a *authenticator) Run(ctx context.Context) {
+	for retry.Sleep(ctx, revocationCheckEvery) == nil {
+		a.disconnectRevoked()
+	}
 }
 
-// patrol also forgets the clients that have left, of which the server gives no notice.
-func (g *gate) patrol() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	maps.DeleteFunc(g.passes, func(id uint64, revoked <-chan struct{}) bool {
+// disconnectRevoked also forgets the clients that have left, of which the server gives no notice.
+func (a *authenticator) disconnectRevoked() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for id, revoked := range a.revoked {
 		select {
 		case <-revoked:
-			_ = g.server.DisconnectClientByID(id) // fails only if it has left
-			return true
+			_ = a.server.DisconnectClientByID(id) // fails only if it has left
+			delete(a.revoked, id)
 		default:
-			return g.server.GetClient(id) == nil
+			if a.server.GetClient(id) == nil {
+				delete(a.revoked, id)
+			}
 		}
-	})
-}
-
-func (g *gate) close() {
-	g.closing.Do(func() { close(g.closed) })
-	g.running.Wait()
+	}
 }

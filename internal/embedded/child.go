@@ -10,11 +10,13 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
 const (
-	pollEvery = 10 * time.Millisecond
-	stopLimit = 30 * time.Second
+	pollEvery   = 10 * time.Millisecond
+	stopTimeout = 30 * time.Second
 )
 
 // child is a real Redis that this process started.
@@ -38,7 +40,7 @@ func startChild(ctx context.Context, dir *directory, program, fsync string) (_ *
 			sock.release()
 		}
 	}()
-	lock, err := displaceOrphan(ctx, home, sock)
+	lock, err := stopOrphan(ctx, home, sock)
 	if err != nil {
 		return nil, err
 	}
@@ -52,14 +54,17 @@ func startChild(ctx context.Context, dir *directory, program, fsync string) (_ *
 		return nil, err
 	}
 
-	stopping, failed, watched := make(chan struct{}), make(chan error, 1), make(chan error, 1)
+	// An end that nobody asked for goes to Failed, and the outcome of a requested stop goes to Close.
+	stopping := make(chan struct{})
+	failed := make(chan error, 1)
+	stopped := make(chan error, 1)
 	go func() {
 		select {
 		case <-c.exited:
-			failed <- c.obituary()
-			watched <- nil
+			failed <- c.exitError()
+			stopped <- nil
 		case <-stopping:
-			watched <- c.stop()
+			stopped <- c.stop()
 		}
 	}()
 	return &Redis{
@@ -72,7 +77,7 @@ func startChild(ctx context.Context, dir *directory, program, fsync string) (_ *
 		stop: sync.OnceValue(func() error {
 			defer sock.release()
 			close(stopping)
-			return <-watched
+			return <-stopped
 		}),
 	}, nil
 }
@@ -84,22 +89,21 @@ func durability(fsync string) string {
 	return "every change is synced to disk before it is acknowledged"
 }
 
-// displaceOrphan returns the locked file that the next Redis is to inherit. A Redis holds that lock
-// for as long as it lives, so one that has outlived a killed node is noticed, and is told to stop.
-func displaceOrphan(ctx context.Context, home string, sock socket) (*os.File, error) {
+// stopOrphan shuts down any Redis that has outlived a killed node, and returns the locked file for the next
+// Redis to inherit. A Redis holds that lock for as long as it lives, which is how an orphan is noticed.
+func stopOrphan(ctx context.Context, home string, sock socket) (*os.File, error) {
 	path := filepath.Join(home, "redis.lock")
-	ctx, cancel := context.WithTimeoutCause(ctx, stopLimit,
+	ctx, cancel := context.WithTimeoutCause(ctx, stopTimeout,
 		fmt.Errorf("a Redis from an earlier run still holds %s, and did not stop when asked", path))
 	defer cancel()
 	for {
-		if lock, err := tryInheritableLock(path); lock != nil || err != nil {
+		lock, err := tryInheritableLock(path)
+		if lock != nil || err != nil {
 			return lock, err
 		}
-		sock.ask("SHUTDOWN")
-		select {
-		case <-ctx.Done():
+		sock.send("SHUTDOWN")
+		if retry.Sleep(ctx, pollEvery) != nil {
 			return nil, context.Cause(ctx)
-		case <-time.After(pollEvery):
 		}
 	}
 }
@@ -120,47 +124,49 @@ func spawn(program, home, fsync string, lock *os.File) (*child, error) {
 	cmd.Dir = home
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.ExtraFiles = []*os.File{lock}
-	if c.Process, err = StartProcess(cmd); err != nil {
+	c.Process, err = StartProcess(cmd)
+	if err != nil {
 		return nil, fmt.Errorf("start %s: %w", c.name, err)
 	}
 	return c, nil
 }
 
-// awaitReady sets no limit of its own, since loading takes as long as the log is large.
+// awaitReady has no timeout of its own, since a large append-only file takes long to load.
 func (c *child) awaitReady(ctx context.Context, sock socket) error {
-	for sock.ask("PING") != "+PONG" {
+	for sock.send("PING") != "+PONG" {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-c.exited:
-			return c.obituary()
+			return c.exitError()
 		case <-time.After(pollEvery):
 		}
 	}
 	return nil
 }
 
-// stop lets Redis sync its log first.
+// stop sends SIGTERM, so that Redis syncs its append-only file, and kills it only if that takes too long.
 func (c *child) stop() error {
 	_ = c.cmd.Process.Signal(syscall.SIGTERM) // fails only if it has already ended
 	select {
 	case <-c.exited:
-	case <-time.After(stopLimit):
+	case <-time.After(stopTimeout):
 		c.Kill()
 	}
 	if !c.cmd.ProcessState.Success() {
-		return c.obituary()
+		return c.exitError()
 	}
 	return nil
 }
 
-// obituary says how the process ended, with the end of its log less the tuning advice.
-func (c *child) obituary() error {
+// exitError says how the process ended, with the last lines of its log. It leaves out Redis's warnings about tuning.
+func (c *child) exitError() error {
 	const tail = 5
 	log, _ := os.ReadFile(c.logPath)
 	var lines []string
 	for line := range strings.Lines(string(log)) {
-		if line = strings.TrimSpace(line); line != "" && !strings.Contains(line, "# WARNING") {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.Contains(line, "# WARNING") {
 			lines = append(lines, "\n  "+line)
 		}
 	}

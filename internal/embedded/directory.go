@@ -11,12 +11,12 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// The data is in one of two subdirectories, named for the server that owns it. miniredis saves
-// in the format of Redis's log, so carrying data over is one rename, which a crash cannot split.
+// The data is in one of two subdirectories, named for the server that owns it. miniredis's data is saved as
+// a Redis append-only file, so handing it to a real Redis is one rename, which a crash cannot leave half done.
 const (
 	miniredisDir = "miniredis"
 	redisDir     = "redis"
-	logName      = "appendonly.aof"
+	aofName      = "appendonly.aof"
 	manifestName = "appendonlydir/appendonly.aof.manifest"
 )
 
@@ -38,11 +38,11 @@ func openDirectory(path string) (*directory, error) {
 		return nil, err
 	}
 	lock := flock.New(filepath.Join(path, "node.lock"))
-	held, err := lock.TryLock()
+	locked, err := lock.TryLock()
 	if err != nil {
 		return nil, err
 	}
-	if !held {
+	if !locked {
 		return nil, errors.New("another ninesharp is using it; stop that one, or choose another directory with --data")
 	}
 	return &directory{path: path, lock: lock}, nil
@@ -54,7 +54,7 @@ func (d *directory) join(names ...string) string {
 	return filepath.Join(append([]string{d.path}, names...)...)
 }
 
-// has tells absent from unreadable, since only the first may lead to a fresh start.
+// has returns an error for a file that cannot be checked, since only one that is absent may lead to a fresh start.
 func (d *directory) has(names ...string) (bool, error) {
 	_, err := os.Lstat(d.join(names...))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -65,16 +65,16 @@ func (d *directory) has(names ...string) (bool, error) {
 
 // prepareForMiniredis returns the path of the snapshot, which is an empty one in a new directory.
 func (d *directory) prepareForMiniredis() (string, error) {
-	taken, err := d.has(redisDir)
+	hasRedisData, err := d.has(redisDir)
 	if err != nil {
 		return "", err
 	}
-	if taken {
+	if hasRedisData {
 		return "", errors.New("it holds the data of a real Redis, but PATH has no redis-server (7.0 or later) " +
 			"or valkey-server; install one, or choose another directory with --data")
 	}
-	path := d.join(miniredisDir, logName)
-	saved, err := d.has(miniredisDir, logName)
+	path := d.join(miniredisDir, aofName)
+	saved, err := d.has(miniredisDir, aofName)
 	if err != nil || saved {
 		return path, err
 	}
@@ -84,14 +84,14 @@ func (d *directory) prepareForMiniredis() (string, error) {
 	return path, errors.Join(writeSnapshot(path, nil), syncDir(d.path))
 }
 
-// prepareForRedis returns the directory to run Redis in, with a log in it. A new directory
-// gets an empty log, so that one without a log is known to have lost it.
+// prepareForRedis returns the directory to run Redis in, taking over miniredis's data if there is any.
+// A new directory gets an empty append-only file, so that one without such a file is known to have lost it.
 func (d *directory) prepareForRedis() (string, error) {
-	taken, err := d.has(redisDir)
+	hasRedisData, err := d.has(redisDir)
 	if err != nil {
 		return "", err
 	}
-	if taken {
+	if hasRedisData {
 		return d.join(redisDir), d.checkRedisData()
 	}
 	snapshot, err := d.prepareForMiniredis()
@@ -108,17 +108,21 @@ func (d *directory) prepareForRedis() (string, error) {
 }
 
 func (d *directory) checkRedisData() error {
-	both, err := d.has(miniredisDir)
+	hasMiniredisData, err := d.has(miniredisDir)
 	if err != nil {
 		return err
 	}
-	if both {
+	if hasMiniredisData {
 		return fmt.Errorf("it holds two sets of data, %s and %s; move away the one that you do not want", redisDir, miniredisDir)
 	}
-	// On its first start Redis writes a manifest and then moves the plain log in beside it.
-	for _, name := range []string{logName, manifestName} {
-		if found, err := d.has(redisDir, name); found || err != nil {
+	// Either file will do: on its first start Redis writes a manifest, and then moves the plain file in beside it.
+	for _, name := range []string{aofName, manifestName} {
+		found, err := d.has(redisDir, name)
+		if err != nil {
 			return err
+		}
+		if found {
+			return nil
 		}
 	}
 	return fmt.Errorf("%s is missing; restore it from a backup", d.join(redisDir, manifestName))

@@ -5,5 +5,5 @@ import (
 	"os"
 )
 
-// tryInheritableLock serves only a child Redis, which FindRedis never offers on Windows.
+// tryInheritableLock is never called on Windows, where FindRedis finds no Redis to run as a child.
 func tryInheritableLock(string) (*os.File, error) { return nil, errors.ErrUnsupported }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
 const saveEvery = 2 * time.Second
@@ -60,8 +62,8 @@ func startMiniredis(ctx context.Context, dir *directory, logger *slog.Logger) (*
 	}, nil
 }
 
-// CloseMiniredis stops a miniredis that may still have clients. Its own Close forgets its server before the commands
-// in flight have ended, and an INFO or a script among them then panics.
+// CloseMiniredis stops a miniredis that may still have clients. Its own Close sets its server to nil
+// before the commands in flight have ended, and an INFO or a script among them then panics.
 func CloseMiniredis(m *miniredis.Miniredis) {
 	m.Server().Close()
 	m.Close()
@@ -77,17 +79,13 @@ type saver struct {
 
 // Run saves until ctx ends, and then once more.
 func (s *saver) Run(ctx context.Context) error {
-	uncut := context.WithoutCancel(ctx)
-	for {
-		select {
-		case <-ctx.Done():
-			return s.save(uncut)
-		case <-time.After(saveEvery):
-			if err := s.save(uncut); err != nil {
-				s.logger.Error("recent jobs are in memory only", "error", err)
-			}
+	uncancelled := context.WithoutCancel(ctx)
+	for retry.Sleep(ctx, saveEvery) == nil {
+		if err := s.save(uncancelled); err != nil {
+			s.logger.Error("recent jobs are in memory only", "error", err)
 		}
 	}
+	return s.save(uncancelled)
 }
 
 func (s *saver) save(ctx context.Context) error {

@@ -11,7 +11,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/embedded"
 )
 
-func TestMiniredisKeepsItsServerForACommandInFlight(t *testing.T) {
+func TestCloseMiniredis_KeepsTheServerForACommandInFlight(t *testing.T) {
 	t.Parallel()
 	m := miniredis.RunT(t)
 	conn, err := net.Dial("tcp", m.Addr())
@@ -20,12 +20,13 @@ func TestMiniredisKeepsItsServerForACommandInFlight(t *testing.T) {
 	}
 	defer conn.Close()
 
-	arrived, kept := make(chan struct{}), false
+	arrived := make(chan struct{})
+	kept := false
 	m.Server().SetPreHook(func(*server.Peer, string, ...string) bool {
 		close(arrived)
 		_, _ = io.Copy(io.Discard, conn) // until the server hangs up
 		kept = m.Server() != nil
-		return !kept // or the command would panic
+		return !kept // skips the command if it would panic
 	})
 	if _, err := io.WriteString(conn, "*1\r\n$4\r\nINFO\r\n"); err != nil {
 		t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -18,8 +19,8 @@ import (
 // ticketMemory bounds the streams. Tickets are small and their number follows the workers' free slots.
 const ticketMemory = 256 << 20
 
-// greetingSeconds is how long a client has for its handshake, and then for its credentials.
-const greetingSeconds = 10
+// handshakeSeconds is how long a client has for its TLS handshake, and then again for its credentials.
+const handshakeSeconds = 10
 
 // NATSConfig says where an in-process NATS server listens.
 type NATSConfig struct {
@@ -36,8 +37,9 @@ type NATSConfig struct {
 type NATS struct {
 	URL string
 
-	server *server.Server
-	gate   *gate // nil if every client is let in
+	server    *server.Server
+	stopLoops context.CancelFunc
+	loops     sync.WaitGroup
 }
 
 // StartNATS returns once the server accepts connections.
@@ -59,13 +61,13 @@ func StartNATS(cfg NATSConfig) (*NATS, error) {
 		StoreDir:           cfg.Dir,
 		TLSConfig:          cfg.TLS,
 		AllowNonTLS:        cfg.TLS != nil,
-		TLSTimeout:         greetingSeconds,
-		AuthTimeout:        greetingSeconds,
+		TLSTimeout:         handshakeSeconds,
+		AuthTimeout:        handshakeSeconds,
 	}
-	n := &NATS{}
+	var auth *authenticator
 	if cfg.Admit != nil {
-		n.gate = &gate{admit: cfg.Admit, passes: map[uint64]<-chan struct{}{}}
-		options.CustomClientAuthentication = n.gate
+		auth = &authenticator{admit: cfg.Admit, revoked: map[uint64]<-chan struct{}{}}
+		options.CustomClientAuthentication = auth
 	}
 	srv, err := server.NewServer(options)
 	if err != nil {
@@ -73,9 +75,12 @@ func StartNATS(cfg NATSConfig) (*NATS, error) {
 	}
 	log := natsLog{logger: orDiscard(cfg.Logger), fatal: make(chan error, 1)}
 	srv.SetLogger(log, false, false)
-	n.server = srv
-	if n.gate != nil {
-		n.gate.open(srv)
+
+	ctx, cancel := context.WithCancel(context.Background())
+	n := &NATS{server: srv, stopLoops: cancel}
+	if auth != nil {
+		auth.server = srv
+		n.loops.Go(func() { auth.Run(ctx) })
 	}
 	srv.Start()
 	if err := n.awaitReady(log.fatal); err != nil {
@@ -93,14 +98,14 @@ func (n *NATS) InProcess() nats.Option { return nats.InProcessServer(n.server) }
 func (n *NATS) Close() {
 	n.server.Shutdown()
 	n.server.WaitForShutdown()
-	if n.gate != nil {
-		n.gate.close()
-	}
+	n.stopLoops()
+	n.loops.Wait()
 }
 
 // awaitReady watches the log too, because that is the only place where the server says why it did not start.
 func (n *NATS) awaitReady(fatal <-chan error) error {
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
+	deadline := time.Now().Add(time.Minute)
+	for time.Now().Before(deadline) {
 		ready := n.server.ReadyForConnections(10 * time.Millisecond)
 		select {
 		case err := <-fatal:
@@ -139,19 +144,19 @@ func (natsLog) Debugf(string, ...any)  {}
 func (natsLog) Tracef(string, ...any)  {}
 
 func (l natsLog) Warnf(format string, args ...any) {
-	l.pass(slog.LevelWarn, fmt.Sprintf(format, args...))
+	l.log(slog.LevelWarn, fmt.Sprintf(format, args...))
 }
 
 func (l natsLog) Errorf(format string, args ...any) {
-	l.pass(slog.LevelError, fmt.Sprintf(format, args...))
+	l.log(slog.LevelError, fmt.Sprintf(format, args...))
 }
 
-// pass keeps a client's faults for debugging: the client is told, and anyone could fill the log with them.
-func (l natsLog) pass(level slog.Level, says string) {
-	if strings.Contains(says, " - cid:") {
+// log lowers a message about one client to the debug level: the client is told, and anyone could fill the log with those.
+func (l natsLog) log(level slog.Level, message string) {
+	if strings.Contains(message, " - cid:") {
 		level = slog.LevelDebug
 	}
-	l.logger.Log(context.Background(), level, "NATS server", "says", says)
+	l.logger.Log(context.Background(), level, "NATS server", "says", message)
 }
 
 func (l natsLog) Fatalf(format string, args ...any) {

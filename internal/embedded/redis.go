@@ -10,7 +10,7 @@ import (
 	"runtime"
 )
 
-// How often a real Redis syncs its log to disk.
+// How often a real Redis syncs its append-only file to disk.
 const (
 	FsyncAlways   = "always"
 	FsyncEverySec = "everysec"
@@ -84,7 +84,8 @@ func FindRedis() string {
 		return "" // the ports of Redis to Windows have no Unix socket
 	}
 	for _, name := range []string{"redis-server", "valkey-server"} {
-		if path, err := exec.LookPath(name); err == nil && !tooOld.MatchString(versionOf(path)) {
+		path, err := exec.LookPath(name)
+		if err == nil && !tooOld.MatchString(versionOf(path)) {
 			return path
 		}
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// A snapshot is the commands that make the data again, in Redis's protocol. On disk they follow
-// a line with their checksum, which Redis reads as a comment.
+// A snapshot is the commands that would recreate miniredis's data, in Redis's protocol. On disk they
+// follow a line with their checksum, which Redis takes for a comment, so the file is a valid append-only file.
 
 //go:embed snapshot.lua
 var snapshotScript string
@@ -86,9 +86,9 @@ func writeSnapshot(path string, snapshot []byte) error {
 	if err != nil {
 		return err
 	}
-	_, headErr := file.WriteString(checksumLine(snapshot))
-	_, bodyErr := file.Write(snapshot)
-	if err := errors.Join(headErr, bodyErr, file.Sync(), file.Close()); err != nil {
+	_, checksumErr := file.WriteString(checksumLine(snapshot))
+	_, snapshotErr := file.Write(snapshot)
+	if err := errors.Join(checksumErr, snapshotErr, file.Sync(), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
 	if err := os.Rename(file.Name(), path); err != nil {

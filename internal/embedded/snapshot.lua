@@ -1,5 +1,5 @@
--- Reads everything in one script, so that no other script's writes are seen in part.
--- Replies with the commands that make the same data again, each as a list of strings.
+-- Reads every key in one script, so that it never sees half of another script's writes.
+-- Replies with the commands that would recreate the data, each as a list of strings.
 
 local BATCH = 1000 -- values to a command; even, so that pairs stay together
 

@@ -16,7 +16,7 @@ const (
 	maxSocketPath = 100 // bytes; macOS allows 103 and Linux 107
 )
 
-// socket is the way to the Unix socket in Redis's directory.
+// socket is a path to the Unix socket in Redis's directory.
 type socket struct {
 	path     string
 	shortcut string // a temporary directory, if one was needed
@@ -52,16 +52,16 @@ func (s socket) release() {
 	}
 }
 
-// ask returns the first line of the reply, or "" if there is none. It does without go-redis,
-// which logs each failure to connect, and here those are expected.
-func (s socket) ask(command string) string {
-	const patience = 5 * time.Second
-	conn, err := net.DialTimeout("unix", s.path, patience)
+// send returns the first line of the reply, or "" if there is none. It does not use go-redis,
+// which would log each failure to connect, and here those are expected.
+func (s socket) send(command string) string {
+	const timeout = 5 * time.Second
+	conn, err := net.DialTimeout("unix", s.path, timeout)
 	if err != nil {
 		return ""
 	}
 	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(patience))
+	_ = conn.SetDeadline(time.Now().Add(timeout))
 	fmt.Fprint(conn, command, "\r\n")
 	reply, _ := bufio.NewReader(conn).ReadString('\n')
 	return strings.TrimSpace(reply)

@@ -76,21 +76,21 @@ func (n *Node) startNATS() error {
 }
 
 // authenticateNATS gives a worker only the subjects that it needs, and an admin all.
-func (n *Node) authenticateNATS(token, name string) (embedded.Pass, error) {
+func (n *Node) authenticateNATS(token, name string) (embedded.Access, error) {
 	principal, err := n.keyring.Check(context.Background(), token)
 	if err != nil {
-		return embedded.Pass{}, err
+		return embedded.Access{}, err
 	}
-	pass := embedded.Pass{Revoked: principal.Revoked()}
+	access := embedded.Access{Revoked: principal.Revoked()}
 	switch principal.Role {
 	case job.RoleAdmin:
 	case job.RoleWorker:
-		pass.Publish = protocol.Namespace(n.cfg.Namespace).WorkerSubjects()
-		pass.Subscribe = []string{protocol.Inbox(token, name) + ".>"}
+		access.Publish = protocol.Namespace(n.cfg.Namespace).WorkerSubjects()
+		access.Subscribe = []string{protocol.Inbox(token, name) + ".>"}
 	default:
-		return embedded.Pass{}, job.ErrForbidden
+		return embedded.Access{}, job.ErrForbidden
 	}
-	return pass, nil
+	return access, nil
 }
 
 // natsDir is temporary for a node that was given its Redis, so that such a node needs no data directory.
