@@ -21,12 +21,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func page() string {
-	return strings.ReplaceAll(string(must(os.ReadFile("../../docs/guides.md"))), "\r", "")
+func readFile(path string) string {
+	return strings.ReplaceAll(string(must(os.ReadFile(path))), "\r", "")
 }
 
-// ranked replaces each date by its place among those in the text.
-func ranked(text string) string {
+func page() string { return readFile("../../docs/guides.md") }
+
+// relativeDates replaces each date by its distance from the text's first, so that runs on different days compare equal.
+func relativeDates(text string) string {
 	dates := regexp.MustCompile(`\d{4}-\d\d-\d\d`)
 	all := dates.FindAllString(text, -1)
 	return dates.ReplaceAllStringFunc(text, func(date string) string {
@@ -35,36 +37,35 @@ func ranked(text string) string {
 	})
 }
 
-func TestEachGuidePrintsWhatThePageSays(t *testing.T) {
+func TestPage_ShowsWhatEachGuidePrints(t *testing.T) {
 	t.Parallel()
 	shown := regexp.MustCompile("(?s)\\$ go run ./examples/guides (\\w+)\n(.*?)```").FindAllStringSubmatch(page(), -1)
 	if len(shown) != 3 {
 		t.Fatalf("the page shows %d runs, want 3", len(shown))
 	}
 	for _, match := range shown {
-		t.Run(match[1], func(t *testing.T) {
+		name, want := match[1], match[2]
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			n := must(node.Start(t.Context(), node.Config{Listen: "127.0.0.1:0", Redis: testbed.AnyRedis(t), NATS: testbed.NATS(t)}))
 			defer n.Close()
 			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 			defer cancel()
 			var out strings.Builder
-			if err := run(ctx, match[1], n.URL, n.NATSURL, &out); err != nil || ranked(out.String()) != ranked(match[2]) {
-				t.Errorf("got %v and:\n%swant:\n%s", err, &out, match[2])
+			err := run(ctx, name, n.URL, n.NATSURL, &out)
+			if err != nil || relativeDates(out.String()) != relativeDates(want) {
+				t.Errorf("got %v and:\n%swant:\n%s", err, &out, want)
 			}
 		})
 	}
 }
 
-func TestThePagesCodeIsTheCodeThatRuns(t *testing.T) {
+func TestPage_ShowsTheCodeThatRuns(t *testing.T) {
 	t.Parallel()
-	var source string
-	for _, name := range []string{"order.go", "payout.go", "refund.go"} {
-		source += strings.ReplaceAll(string(must(os.ReadFile(name))), "\r", "")
-	}
+	source := readFile("order.go") + readFile("payout.go") + readFile("refund.go")
 	blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(page(), -1)
 	if len(blocks) < 3 {
-		t.Fatalf("the page has %d blocks of Go", len(blocks))
+		t.Fatalf("the page has %d blocks of Go, want at least 3", len(blocks))
 	}
 	for _, block := range blocks {
 		for part := range strings.SplitSeq(block[1], "\n\n") {
@@ -75,19 +76,19 @@ func TestThePagesCodeIsTheCodeThatRuns(t *testing.T) {
 	}
 }
 
-func TestAPaidOrderStaysPaidEvenIfItsJobRuns(t *testing.T) {
+func TestOrder_StaysPaidEvenIfItsJobRuns(t *testing.T) {
 	t.Parallel()
 	jobs, record := clienttest.New(t)
 	s := &shop{jobs: jobs, timeToPay: 15 * time.Minute}
 	must(s.place(t.Context(), "17"))
 	if waiting := record.Waiting(); len(waiting) != 1 || time.Duration(*waiting[0].Delay) != 15*time.Minute {
-		t.Fatalf("after the order: got %+v", waiting)
+		t.Fatalf("after the order: got %+v, want one job delayed by 15 minutes", waiting)
 	}
 	if err := s.pay(t.Context(), "17"); err != nil || len(record.Waiting()) != 0 {
-		t.Fatalf("after the payment: got %v and %+v", err, record.Waiting())
+		t.Fatalf("after the payment: got %v and %+v, want no job waiting", err, record.Waiting())
 	}
 	r := workertest.Run(t, s.cancel, "17")
 	if state, _ := s.orders.Load("17"); r.Err != nil || state != "paid" {
-		t.Errorf("got %v, and the order is %s", r.Err, state)
+		t.Errorf("got %v and the order %s, want it paid", r.Err, state)
 	}
 }

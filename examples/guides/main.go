@@ -23,8 +23,8 @@ import (
 // queue keeps the examples apart from the node's other jobs.
 const queue = "guides"
 
-// A guide gives the worker its handler, and returns the story that uses it.
-type guide func(jobs *client.Client, w *worker.Worker, out *log.Logger) (story func(context.Context) error)
+// A guide registers its handler with the worker, and returns a demo that submits jobs for it.
+type guide func(jobs *client.Client, w *worker.Worker, out *log.Logger) (demo func(context.Context) error)
 
 func main() {
 	server := flag.String("server", "http://127.0.0.1:8900", "the node")
@@ -32,14 +32,16 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx, flag.Arg(0), *server, *nats, os.Stdout)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
 func run(ctx context.Context, name, server, nats string, out io.Writer) error {
-	chosen := map[string]guide{"order": orderGuide, "payout": payoutGuide, "refund": refundGuide}[name]
-	if chosen == nil {
+	guides := map[string]guide{"order": orderGuide, "payout": payoutGuide, "refund": refundGuide}
+	setUp, ok := guides[name]
+	if !ok {
 		return fmt.Errorf("expected order, payout or refund, got %q", name)
 	}
 	jobs, err := client.New(server)
@@ -56,7 +58,7 @@ func run(ctx context.Context, name, server, nats string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	story := chosen(jobs, w, log.New(out, "", 0))
+	demo := setUp(jobs, w, log.New(out, "", 0))
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -64,7 +66,7 @@ func run(ctx context.Context, name, server, nats string, out io.Writer) error {
 	group.Go(func() error { return w.Run(ctx) })
 	group.Go(func() error {
 		defer stop()
-		return story(ctx)
+		return demo(ctx)
 	})
 	return group.Wait()
 }
@@ -72,8 +74,11 @@ func run(ctx context.Context, name, server, nats string, out io.Writer) error {
 // await waits for a job to succeed.
 func await(ctx context.Context, jobs *client.Client, id int64) error {
 	j, err := jobs.Wait(ctx, id)
-	if err == nil && j.State != job.Succeeded {
+	if err != nil {
+		return err
+	}
+	if j.State != job.Succeeded {
 		return fmt.Errorf("job %d is %s: %v", id, j.State, j.Errors)
 	}
-	return err
+	return nil
 }

@@ -49,22 +49,22 @@ func orderGuide(jobs *client.Client, w *worker.Worker, out *log.Logger) func(con
 	worker.Handle(w, cancelUnpaid, s.cancel)
 
 	return func(ctx context.Context) error {
-		prompt, late := rand.Text(), rand.Text()
-		if _, err := s.place(ctx, prompt); err != nil {
+		paidAtOnce, paidLate := rand.Text(), rand.Text()
+		if _, err := s.place(ctx, paidAtOnce); err != nil {
 			return err
 		}
-		if err := s.pay(ctx, prompt); err != nil {
+		if err := s.pay(ctx, paidAtOnce); err != nil {
 			return err
 		}
 		out.Println("paying at once: accepted")
-		j, err := s.place(ctx, late)
+		j, err := s.place(ctx, paidLate)
 		if err != nil {
 			return err
 		}
 		if err := await(ctx, jobs, j.ID); err != nil {
 			return err
 		}
-		out.Println("paying after the time is up:", s.pay(ctx, late))
+		out.Println("paying after the time is up:", s.pay(ctx, paidLate))
 		return nil
 	}
 }

@@ -49,10 +49,10 @@ func payoutGuide(jobs *client.Client, w *worker.Worker, out *log.Logger) func(co
 			return err
 		}
 		for j, err := range jobs.Jobs(ctx, job.Filter{}.Schedule(name)) {
-			if err == nil {
-				err = await(ctx, jobs, j.ID)
-			}
 			if err != nil {
+				return err
+			}
+			if err := await(ctx, jobs, j.ID); err != nil {
 				return err
 			}
 		}

@@ -31,14 +31,16 @@ func (r refunds) handle(ctx context.Context, j *worker.Job[string]) error {
 
 func refundGuide(jobs *client.Client, w *worker.Worker, out *log.Logger) func(context.Context) error {
 	var failOnce sync.Once
-	worker.Handle(w, refund, refunds{bank: &bank{out: out}, mail: func(text string) (err error) {
-		if failOnce.Do(func() { err = errors.New("the mail server is away") }); err != nil {
+	mail := func(text string) (err error) {
+		failOnce.Do(func() { err = errors.New("the mail server is away") })
+		if err != nil {
 			out.Println(err)
 			return err
 		}
 		out.Println("mail: sends", text)
 		return nil
-	}}.handle)
+	}
+	worker.Handle(w, refund, refunds{bank: &bank{out: out}, mail: mail}.handle)
 
 	return func(ctx context.Context) error {
 		j, err := jobs.Submit(ctx, refund.New("order 17"))

@@ -10,9 +10,10 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestEachProducerIsServedByItsWorker(t *testing.T) {
-	for ending, tools := range map[string][]string{".sh": {"sh", "curl", "jq"}, ".py": {"python3"}, ".mjs": {"node"}} {
-		t.Run(tools[0], func(t *testing.T) {
+func TestScripts_WorkerServesProducer(t *testing.T) {
+	for extension, tools := range map[string][]string{".sh": {"sh", "curl", "jq"}, ".py": {"python3"}, ".mjs": {"node"}} {
+		interpreter := tools[0]
+		t.Run(interpreter, func(t *testing.T) {
 			t.Parallel()
 			for _, tool := range tools {
 				testbed.Program(t, tool)
@@ -26,7 +27,7 @@ func TestEachProducerIsServedByItsWorker(t *testing.T) {
 			}
 			defer n.Close()
 			command := func(script string, args ...string) *exec.Cmd {
-				cmd := exec.CommandContext(t.Context(), tools[0], append([]string{script + ending}, args...)...)
+				cmd := exec.CommandContext(t.Context(), interpreter, append([]string{script + extension}, args...)...)
 				cmd.Env = append(os.Environ(), "NINESHARP_SERVER="+n.URL, "NINESHARP_TOKEN="+token, "PYTHONDONTWRITEBYTECODE=1", "PYTHONUTF8=1")
 				return cmd
 			}
@@ -35,12 +36,17 @@ func TestEachProducerIsServedByItsWorker(t *testing.T) {
 			if err := worker.Start(); err != nil {
 				t.Fatal(err)
 			}
-			defer func() { _, _ = worker.Process.Kill(), worker.Wait() }()
+			defer func() {
+				_ = worker.Process.Kill()
+				_ = worker.Wait()
+			}()
 			for _, name := range []string{"Ada", `Zoë "Z" O'Neil`, "Ada"} {
 				producer := command("produce", name)
-				producer.Stderr, producer.WaitDelay = t.Output(), time.Second
-				if out, err := producer.Output(); err != nil || string(out) != "succeeded: Hello, "+name+"\n" {
-					t.Errorf("got %q, %v", out, err)
+				producer.Stderr = t.Output()
+				producer.WaitDelay = time.Second
+				out, err := producer.Output()
+				if want := "succeeded: Hello, " + name + "\n"; err != nil || string(out) != want {
+					t.Errorf("got %q, %v; want %q", out, err, want)
 				}
 			}
 		})

@@ -17,7 +17,7 @@ class Refused(Exception):
 
 
 def call(method: str, path: str, body: Any = None) -> Any:
-    """Returns the reply, or None for a 204. Repeats the request while the node is away or busy."""
+    """Returns the reply, or None for a 204. Repeats the request while the node is down or busy."""
     data = None if body is None else json.dumps(body).encode()
     request = urllib.request.Request(SERVER + path, data, {"Authorization": f"Bearer {TOKEN}"}, method=method)
     while True:

@@ -1,4 +1,4 @@
-// Runs jobs one at a time. A job that may outlast its lease must renew it.
+// Runs jobs one at a time. A job that may run longer than its lease must renew it.
 import { call } from "./ninesharp.mjs";
 
 /**

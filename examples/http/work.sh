@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs jobs one at a time. Needs curl and jq. A job that may outlast its lease must renew it.
+# Runs jobs one at a time. Needs curl and jq. A job that may run longer than its lease must renew it.
 set -u
 server=${NINESHARP_SERVER:-http://127.0.0.1:8900}
 call() { curl -sS --fail --retry 5 -H "Authorization: Bearer ${NINESHARP_TOKEN:-}" "$@"; }

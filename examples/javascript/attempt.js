@@ -1,10 +1,11 @@
-// One attempt at a job: what its handler gets, and the outcome that it comes to.
-import { setTimeout as pause } from "node:timers/promises";
+// One attempt at a job: the object that its handler gets, and its outcome.
+import { setTimeout as sleep } from "node:timers/promises";
 import { line, Permanent } from "./messages.js";
 
 const MAX_BYTES = 64 * 1024;
 const MAX_DEPTH = 256;
 
+// Thrown by job.sleep, to end the attempt until the sleep is over.
 class Asleep extends Error {
   constructor(wait) {
     super("asleep");
@@ -14,7 +15,7 @@ class Asleep extends Error {
 
 const decode = (field) => (field ? JSON.parse(field) : undefined);
 
-// A result that a node refuses would take its whole sync with it, so it is checked here.
+// A node refuses a whole sync for one bad result, so the limits are checked here.
 function encode(value) {
   const depths = new Map();
   const text = JSON.stringify(value, function (_, item) {
@@ -26,62 +27,68 @@ function encode(value) {
   return text;
 }
 
-/** Runs the job of a lease line, which what it saved may follow, and returns the line of its outcome. */
-export async function attempt(handlers, [granted, ...saved], send, signal) {
-  const [, lease, , startIn, id, kind, payload, tenant, , , , attempts] = granted;
-  const steps = new Map(saved.filter(([word]) => word === "step").map(([, name, , wakesIn, result]) => [name, { wakesIn, result }]));
-  const used = new Set();
+/** Runs the job of a lease, and returns the line that reports its outcome. */
+export async function attempt(handlers, lease, sendSave, signal) {
+  const { id, number, kind } = lease;
+  const stepNames = new Set();
   let sequence = 0;
   let saving = Promise.resolve();
 
-  // One at a time, in order.
-  async function save(...fields) {
-    const request = line("save", lease, ++sequence, ...fields);
-    const answered = saving.then(() => send(request));
+  // Saves are sent one at a time, in order.
+  async function save({ progress, checkpoint, step, wait, result }) {
+    sequence++;
+    const body = line("save", number, sequence, progress, checkpoint, step, wait, result);
+    const answered = saving.then(() => sendSave(body));
     saving = answered.catch(() => {});
-    if ((await answered).lines[1][0] === "lost") throw new Error("the lease is lost");
+    const [, [status]] = (await answered).lines;
+    if (status === "lost") throw new Error("the lease is lost");
   }
 
-  function recorded(name) {
-    if (used.has(name) || !/^\P{Cc}+$/u.test(name)) throw new Permanent(`the step name ${JSON.stringify(name)} is used twice, or is not a name`);
-    used.add(name);
-    return steps.get(name);
+  // Returns the step if an earlier attempt recorded it.
+  function recordedStep(name) {
+    const valid = /^\P{Cc}+$/u.test(name); // not empty, and without control characters
+    if (!valid || stepNames.has(name)) throw new Permanent(`the step name ${JSON.stringify(name)} is used twice, or is not a name`);
+    stepNames.add(name);
+    return lease.steps.get(name);
   }
 
   const job = {
     id: Number(id),
-    tenant,
-    attempts: Number(attempts),
-    payload: decode(payload),
-    rawPayload: payload, // JSON.parse rounds large numbers
-    checkpoint: decode(saved.find(([word]) => word === "saved")?.[2]),
+    tenant: lease.tenant,
+    attempts: Number(lease.attempts),
+    payload: decode(lease.payload),
+    rawPayload: lease.payload, // JSON.parse rounds large numbers
+    checkpoint: decode(lease.checkpoint),
     signal, // aborts when the lease is over
 
-    save: ({ progress, checkpoint }) => save(progress, encode(checkpoint)),
+    save: ({ progress, checkpoint }) => save({ progress, checkpoint: encode(checkpoint) }),
 
     async step(name, run) {
-      const step = recorded(name);
-      const result = step ? step.result : encode(await run());
-      if (!step) await save("", "", name, "", result);
+      const recorded = recordedStep(name);
+      if (recorded) return decode(recorded.result);
+      const result = encode(await run());
+      await save({ step: name, result });
       return decode(result);
     },
 
     async sleep(name, milliseconds) {
-      const step = recorded(name);
-      const wait = step ? Number(step.wakesIn) : Math.max(0, Math.ceil(milliseconds));
-      if (!step) await save("", "", name, wait);
+      const recorded = recordedStep(name);
+      const wait = recorded ? Number(recorded.wakesIn) : Math.max(0, Math.ceil(milliseconds));
+      if (!recorded) await save({ step: name, wait });
       if (wait > 0) throw new Asleep(wait);
     },
   };
 
   try {
-    await pause(Math.ceil(startIn / 1000));
+    await sleep(Math.ceil(lease.startIn / 1000)); // startIn is in microseconds
     signal.throwIfAborted();
     if (!Object.hasOwn(handlers, kind)) throw new Error(`no handler for kind ${kind}`);
-    return line("succeeded", id, lease, encode(await handlers[kind](job)));
+    const result = await handlers[kind](job);
+    return line("succeeded", id, number, encode(result));
   } catch (error) {
-    if (error instanceof Asleep) return line("snoozed", id, lease, error.wait);
-    return line("failed", id, lease, JSON.stringify(String(error).slice(0, 4096)), error instanceof Permanent ? "permanent" : "");
+    if (error instanceof Asleep) return line("snoozed", id, number, error.wait);
+    const text = JSON.stringify(String(error).slice(0, 4096));
+    return line("failed", id, number, text, error instanceof Permanent ? "permanent" : "");
   } finally {
     await saving;
   }

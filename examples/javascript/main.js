@@ -1,5 +1,5 @@
 // node main.js [NATS_URL [QUEUE [LEASE_MILLISECONDS]]]
-import { setTimeout as pause } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Permanent } from "./messages.js";
 import { work } from "./worker.js";
 
@@ -9,13 +9,13 @@ const handlers = {
     return `Hello, ${payload.name}`;
   },
 
-  wait: ({ payload, signal }) => pause(payload.milliseconds, undefined, { signal }),
+  wait: ({ payload, signal }) => sleep(payload.milliseconds, undefined, { signal }),
 
   // Counts slowly, and goes on where an earlier attempt stopped.
   async count(job) {
     const from = job.checkpoint ?? 0;
     for (let n = from + 1; n <= job.payload.to; n++) {
-      await pause(100, null, { signal: job.signal });
+      await sleep(100, null, { signal: job.signal });
       await job.save({ progress: n / job.payload.to, checkpoint: n });
     }
     return { from };

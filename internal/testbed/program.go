@@ -11,7 +11,7 @@ func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {
-		skipOrFail(t, err.Error())
+		SkipOrFail(t, err.Error())
 	}
 	return path
 }
@@ -19,7 +19,8 @@ func Program(t testing.TB, name string) string {
 // toolsRequired reports whether a missing program fails a test, as it does in CI.
 func toolsRequired() bool { return os.Getenv("NINESHARP_TEST_REDIS") == "required" }
 
-func skipOrFail(t testing.TB, missing string) {
+// SkipOrFail ends a test that lacks something that it needs. It is skipped, or in CI it fails.
+func SkipOrFail(t testing.TB, missing string) {
 	t.Helper()
 	if toolsRequired() {
 		t.Fatalf("NINESHARP_TEST_REDIS=required, but %s", missing)

@@ -50,7 +50,7 @@ func NeedRedis(t testing.TB) string {
 	t.Helper()
 	path := findRedis()
 	if path == "" {
-		skipOrFail(t, "PATH has neither redis-server nor valkey-server")
+		SkipOrFail(t, "PATH has neither redis-server nor valkey-server")
 	}
 	return path
 }
