@@ -3,6 +3,7 @@
 package deploy_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -19,7 +20,7 @@ const (
 	oneZone    = "zones/docker-compose.yml"
 )
 
-// service is what docker-compose config says of one.
+// service is one service in the output of docker-compose config.
 type service struct {
 	Entrypoint, Command []string
 	Environment         map[string]string
@@ -49,16 +50,16 @@ func composeConfig(t *testing.T, file, secrets string, variables ...string) *exe
 
 func readServices(t *testing.T, file, secrets string, variables ...string) map[string]service {
 	t.Helper()
-	read(t, file) // so that the test cache sees a change
-	var complaints strings.Builder
+	readFile(t, file) // so that the test cache sees a change
+	var stderr strings.Builder
 	cmd := composeConfig(t, file, secrets, variables...)
-	cmd.Stderr = &complaints
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
-	if err != nil || complaints.Len() > 0 {
-		t.Fatalf("docker-compose config of %s: %v\n%s", file, err, &complaints)
+	if err != nil || stderr.Len() > 0 {
+		t.Fatalf("docker-compose config of %s: %v\n%s", file, err, &stderr)
 	}
 	var project struct{ Services map[string]service }
-	check(t, json.Unmarshal(out, &project))
+	must(t, json.Unmarshal(out, &project))
 	return project.Services
 }
 
@@ -66,18 +67,18 @@ func zoneVariables(own string, all [3]string) []string {
 	return []string{"IMAGE=ninesharp:test", "ADDRESS=" + own, "ZONE_A=" + all[0], "ZONE_B=" + all[1], "ZONE_C=" + all[2]}
 }
 
-func TestComposeFilesHaveNoDefaultSecrets(t *testing.T) {
+func TestSecrets_HaveNoDefaultInTheComposeFiles(t *testing.T) {
 	t.Parallel()
 	variables := zoneVariables("10.0.0.1", [3]string{"10.0.0.1", "10.0.0.2", "10.0.0.3"})
-	secrets := read(t, newSecrets(t))
+	secrets := readFile(t, newSecrets(t))
 	for _, file := range []string{oneMachine, oneZone} {
 		for line := range strings.Lines(secrets) {
 			name, _, _ := strings.Cut(line, "=")
-			if !strings.Contains(read(t, file), name) {
+			if !strings.Contains(readFile(t, file), name) {
 				continue
 			}
 			lacking := filepath.Join(t.TempDir(), ".env")
-			check(t, os.WriteFile(lacking, []byte(strings.Replace(secrets, line, "", 1)), 0o600))
+			must(t, os.WriteFile(lacking, []byte(strings.Replace(secrets, line, "", 1)), 0o600))
 			out, err := composeConfig(t, file, lacking, variables...).CombinedOutput()
 			if err == nil || !strings.Contains(string(out), "secrets.sh") {
 				t.Errorf("%s without %s: got %v, want a refusal that names secrets.sh\n%.300s", file, name, err, out)
@@ -86,32 +87,34 @@ func TestComposeFilesHaveNoDefaultSecrets(t *testing.T) {
 	}
 }
 
-func TestSecretsArePrivateAndNeverReplaced(t *testing.T) {
+func TestSecrets_ArePrivateAndNeverReplaced(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), ".env")
 	const own = "# NATS_NODE_PASSWORD=old\r\nexport REDIS_PASSWORD=mine"
-	check(t, os.WriteFile(file, []byte(own), 0o644))
+	must(t, os.WriteFile(file, []byte(own), 0o644))
 	run(t, exec.Command("sh", "secrets.sh", file))
-	first := read(t, file)
+	first := readFile(t, file)
 	if !strings.HasPrefix(first, own+"\n") || strings.Count(first, "REDIS_PASSWORD=") != 1 || !strings.Contains(first, "\nNATS_NODE_PASSWORD=") {
 		t.Errorf("want the file's own lines, then the secrets that it lacked, got:\n%s", first)
 	}
-	if run(t, exec.Command("sh", "secrets.sh", file)); read(t, file) != first {
-		t.Error("a second run changed the file")
+	run(t, exec.Command("sh", "secrets.sh", file))
+	if second := readFile(t, file); second != first {
+		t.Errorf("a second run changed the file from:\n%s\nto:\n%s", first, second)
 	}
 	info, err := os.Stat(file)
-	check(t, err)
+	must(t, err)
 	if info.Mode().Perm() != 0o600 {
-		t.Errorf("the file's mode is %v", info.Mode())
+		t.Errorf("the file's mode is %v, want -rw-------", info.Mode())
 	}
 }
 
-func TestOneMachinePublishesOnlyTheProxyAndNATSOnLoopback(t *testing.T) {
+func TestOneMachine_PublishesOnlyTheProxyAndNATSOnLoopback(t *testing.T) {
 	t.Parallel()
-	want := map[string]string{"proxy": "[{127.0.0.1 8900}]", "nats": "[{127.0.0.1 4222}]"}
+	published := map[string]string{"proxy": "[{127.0.0.1 8900}]", "nats": "[{127.0.0.1 4222}]"}
 	for name, s := range readServices(t, oneMachine, newSecrets(t)) {
-		if got := fmt.Sprint(s.Ports); got != want[name] && got+want[name] != "[]" {
-			t.Errorf("%s publishes %s, want %q", name, got, want[name])
+		want := cmp.Or(published[name], "[]")
+		if got := fmt.Sprint(s.Ports); got != want {
+			t.Errorf("%s publishes %s, want %s", name, got, want)
 		}
 	}
 }
@@ -123,14 +126,14 @@ func run(t *testing.T, cmd *exec.Cmd) {
 	}
 }
 
-func read(t *testing.T, file string) string {
+func readFile(t *testing.T, file string) string {
 	t.Helper()
 	data, err := os.ReadFile(file)
-	check(t, err)
+	must(t, err)
 	return string(data)
 }
 
-func check(t *testing.T, err error) {
+func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

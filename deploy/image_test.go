@@ -32,9 +32,11 @@ var programs = sync.OnceValues(func() (string, error) {
 	if build == nil {
 		return "", errors.New("the Dockerfile has no go build")
 	}
-	cmd := exec.Command("sh", "-ec", strings.ReplaceAll(string(build[1]), "/out/", `"$OUT"/`)+
-		"\nCGO_ENABLED=0 go build -ldflags='-s -w' -o \"$OUT\"/nats-server github.com/nats-io/nats-server/v2")
-	cmd.Dir, cmd.Env = "..", append(os.Environ(), "OUT="+filepath.Dir(self))
+	buildNinesharp := strings.ReplaceAll(string(build[1]), "/out/", `"$OUT"/`)
+	const buildNATS = `CGO_ENABLED=0 go build -ldflags='-s -w' -o "$OUT"/nats-server github.com/nats-io/nats-server/v2`
+	cmd := exec.Command("sh", "-ec", buildNinesharp+"\n"+buildNATS)
+	cmd.Dir = ".."
+	cmd.Env = append(os.Environ(), "OUT="+filepath.Dir(self))
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%v: %w\n%s", cmd, err, out)
 	}
@@ -44,31 +46,34 @@ var programs = sync.OnceValues(func() (string, error) {
 // instruction returns what follows the Dockerfile's last use of a keyword.
 func instruction(t *testing.T, keyword string) string {
 	t.Helper()
-	uses := regexp.MustCompile(`(?m)^`+keyword+` (.*)$`).FindAllStringSubmatch(read(t, "../Dockerfile"), -1)
+	uses := regexp.MustCompile(`(?m)^`+keyword+` (.*)$`).FindAllStringSubmatch(readFile(t, "../Dockerfile"), -1)
 	if uses == nil {
 		t.Fatalf("the Dockerfile has no %s", keyword)
 	}
 	return uses[len(uses)-1][1]
 }
 
-// withImage adds what the Dockerfile gives a service. Those of other images all name their entry points.
+// withImage adds the Dockerfile's ENTRYPOINT and ENV to a service that uses ninesharp's image.
+// Those are the services with no entry point of their own.
 func withImage(t *testing.T, s service) service {
 	t.Helper()
-	if s.Entrypoint == nil {
-		check(t, json.Unmarshal([]byte(instruction(t, "ENTRYPOINT")), &s.Entrypoint))
-		if name, value, _ := strings.Cut(instruction(t, "ENV"), "="); s.Environment[name] == "" {
-			s.Environment[name] = value
-		}
+	if s.Entrypoint != nil {
+		return s
+	}
+	must(t, json.Unmarshal([]byte(instruction(t, "ENTRYPOINT")), &s.Entrypoint))
+	name, value, _ := strings.Cut(instruction(t, "ENV"), "=")
+	if s.Environment[name] == "" {
+		s.Environment[name] = value
 	}
 	return s
 }
 
-func TestDockerfileBuildsAStaticProgram(t *testing.T) {
+func TestDockerfile_BuildsAStaticProgram(t *testing.T) {
 	t.Parallel()
 	dir, err := programs()
-	check(t, err)
+	must(t, err)
 	program, err := elf.Open(filepath.Join(dir, "ninesharp"))
-	check(t, err)
+	must(t, err)
 	defer program.Close()
 	if slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
 		t.Error("the program needs a dynamic linker")

@@ -6,8 +6,11 @@ file=${1:?expected the file to write, such as .env}
 umask 077
 touch "$file"
 chmod 600 "$file"
-[ -z "$(tail -c 1 "$file")" ] || echo >>"$file"
+if [ -n "$(tail -c 1 "$file")" ]; then
+	echo >>"$file" # the last line had no newline
+fi
 for name in NINESHARP_ADMIN_TOKEN REDIS_PASSWORD REDIS_NODE_PASSWORD NATS_NODE_PASSWORD NATS_WORKER_PASSWORD NATS_ROUTE_PASSWORD; do
-	grep -Eq "^[^#A-Z]*$name *= *[^[:space:]]" "$file" ||
+	if ! grep -Eq "^[^#A-Z]*$name *= *[^[:space:]]" "$file"; then
 		echo "$name=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')" >>"$file"
+	fi
 done

@@ -1,5 +1,5 @@
-# Alert rules for ninesharp. They take each scrape job for one deployment, and NinesharpNodeDown
-# expects its name to start with "ninesharp". Check a change with: promtool test rules rules_test.yml
+# Alert rules for ninesharp. They treat each scrape job as one deployment, and NinesharpNodeDown expects
+# the job's name to start with "ninesharp". Check a change with: promtool test rules rules_test.yml
 groups:
   - name: ninesharp
     rules:

@@ -1,7 +1,7 @@
 # One zone of three. Run it on three Linux machines, whose .env files differ only in ADDRESS. See docs/deploying.md.
 #
-# It uses the machine's network and IP addresses. Redis, Sentinel and NATS tell their peers where they are, which a
-# container's own address would get wrong, and a sentinel may never fail over from a name that has stopped resolving.
+# It uses the machine's network, because Redis, Sentinel and NATS announce their addresses, and other machines cannot reach
+# a container's own. It uses IP addresses, because a sentinel may never fail over from a name that has stopped resolving.
 name: ninesharp-zone
 
 x-service: &service
@@ -125,7 +125,7 @@ services:
         nats://worker:${NATS_WORKER_PASSWORD}@${ZONE_C}:4222"
     tmpfs: [/tmp] # for checkpoint and progress files
     depends_on: [node]
-    stop_grace_period: 35s # --drain, and 10 s
+    stop_grace_period: 35s # --drain plus 10 s
 
 volumes:
   redis:

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Starts a zone's Redis. Sentinel makes Redis rewrite its configuration to record whom it follows, so that file is
-# on the volume. Each start keeps that one line and makes the rest afresh, so that changed settings take effect.
+# Starts a zone's Redis. Its configuration file is on the volume, because Sentinel makes Redis record its primary there.
+# Each start keeps that replicaof line and writes the rest again, so that changed settings take effect.
 #
 # With the argument "first" it only marks the volume as that of the first primary.
 set -eu
@@ -13,7 +13,7 @@ fail() {
 	exit 1
 }
 
-# Prints the primary's address, as the sentinel of another zone has it, unless that is this server.
+# Prints the primary's address, as another zone's sentinel reports it. Fails if none does, or if it is this server.
 other_primary() {
 	for zone in "$ZONE_A" "$ZONE_B" "$ZONE_C"; do
 		[ "$zone" != "$ADDRESS" ] || continue

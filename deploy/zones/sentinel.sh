@@ -1,6 +1,6 @@
 #!/bin/sh
-# Starts a zone's sentinel, which records the primary, its peers and its votes in its configuration. That file is
-# on the volume. Each start keeps those lines and makes the rest afresh, so that changed settings take effect.
+# Starts a zone's sentinel. Its configuration file is on the volume, because it records the primary, its peers and its
+# votes there. Each start keeps those lines and writes the rest again, so that changed settings take effect.
 set -eu
 umask 077
 cd /data
