@@ -1,11 +1,12 @@
 # shellcheck shell=bash disable=SC2154
 # Sourced by run. Every setting that differs from a peer's own default is here; README.md gives the reasons.
-# The first value given wins, so the environment overrides all of them.
+
+# use NAME=VALUE... exports each setting that has no value yet. So the first value wins, and the environment overrides all.
 use() {
 	local pair name
 	for pair; do
 		name=${pair%%=*}
-		[[ -n ${!name+set} ]] || export "${pair?}"
+		if [[ -z ${!name+set} ]]; then export "${pair?}"; fi
 	done
 }
 

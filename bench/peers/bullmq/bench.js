@@ -13,7 +13,7 @@ const SPIKE_WORK_MS = 200;
 const EXIT_OVERRAN = 75; // asks compare for another try with more time to load
 
 const setting = name => Number(process.env[name] || 0);
-const size = usual => setting('JOBS') || usual;
+const jobCount = byDefault => setting('JOBS') || byDefault;
 const round = x => Math.round(x * 10) / 10;
 const seconds = ms => Math.round(ms * 1000) / 1e6;
 const parallel = (n, f) => Promise.all(Array.from({ length: n }, f));
@@ -30,7 +30,8 @@ const probe = new Redis(connection);
 // Wall-clock milliseconds with a fraction, aligned to a tick of Date.now().
 const now = (() => {
   let offset = -Infinity;
-  for (const end = Date.now() + 20; Date.now() < end; ) offset = Math.max(offset, Date.now() - performance.now());
+  const end = Date.now() + 20;
+  while (Date.now() < end) offset = Math.max(offset, Date.now() - performance.now());
   return () => performance.now() + offset;
 })();
 
@@ -72,8 +73,9 @@ function readCPU() {
     }
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ').map(Number);
     const used = fields.slice(11, 15).reduce((a, b) => a + b) * 10_000; // utime, stime, cutime, cstime
+    const parent = fields[1];
     if (pid === process.pid) cpu.client += used;
-    else if ([pid, fields[1]].includes(setting('STORE_PID'))) cpu.store += used;
+    else if ([pid, parent].includes(setting('STORE_PID'))) cpu.store += used;
   }
   return cpu;
 }
@@ -106,7 +108,10 @@ function startWorkers(n, sleepMs) {
     if (first && --left === 0) allHandled();
   }
   const concurrency = Math.floor(setting('SLOTS') / setting('INSTANCES'));
-  for (let i = 0; i < setting('INSTANCES'); i++) new Worker('bench', handle, { connection, concurrency }).on('error', error => fail(error));
+  for (let i = 0; i < setting('INSTANCES'); i++) {
+    const worker = new Worker('bench', handle, { connection, concurrency });
+    worker.on('error', error => fail(error));
+  }
 
   return {
     // Returns when the store has recorded every completion. Polls only after the last handler.
@@ -126,8 +131,8 @@ function startWorkers(n, sleepMs) {
   };
 }
 
-// Picks T: a whole second that leaves time to load the jobs and start the workers.
-const instant = loadingMs => Math.ceil((Date.now() + loadingMs + setting('HEAD_START_MS')) / 1000) * 1000;
+// Picks when the jobs fall due: a whole second that leaves time to load the jobs and start the workers.
+const dueInstant = loadingMs => Math.ceil((Date.now() + loadingMs + setting('HEAD_START_MS')) / 1000) * 1000;
 
 // Starts the workers HEAD_START_MS before t and waits until the store records n completions.
 async function drain(n, t, sleepMs) {
@@ -148,7 +153,7 @@ async function drain(n, t, sleepMs) {
 
 // Times loadAll(t), which makes n jobs fall due at t, and then runs the jobs.
 async function allAtOnce(n, sleepMs, loadAll = t => load(n, () => t)) {
-  const t = instant(500 + (n * setting('LOAD_US')) / 1000);
+  const t = dueInstant(500 + (n * setting('LOAD_US')) / 1000);
   const start = now();
   await loadAll(t);
   const loading = now() - start;
@@ -157,11 +162,11 @@ async function allAtOnce(n, sleepMs, loadAll = t => load(n, () => t)) {
 
 // Results use the field names of `ninesharp bench --json`.
 const workloads = {
-  spike: () => allAtOnce(size(20_000), SPIKE_WORK_MS),
-  burst: () => allAtOnce(size(100_000), 0),
+  spike: () => allAtOnce(jobCount(20_000), SPIKE_WORK_MS),
+  burst: () => allAtOnce(jobCount(100_000), 0),
 
   cron() {
-    const n = size(20_000);
+    const n = jobCount(20_000);
     let next = 0;
     return allAtOnce(n, SPIKE_WORK_MS, t => parallel(CALLERS, async () => {
       for (let id = next++; id < n; id = next++) {
@@ -171,7 +176,7 @@ const workloads = {
   },
 
   async precision() {
-    const n = size(5000);
+    const n = jobCount(5000);
     const recorder = startWorkers(n, 0);
     const start = Date.now() + 1000;
     for (let id = 0; id < n; id++) {
@@ -190,14 +195,14 @@ const workloads = {
       while (now() - start < 2000) await add(++count, later(count));
     });
     const single = Math.floor((count * 1000) / (now() - start));
-    const n = size(50_000);
+    const n = jobCount(50_000);
     start = now();
     await load(n, later);
     return { single_per_second: single, batch_per_second: Math.floor((n * 1000) / (now() - start)) };
   },
 
   async memory() {
-    const n = size(200_000);
+    const n = jobCount(200_000);
     const before = await storeBytes();
     await load(n, later);
     await sleep(1000);

@@ -29,8 +29,8 @@ type peer interface {
 	add(job)
 	// work starts one worker instance with that many slots.
 	work(slots int, handle func(job))
-	// recur registers entries that fire every minute, first at t. Call it before work.
-	recur(entries []job, t time.Time)
+	// addRecurring registers entries that fire every minute, first at t. Call it before work.
+	addRecurring(entries []job, t time.Time)
 	// completed is the number of jobs the store records as finished.
 	completed() int
 	storeBytes() int64
@@ -70,8 +70,8 @@ func setting(name string) int {
 	return must(strconv.Atoi(os.Getenv(name)))
 }
 
-// size is the number of jobs: JOBS, or else the workload's own.
-func size(usual int) int { return cmp.Or(setting("JOBS"), usual) }
+// jobCount is the number of jobs: JOBS, or else the workload's own.
+func jobCount(byDefault int) int { return cmp.Or(setting("JOBS"), byDefault) }
 
 func millis(name string) time.Duration { return time.Duration(setting(name)) * time.Millisecond }
 

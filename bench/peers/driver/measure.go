@@ -42,7 +42,8 @@ func (r *recorder) start(j job) (first bool) {
 		r.duplicates++
 		return false
 	}
-	r.seen[j.ID], r.late[j.ID] = true, late
+	r.seen[j.ID] = true
+	r.late[j.ID] = late
 	return true
 }
 
@@ -87,9 +88,10 @@ func readCPU() (c cpu) {
 		for _, ticks := range fields[11:15] { // utime, stime, cutime, cstime
 			used += must(strconv.ParseFloat(ticks, 64)) * tickMicros
 		}
+		parent := fields[1]
 		if pid == self {
 			c.client += used
-		} else if pid == store || fields[1] == store {
+		} else if pid == store || parent == store {
 			c.store += used
 		}
 	}

@@ -18,11 +18,11 @@ const (
 	exitOverran = 75
 )
 
-func spike(p peer) result { return allAtOnce(p, size(20_000), spikeWork) }
-func burst(p peer) result { return allAtOnce(p, size(100_000), 0) }
+func spike(p peer) result { return allAtOnce(p, jobCount(20_000), spikeWork) }
+func burst(p peer) result { return allAtOnce(p, jobCount(100_000), 0) }
 
 func allAtOnce(p peer, n int, sleep time.Duration) result {
-	t := instant(time.Duration(n*setting("LOAD_US")) * time.Microsecond)
+	t := dueInstant(time.Duration(n*setting("LOAD_US")) * time.Microsecond)
 	start := time.Now()
 	load(p, n, func(int) time.Time { return t })
 	loading := time.Since(start)
@@ -32,17 +32,17 @@ func allAtOnce(p peer, n int, sleep time.Duration) result {
 }
 
 func cron(p peer) result {
-	entries := make([]job, size(20_000))
-	t := instant(time.Second)
+	entries := make([]job, jobCount(20_000))
+	t := dueInstant(time.Second)
 	for i := range entries {
 		entries[i] = newJob(i, t)
 	}
-	p.recur(entries, t)
+	p.addRecurring(entries, t)
 	return drain(p, len(entries), t, spikeWork)
 }
 
-// instant picks T: a whole second that leaves time to load the jobs and start the workers.
-func instant(loading time.Duration) time.Time {
+// dueInstant picks when the jobs fall due: a whole second that leaves time to load them and start the workers.
+func dueInstant(loading time.Duration) time.Time {
 	return time.Now().Add(loading + millis("HEAD_START_MS") + time.Second).Truncate(time.Second)
 }
 
@@ -69,7 +69,7 @@ func drain(p peer, n int, t time.Time, sleep time.Duration) result {
 
 func precision(p peer) result {
 	const gap = 2 * time.Millisecond
-	n := size(5000)
+	n := jobCount(5000)
 	rec := startWorkers(p, n, 0)
 	start := time.Now().Add(time.Second)
 	for i := range n {
@@ -92,7 +92,7 @@ func enqueue(p peer) result {
 	})
 	r := result{"single_per_second": int(float64(count.Load()) / time.Since(start).Seconds())}
 	if _, ok := p.(bulkAdder); ok {
-		n := size(50_000)
+		n := jobCount(50_000)
 		start = time.Now()
 		load(p, n, later)
 		r["batch_per_second"] = int(float64(n) / time.Since(start).Seconds())
@@ -101,7 +101,7 @@ func enqueue(p peer) result {
 }
 
 func memory(p peer) result {
-	n := size(200_000)
+	n := jobCount(200_000)
 	before := p.storeBytes()
 	load(p, n, later)
 	time.Sleep(time.Second)
@@ -119,7 +119,11 @@ func load(p peer, n int, due func(id int) time.Time) {
 	bulk, ok := p.(bulkAdder)
 	if !ok {
 		parallel(callers, func() {
-			for id := int(next.Add(1)) - 1; id < n; id = int(next.Add(1)) - 1 {
+			for {
+				id := int(next.Add(1)) - 1
+				if id >= n {
+					return
+				}
 				p.add(newJob(id, due(id)))
 			}
 		})

@@ -1,7 +1,7 @@
 package main
 
-// usualSlots is what every system has, unless its cell says otherwise.
-const usualSlots = 200
+// defaultSlots is what every system has, unless its cell says otherwise.
+const defaultSlots = 200
 
 // system is a column.
 type system struct {

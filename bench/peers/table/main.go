@@ -63,7 +63,7 @@ func printFile(path string) error {
 	if _, err := fmt.Print(markdown(runs)); err != nil {
 		return err
 	}
-	if failed := len(where(runs, run.failed)); failed > 0 {
+	if failed := len(filter(runs, run.failed)); failed > 0 {
 		return fmt.Errorf("%d of %d runs failed", failed, len(runs))
 	}
 	return nil

@@ -10,11 +10,11 @@ import (
 	"golang.org/x/text/message"
 )
 
-const blank = "–"
+const noValue = "–"
 
-// markdown lays the runs out as a table of medians, with notes below it. Runs of different sizes get rows of their own.
+// markdown lays the runs out as a table of medians, with notes below it. Runs of different sizes get separate rows.
 func markdown(runs []run) string {
-	columns := slices.DeleteFunc(systems(), func(s system) bool { return len(s.pick(runs)) == 0 })
+	columns := slices.DeleteFunc(systems(), func(s system) bool { return len(s.runsIn(runs)) == 0 })
 	var out, notes strings.Builder
 	out.WriteString("| Workload | Median | Runs |")
 	for _, s := range columns {
@@ -23,9 +23,9 @@ func markdown(runs []run) string {
 	fmt.Fprintf(&out, " ninesharp ÷ best peer |\n|---|---|--:|%s\n", strings.Repeat("--:|", len(columns)+1))
 
 	for _, w := range workloads() {
-		all := where(runs, func(r run) bool { return r.Workload == w.name })
+		all := filter(runs, func(r run) bool { return r.Workload == w.name })
 		for _, size := range sizes(all) {
-			group := where(all, func(r run) bool { return r.Jobs == size })
+			group := filter(all, func(r run) bool { return r.Jobs == size })
 			name := w.name
 			if size != 0 {
 				name += ", " + format(float64(size), 0) + " jobs"
@@ -33,16 +33,12 @@ func markdown(runs []run) string {
 			for _, f := range w.figures {
 				fmt.Fprintf(&out, "| %s | %s | %s |", name, f.title, runCount(columns, group))
 				for _, s := range columns {
-					fmt.Fprintf(&out, " %s |", f.cell(s.pick(group)))
+					fmt.Fprintf(&out, " %s |", f.cell(s.runsIn(group)))
 				}
 				fmt.Fprintf(&out, " %s |\n", f.ratio(columns, group))
 			}
 			for _, r := range group {
-				if r.failed() {
-					fmt.Fprintf(&notes, "- %s failed on %s: %s\n", r.System, name, r.reason())
-				} else if n, _ := r.number("duplicates"); n > 0 {
-					fmt.Fprintf(&notes, "- %s repeated %s jobs in a run of %s.\n", r.System, format(n, 0), name)
-				}
+				notes.WriteString(note(r, name))
 			}
 		}
 	}
@@ -52,16 +48,27 @@ func markdown(runs []run) string {
 	return out.String()
 }
 
+// note returns a list item for a run that failed or repeated jobs, and "" for any other.
+func note(r run, workload string) string {
+	if r.failed() {
+		return fmt.Sprintf("- %s failed on %s: %s\n", r.System, workload, r.reason())
+	}
+	if duplicates, _ := r.number("duplicates"); duplicates > 0 {
+		return fmt.Sprintf("- %s repeated %s jobs in a run of %s.\n", r.System, format(duplicates, 0), workload)
+	}
+	return ""
+}
+
 func (f figure) cell(runs []run) string {
-	failed := len(where(runs, run.failed))
+	failed := len(filter(runs, run.failed))
 	if failed > 0 && failed == len(runs) {
 		return "failed"
 	}
-	text := blank
+	text := noValue
 	if value, ok := median(runs, f.path); ok {
 		text = format(value, f.decimals)
 	}
-	if slots, _ := median(runs, "workers"); slots > usualSlots {
+	if slots, _ := median(runs, "workers"); slots > defaultSlots {
 		text += " (" + format(slots, 0) + " slots)"
 	}
 	if failed > 0 {
@@ -75,14 +82,21 @@ func (f figure) ratio(columns []system, runs []run) string {
 	var best float64
 	var name string
 	for _, s := range columns {
-		value, _ := median(s.pick(runs), f.path)
-		if s.peer && value > 0 && (name == "" || (value > best) == (f.best == highest)) {
+		value, _ := median(s.runsIn(runs), f.path)
+		if !s.peer || value <= 0 {
+			continue
+		}
+		better := value <= best
+		if f.best == highest {
+			better = value > best
+		}
+		if name == "" || better {
 			best, name = value, s.title
 		}
 	}
-	ours, ok := median(system{id: "ninesharp"}.pick(runs), f.path)
+	ours, ok := median(system{id: "ninesharp"}.runsIn(runs), f.path)
 	if !ok || name == "" || f.best == unranked {
-		return blank
+		return noValue
 	}
 	decimals := 2
 	if ours < best {
@@ -110,8 +124,9 @@ func median(runs []run, path string) (float64, bool) {
 func runCount(columns []system, runs []run) string {
 	least, most := len(runs), 0
 	for _, s := range columns {
-		if n := len(s.pick(runs)); n > 0 {
-			least, most = min(least, n), max(most, n)
+		if n := len(s.runsIn(runs)); n > 0 {
+			least = min(least, n)
+			most = max(most, n)
 		}
 	}
 	if least == most {
@@ -129,11 +144,11 @@ func sizes(runs []run) []int {
 	return slices.Compact(all)
 }
 
-func (s system) pick(runs []run) []run {
-	return where(runs, func(r run) bool { return r.System == s.id })
+func (s system) runsIn(runs []run) []run {
+	return filter(runs, func(r run) bool { return r.System == s.id })
 }
 
-func where(runs []run, keep func(run) bool) []run {
+func filter(runs []run, keep func(run) bool) []run {
 	return slices.DeleteFunc(slices.Clone(runs), func(r run) bool { return !keep(r) })
 }
 

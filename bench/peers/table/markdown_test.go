@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestTableShowsMediansRatiosAndFailures(t *testing.T) {
+func TestTable_ShowsMediansRatiosAndFailures(t *testing.T) {
 	t.Parallel()
 	runs, err := parseRuns([]byte("\ufeff" + `
 {"system":"river","workload":"burst","result":{"workers":2000,"jobs_per_second":4000,"cpu_us_per_job":{"total":400}}}
@@ -42,7 +42,7 @@ func TestTableShowsMediansRatiosAndFailures(t *testing.T) {
 	}
 }
 
-func TestRunFailsOnABadStatusOrNoResult(t *testing.T) {
+func TestRun_FailsOnABadStatusOrNoResult(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
 		status       int
@@ -53,13 +53,14 @@ func TestRunFailsOnABadStatusOrNoResult(t *testing.T) {
 		{0, "", "unreadable result: unexpected end of JSON input"},
 	} {
 		var r run
-		if r.setOutcome(c.status, []byte(c.stdout), []byte("3 lost\n")); r.Error != c.want {
+		r.setOutcome(c.status, []byte(c.stdout), []byte("3 lost\n"))
+		if r.Error != c.want {
 			t.Errorf("status %d and %q gave the error %q, want %q", c.status, c.stdout, r.Error, c.want)
 		}
 	}
 }
 
-func TestBadResultsFileIsRefusedWithTheCause(t *testing.T) {
+func TestResults_ThatAreBadAreRefusedWithTheCause(t *testing.T) {
 	t.Parallel()
 	for data, want := range map[string]string{
 		"\n":                                  "no results",

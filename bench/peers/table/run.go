@@ -26,8 +26,8 @@ func (r *run) setOutcome(status int, stdout, stderr []byte) {
 	err := json.Unmarshal(stdout, &r.Result)
 	switch {
 	case status != 0:
-		const kept = 300
-		r.Error = fmt.Sprintf("exit status %d: %s", status, bytes.TrimSpace(stderr[max(0, len(stderr)-kept):]))
+		tail := stderr[max(0, len(stderr)-300):]
+		r.Error = fmt.Sprintf("exit status %d: %s", status, bytes.TrimSpace(tail))
 	case err != nil:
 		r.Error = "unreadable result: " + err.Error()
 	}
