@@ -50,11 +50,12 @@ func (*completionCommand) Help() string {
 }
 
 func (c *completionCommand) Run(out *output.Console) error {
-	_, err := fmt.Fprint(out.Stdout, map[string]string{"bash": bashScript, "zsh": zshScript, "fish": fishScript}[c.Shell])
+	scripts := map[string]string{"bash": bashScript, "zsh": zshScript, "fish": fishScript}
+	_, err := fmt.Fprint(out.Stdout, scripts[c.Shell])
 	return err
 }
 
-// completeCommand prints what the last of some words could become: a candidate to a line, and after a tab what it is.
+// completeCommand is what the scripts call. It prints the candidates for the last word, each on a line, with a tab before its description.
 type completeCommand struct {
 	Words []string `arg:""`
 }
@@ -69,28 +70,19 @@ func (c *completeCommand) Run(command *kong.Context, out *output.Console) error 
 	return nil
 }
 
-func candidates(command *kong.Node, before []string, word string) (found []string) {
-	var open *kong.Flag // waiting for its value
-	for _, done := range before {
-		child := slices.IndexFunc(command.Children, func(n *kong.Node) bool { return n.Name == done })
-		switch flag := flags.Find(command, done); {
-		case done == "--":
-			return nil
-		case done == "=": // bash makes it a word of its own
-		case open != nil:
-			open = nil
-		case flag != nil && !flag.IsBool():
-			open = flag
-		case child >= 0:
-			command = command.Children[child]
-		}
+// candidates returns what may follow the words before the one being typed.
+func candidates(root *kong.Node, before []string, word string) []string {
+	if slices.Contains(before, "--") {
+		return nil
 	}
-	name, _, joined := strings.Cut(word, "=")
+	command, needsValue := follow(root, before)
+	name, _, hasValue := strings.Cut(word, "=")
+	var found []string
 	switch {
-	case open != nil:
-		return choicesOf(open, "")
-	case joined:
-		return choicesOf(flags.Find(command, name), name+"=")
+	case needsValue != nil:
+		return flagChoices(needsValue, "")
+	case hasValue:
+		return flagChoices(flags.Find(command, name), name+"=")
 	case strings.HasPrefix(word, "-"):
 		for _, flag := range slices.Concat(command.AllFlags(true)...) {
 			found = append(found, "--"+flag.Name+"\t"+flag.Help)
@@ -106,8 +98,27 @@ func candidates(command *kong.Node, before []string, word string) (found []strin
 	return found
 }
 
-// choicesOf reads a placeholder such as high|normal|low, or the tag "choices" where that would be too long.
-func choicesOf(flag *kong.Flag, prefix string) (choices []string) {
+// follow returns the command that some words name, and their last flag if it still needs its value.
+func follow(root *kong.Node, words []string) (command *kong.Node, needsValue *kong.Flag) {
+	command = root
+	for _, word := range words {
+		flag := flags.Find(command, word)
+		child := slices.IndexFunc(command.Children, func(n *kong.Node) bool { return n.Name == word })
+		switch {
+		case word == "=": // bash splits --flag=value into three words
+		case needsValue != nil:
+			needsValue = nil
+		case flag != nil && !flag.IsBool():
+			needsValue = flag
+		case child >= 0:
+			command = command.Children[child]
+		}
+	}
+	return command, needsValue
+}
+
+// flagChoices reads a placeholder such as high|normal|low, or the tag "choices" where that would be too long.
+func flagChoices(flag *kong.Flag, prefix string) (choices []string) {
 	if flag == nil {
 		return nil
 	}

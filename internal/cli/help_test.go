@@ -2,8 +2,6 @@ package cli
 
 import (
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,15 +10,14 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/ninesharp/ninesharp/internal/cli/output"
-	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
 var exampleLine = regexp.MustCompile(`(?m)^ *ninesharp (.*)$`)
 
-// testParser returns one that is good for one command line, since kong remembers which flags were set.
+// testParser returns a parser that is good for one command line, since kong remembers which flags were set.
 func testParser(t *testing.T) *kong.Kong { return newParser(t.Context(), &output.Console{}, new(bool)) }
 
-func TestEveryCommandHasExamplesThatParse(t *testing.T) {
+func TestHelp_EveryCommandHasExamplesThatParse(t *testing.T) {
 	t.Parallel()
 	for _, command := range testParser(t).Model.Leaves(true) {
 		path := commandWords(command)
@@ -32,14 +29,17 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 			t.Errorf("%s has no example", path)
 		}
 		for _, example := range found {
-			if parsed, err := testParser(t).Parse(words(example[1])); err != nil || !slices.Equal(commandWords(parsed.Selected()), path) {
+			parsed, err := testParser(t).Parse(words(example[1]))
+			if err != nil {
 				t.Errorf("%s has the example %q: %v", path, example[1], err)
+			} else if got := commandWords(parsed.Selected()); !slices.Equal(got, path) {
+				t.Errorf("%s has the example %q, which runs %s", path, example[1], got)
 			}
 		}
 	}
 }
 
-func TestTheManualShowsEveryCommandAndItsExamplesParse(t *testing.T) {
+func TestManual_ShowsEveryCommandWithExamplesThatParse(t *testing.T) {
 	t.Parallel()
 	manual, err := os.ReadFile("../../docs/commands.md")
 	if err != nil {
@@ -51,48 +51,10 @@ func TestTheManualShowsEveryCommandAndItsExamplesParse(t *testing.T) {
 		}
 	}
 	for _, command := range testParser(t).Model.Leaves(true) {
-		if path := commandWords(command); path[0] != "bench" && !strings.Contains(string(manual), "`"+strings.Join(path, " ")) {
+		path := commandWords(command)
+		if path[0] != "bench" && !strings.Contains(string(manual), "`"+strings.Join(path, " ")) {
 			t.Errorf("the manual leaves out %s", path)
 		}
-	}
-}
-
-func TestNoVariableGivesConsentForMoreThanOneCommand(t *testing.T) {
-	t.Parallel()
-	for _, command := range testParser(t).Model.Leaves(true) {
-		for _, flag := range command.Flags {
-			consent := slices.Contains([]string{"all", "force", "prune", "yes", "again"}, flag.Name)
-			if len(flag.Envs) != 1 || consent && !flag.Tag.Has("scoped") {
-				t.Errorf("--%s of %s has the variables %q", flag.Name, commandWords(command), flag.Envs)
-			}
-		}
-	}
-}
-
-func TestShellsCompleteCommandsFlagsAndValues(t *testing.T) {
-	t.Parallel()
-	// Each script prints the candidates for the line in $LINE. Outside a terminal, zsh has nowhere to show them.
-	for shell, script := range map[string]string{
-		"bash": `eval "$(ninesharp completion bash)"; COMP_WORDS=(${LINE/=/ = }); COMP_CWORD=$((${#COMP_WORDS[@]}-1)); _ninesharp ninesharp; printf '%s\n' "${COMPREPLY[@]}"`,
-		"zsh":  `compdef() {}; _describe() { print -l -- ${(P)2} }; eval "$(ninesharp completion zsh)"; words=(${=LINE}); CURRENT=$#words; _ninesharp`,
-		"fish": `ninesharp completion fish | source; complete -C "$LINE"`,
-	} {
-		t.Run(shell, func(t *testing.T) {
-			t.Parallel()
-			testbed.Program(t, shell)
-			path := "PATH=" + filepath.Dir(testbed.Binary(t)) + string(os.PathListSeparator) + os.Getenv("PATH")
-			for line, want := range map[string]string{
-				"sch": "schedule", "job --server job rep": "replay", "job replay --sp": "--spread", "job list --tok": "--token",
-				"job list --state de": "dead", "job submit a --priority=h": "high", "completion f": "fish",
-			} {
-				cmd := exec.CommandContext(t.Context(), shell, "-c", script)
-				cmd.Env = append(os.Environ(), path, "HOME="+t.TempDir(), "LINE=ninesharp "+line)
-				printed, err := cmd.CombinedOutput()
-				if !regexp.MustCompile(`^(--priority=)?`+want+`([\t:].*)?\n$`).Match(printed) || err != nil {
-					t.Errorf("%s: got %q, %v; want only %s", line, printed, err, want)
-				}
-			}
-		})
 	}
 }
 

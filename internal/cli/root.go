@@ -1,16 +1,12 @@
-// Package cli is the root of the ninesharp command line. It parses the arguments and runs one of the commands in the packages below it.
+// Package cli is the root of the ninesharp command line.
+// It parses the arguments and runs one of the commands in the packages below it.
 package cli
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"strings"
-	"syscall"
-	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -60,72 +56,21 @@ func Main() int {
 	out := &output.Console{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	dropEmptyVariables()
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400) // the live heap is a few megabytes, so at the default it is collected all the time
+		debug.SetGCPercent(400) // the live heap is a few megabytes, so the default collects far too often
 	}
-	return Run(untilInterrupted(out), os.Args[1:], out)
-}
-
-// dropEmptyVariables makes an empty variable mean the default, as it does in a Compose file or a script.
-func dropEmptyVariables() {
-	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, flags.EnvPrefix+"_") {
-			os.Unsetenv(name)
-		}
-	}
-}
-
-// untilInterrupted returns a context that the first signal ends. The second ends the process.
-func untilInterrupted(out *output.Console) context.Context {
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	ctx, cancel := context.WithCancel(context.Background())
-	go func() {
-		first := <-signals
-		cancel()
-		began := time.Now()
-		if first == os.Interrupt {
-			fmt.Fprintln(out.Stderr, "\nStopping. Press Ctrl-C again to exit at once.")
-		}
-		awaitRepeat(signals, began)
-		os.Exit(output.ExitFailure)
-	}()
-	return ctx
-}
-
-func newParser(ctx context.Context, out *output.Console, helped *bool) *kong.Kong {
-	return kong.Must(&root{},
-		kong.Name("ninesharp"),
-		kong.Description(overview),
-		kong.DefaultEnvars(flags.EnvPrefix),
-		kong.PostBuild(scopeVariables),
-		kong.Writers(out.Stdout, out.Stderr),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
-		kong.Exit(func(int) { *helped = true }),
-		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Bind(out),
-	)
-}
-
-// awaitRepeat passes over a SIGTERM that comes with the first: timeout and some supervisors send
-// one to the process and another to its group.
-func awaitRepeat(signals <-chan os.Signal, first time.Time) {
-	for next := range signals {
-		if next == os.Interrupt || time.Since(first) > 250*time.Millisecond {
-			return
-		}
-	}
+	return Run(signalContext(out), os.Args[1:], out)
 }
 
 // Run runs one command line, and returns its exit status.
 func Run(ctx context.Context, args []string, out *output.Console) int {
-	helped := false
-	command, err := newParser(ctx, out, &helped).Parse(spellOut(commandFirst(args)))
+	showedHelp := false
+	command, err := newParser(ctx, out, &showedHelp).Parse(normalizeHelp(moveCommandFirst(args)))
 	switch {
-	case helped && len(args) == 0:
+	case showedHelp && len(args) == 0:
 		return output.ExitUsage
-	case helped:
+	case showedHelp:
 		return output.ExitOK
-	case isBareGroup(err):
+	case lacksSubcommand(err):
 		Run(ctx, append(args, "--help"), out)
 		return output.ExitUsage
 	case err != nil:
@@ -134,21 +79,27 @@ func Run(ctx context.Context, args []string, out *output.Console) int {
 	return output.Report(out, admin.RunCommand(ctx, command, out))
 }
 
-// isBareGroup reports whether parsing failed only for want of a subcommand.
-func isBareGroup(err error) bool {
-	failed, ok := errors.AsType[*kong.ParseError](err)
-	return ok && failed.Context != nil && failed.Context.Error == nil && failed.Context.Selected() != nil && !failed.Context.Selected().Leaf()
+// newParser sets *showedHelp where kong would exit the process.
+func newParser(ctx context.Context, out *output.Console, showedHelp *bool) *kong.Kong {
+	return kong.Must(&root{},
+		kong.Name("ninesharp"),
+		kong.Description(overview),
+		kong.DefaultEnvars(flags.EnvPrefix),
+		kong.PostBuild(scopeVariables),
+		kong.Writers(out.Stdout, out.Stderr),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.Exit(func(int) { *showedHelp = true }),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(out),
+	)
 }
 
-// spellOut accepts the other usual ways of asking for help or the version.
-func spellOut(args []string) []string {
-	switch {
-	case len(args) == 0:
-		return []string{"--help"}
-	case args[0] == "help":
-		return append([]string{"--help"}, args[1:]...)
-	case args[0] == "--version":
-		return append([]string{"version"}, args[1:]...)
+// lacksSubcommand reports whether the command line named a group, such as "job", and was otherwise right.
+func lacksSubcommand(err error) bool {
+	failed, ok := errors.AsType[*kong.ParseError](err)
+	if !ok || failed.Context == nil || failed.Context.Error != nil {
+		return false
 	}
-	return args
+	selected := failed.Context.Selected()
+	return selected != nil && !selected.Leaf()
 }

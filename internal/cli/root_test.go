@@ -7,7 +7,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
 
-func TestExitStatusTellsMisuseFromFailure(t *testing.T) {
+func TestExitStatus_TellsUsageErrorsFromFailures(t *testing.T) {
 	t.Parallel()
 	const serve = "serve --listen 127.0.0.1:0 --nats-listen 127.0.0.1:0 "
 	for _, c := range []struct {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -10,20 +11,23 @@ import (
 )
 
 // scopeVariables names the variable of a flag tagged "scoped" after its command, as in NINESHARP_JOB_PURGE_ALL.
-// Such a flag gives consent or changes what is stored, so a variable meant for another command must not set it.
+// Such a flag confirms something that cannot be undone, or changes what is stored,
+// so a variable meant for another command must not set it.
 func scopeVariables(parser *kong.Kong) error {
 	for _, command := range parser.Model.Leaves(false) {
 		for _, flag := range command.Flags {
-			if flag.Tag.Has("scoped") {
-				words := strings.Join(slices.Concat([]string{flags.EnvPrefix}, commandWords(command), []string{flag.Name}), "_")
-				flag.Envs = []string{strings.ToUpper(strings.ReplaceAll(words, "-", "_"))}
-				flag.Tag.Envs = flag.Envs
+			if !flag.Tag.Has("scoped") {
+				continue
 			}
+			name := flags.EnvPrefix + "_" + strings.Join(commandWords(command), "_") + "_" + flag.Name
+			flag.Envs = []string{strings.ToUpper(strings.ReplaceAll(name, "-", "_"))}
+			flag.Tag.Envs = flag.Envs
 		}
 	}
 	return nil
 }
 
+// commandWords returns a command's path, such as "job", "purge".
 func commandWords(command *kong.Node) []string {
 	if command.Parent == nil {
 		return nil
@@ -42,17 +46,12 @@ func (*root) BeforeReset(command *kong.Context) error {
 	})
 }
 
-// commandFirst lets the flags that find the node stand before the command, where an alias puts them.
-func commandFirst(args []string) []string {
-	at := 0
-	for at < len(args) {
-		name, _, joined := strings.Cut(args[at], "=")
-		if name != "--server" && name != "--token" && name != "--ca" && name != "--json" {
-			return slices.Concat(args[at:at+1], args[:at], args[at+1:])
-		}
-		if at++; !joined && name != "--json" {
-			at++
+// dropEmptyVariables makes an empty variable mean the default, as it does in a Compose file or a script.
+func dropEmptyVariables() {
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		if value == "" && strings.HasPrefix(name, flags.EnvPrefix+"_") {
+			os.Unsetenv(name)
 		}
 	}
-	return args
 }

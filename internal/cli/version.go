@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -11,7 +10,7 @@ import (
 
 type versionCommand struct{}
 
-func (versionCommand) Run(_ context.Context, out *output.Console) error {
+func (versionCommand) Run(out *output.Console) error {
 	version := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		version = info.Main.Version

@@ -17,113 +17,115 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-// desk is a node, and an operator who types commands at it.
-type desk struct {
+// fixture is a node to run commands against.
+type fixture struct {
 	t      *testing.T
 	server string
 	client *client.Client
 	stdin  string
 }
 
-func newDesk(t *testing.T, configure ...func(*node.Config)) *desk {
+func newFixture(t *testing.T, configure ...func(*node.Config)) *fixture {
 	t.Helper()
 	cfg := node.Config{Listen: "127.0.0.1:0", Redis: testbed.AnyRedis(t), NATS: testbed.NATS(t)}
 	for _, change := range configure {
 		change(&cfg)
 	}
-	d := &desk{t: t}
+	f := &fixture{t: t}
 	n, err := node.Start(t.Context(), cfg)
-	d.must(err)
-	t.Cleanup(func() { d.must(n.Close()) })
-	d.server = n.URL
-	d.client, err = client.New(n.URL)
-	d.must(err)
-	t.Cleanup(d.client.Close)
-	return d
+	f.must(err)
+	t.Cleanup(func() { f.must(n.Close()) })
+	f.server = n.URL
+	f.client, err = client.New(n.URL)
+	f.must(err)
+	t.Cleanup(f.client.Close)
+	return f
 }
 
-func (d *desk) must(err error) {
-	d.t.Helper()
+func (f *fixture) must(err error) {
+	f.t.Helper()
 	if err != nil {
-		d.t.Fatal(err)
+		f.t.Fatal(err)
 	}
 }
 
-// want runs a command, checks its status and that its streams hold the texts, and returns standard printed.
+// wantExit runs a command, checks its status and that its streams hold the texts, and returns standard printed.
 // Runs of spaces count as one.
-func (d *desk) want(status int, line string, texts ...string) string {
-	d.t.Helper()
+func (f *fixture) wantExit(status int, line string, texts ...string) string {
+	f.t.Helper()
 	var stdout, stderr strings.Builder
-	got := cli.Run(d.t.Context(), append([]string{"--server", d.server}, words(line)...), &output.Console{Stdin: strings.NewReader(d.stdin), Stdout: &stdout, Stderr: &stderr})
+	args := append([]string{"--server", f.server}, words(line)...)
+	got := cli.Run(f.t.Context(), args, &output.Console{Stdin: strings.NewReader(f.stdin), Stdout: &stdout, Stderr: &stderr})
 	printed := regexp.MustCompile(` +`).ReplaceAllString(stdout.String()+stderr.String(), " ")
 	if got != status {
-		d.t.Fatalf("ninesharp %s: got status %d, want %d:\n%.2000s", line, got, status, printed)
+		f.t.Fatalf("ninesharp %s: got status %d, want %d:\n%.2000s", line, got, status, printed)
 	}
 	for _, text := range texts {
 		if !strings.Contains(printed, text) {
-			d.t.Errorf("ninesharp %s: want %q in:\n%.2000s", line, text, printed)
+			f.t.Errorf("ninesharp %s: want %q in:\n%.2000s", line, text, printed)
 		}
 	}
 	if at := strings.IndexAny(printed, "\x1b\a\r\x7f\u009b\u202e\u2066"); at >= 0 {
-		d.t.Errorf("ninesharp %q sent a control code: %.20q", line, printed[at:])
+		f.t.Errorf("ninesharp %q sent a control code: %.20q", line, printed[at:])
 	}
 	return stdout.String()
 }
 
-func (d *desk) ok(line string, texts ...string) string {
-	d.t.Helper()
-	return d.want(output.ExitOK, line, texts...)
+// run is wantExit for a command that should succeed.
+func (f *fixture) run(line string, texts ...string) string {
+	f.t.Helper()
+	return f.wantExit(output.ExitOK, line, texts...)
 }
 
-// objectsOf runs a command with --json.
-func objectsOf[T any](d *desk, line string) (objects []T) {
-	d.t.Helper()
-	for line := range strings.Lines(d.ok(line + " --json")) {
+// runJSON runs a command with --json.
+func runJSON[T any](f *fixture, line string) (objects []T) {
+	f.t.Helper()
+	for line := range strings.Lines(f.run(line + " --json")) {
 		var object T
-		d.must(json.Unmarshal([]byte(line), &object))
+		f.must(json.Unmarshal([]byte(line), &object))
 		objects = append(objects, object)
 	}
 	return objects
 }
 
 // submit returns the new job's id.
-func (d *desk) submit(args string) string {
-	d.t.Helper()
-	return digits(objectsOf[job.Job](d, "job submit "+args)[0].ID)
+func (f *fixture) submit(args string) string {
+	f.t.Helper()
+	return itoa(runJSON[job.Job](f, "job submit "+args)[0].ID)
 }
 
-func (d *desk) job(id string) job.Job {
-	d.t.Helper()
-	return objectsOf[job.Job](d, "job get "+id)[0]
+func (f *fixture) job(id string) job.Job {
+	f.t.Helper()
+	return runJSON[job.Job](f, "job get "+id)[0]
 }
 
-// finish ends a number of due jobs as a worker would: with an error for good, or else with a result.
-func (d *desk) finish(count int, failure string) {
-	d.t.Helper()
-	testbed.Eventually(d.t, "the jobs are leased", func() bool {
-		leases, err := d.client.LeaseMany(d.t.Context(), client.LeaseRequest{Worker: "w1"}, count)
-		d.must(err)
+// finish ends a number of due jobs as a worker would: with a permanent failure, or with a result if failure is empty.
+func (f *fixture) finish(count int, failure string) {
+	f.t.Helper()
+	testbed.Eventually(f.t, "the jobs are leased", func() bool {
+		leases, err := f.client.LeaseMany(f.t.Context(), client.LeaseRequest{Worker: "w1"}, count)
+		f.must(err)
 		for _, lease := range leases {
 			report := job.Report{Job: lease.Job.ID, Lease: lease.Number, Outcome: job.OutcomeFailed, Error: failure, Permanent: true}
 			if failure == "" {
-				report.Outcome, report.Permanent, report.Result = job.OutcomeSucceeded, false, []byte(`{"ok":1.50}`)
+				report = job.Report{Job: lease.Job.ID, Lease: lease.Number, Outcome: job.OutcomeSucceeded, Result: []byte(`{"ok":1.50}`)}
 			}
-			d.must(d.client.Report(d.t.Context(), report))
+			f.must(f.client.Report(f.t.Context(), report))
 		}
 		count -= len(leases)
 		return count == 0
 	})
 }
 
-func (d *desk) counts() job.Counts {
-	d.t.Helper()
-	return objectsOf[job.Stats](d, "stats")[0].Jobs
+func (f *fixture) counts() job.Counts {
+	f.t.Helper()
+	return runJSON[job.Stats](f, "stats")[0].Jobs
 }
 
 // save returns the path of a new file, in quotes.
-func (d *desk) save(name, content string) string {
-	path := filepath.Join(d.t.TempDir(), name)
-	d.must(os.WriteFile(path, []byte(content), 0o600))
+func (f *fixture) save(name, content string) string {
+	path := filepath.Join(f.t.TempDir(), name)
+	f.must(os.WriteFile(path, []byte(content), 0o600))
 	return "'" + path + "'"
 }
 
@@ -140,4 +142,4 @@ func words(line string) (args []string) {
 	return args
 }
 
-func digits[N int | int64](n N) string { return strconv.FormatInt(int64(n), 10) }
+func itoa[N int | int64](n N) string { return strconv.FormatInt(int64(n), 10) }

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,8 +16,9 @@ import (
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
 
+// JobCommand is ninesharp job.
 type JobCommand struct {
-	remoteFlags
+	nodeFlags
 	Submit submitCommand  `cmd:"" help:"Submit a job, or a file of them."`
 	Get    jobGetCommand  `cmd:"" help:"Show a job, and why it is still waiting."`
 	List   jobListCommand `cmd:"" help:"List jobs, newest first."`
@@ -30,6 +30,7 @@ type JobCommand struct {
 	Purge  purgeCommand   `cmd:"" help:"Erase jobs, with their keys."`
 }
 
+// Help is the long text of --help.
 func (*JobCommand) Help() string {
 	return output.Examples(
 		`job submit send-mail '{"to":"ada@example.com"}' --delay 15m`,
@@ -57,12 +58,12 @@ func (*jobGetCommand) Help() string {
 	return output.Examples("job get 8231", "job get 8231 --json | jq .payload")
 }
 
-func (c *jobGetCommand) Run(ctx context.Context, r *remote) error {
-	j, err := r.node.Get(ctx, int64(c.ID))
+func (c *jobGetCommand) Run(ctx context.Context, s *session) error {
+	j, err := s.client.Get(ctx, int64(c.ID))
 	if err != nil {
 		return err
 	}
-	return r.showJob(ctx, j)
+	return s.showJob(ctx, j)
 }
 
 type waitCommand struct {
@@ -74,7 +75,7 @@ func (*waitCommand) Help() string {
 	return output.Examples("job wait 8231 8232 --timeout 5m", "job wait 8231 --json | jq .result")
 }
 
-func (c *waitCommand) Run(ctx context.Context, r *remote) error {
+func (c *waitCommand) Run(ctx context.Context, s *session) error {
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(c.Timeout))
@@ -82,31 +83,37 @@ func (c *waitCommand) Run(ctx context.Context, r *remote) error {
 	}
 	var failures []error
 	for i, id := range c.IDs {
-		r.progress.Show("Waiting", i, len(c.IDs))
-		j, err := r.node.Wait(ctx, int64(id))
+		s.progress.Show("Waiting", i, len(c.IDs))
+		j, err := s.client.Wait(ctx, int64(id))
 		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			err = fmt.Errorf("job %d has not finished within %s; to see why: ninesharp job get %[1]d", id, span(job.Duration(c.Timeout)))
+			err = fmt.Errorf("job %d has not finished within %s; to see why: ninesharp job get %[1]d", id, output.Duration(c.Timeout))
 		}
 		if err != nil {
 			return errors.Join(append(failures, err)...)
 		}
-		failures = append(failures, r.showEnd(j))
+		failures = append(failures, s.showFinished(j))
 	}
 	return errors.Join(failures...)
 }
 
-// showEnd shows a finished job, and returns an error unless it succeeded.
-func (r *remote) showEnd(j job.Job) error {
+// showFinished shows a finished job, and returns an error unless it succeeded.
+func (s *session) showFinished(j job.Job) error {
 	if j.State == job.Succeeded {
-		result := jsonText(j.Result)
-		return r.done(j, "Job %d succeeded%s", j.ID, cmp.Or(when(result != "", ": "+result), "."))
+		if result := formatJSON(j.Result); result != "" {
+			return s.printResult(j, "Job %d succeeded: %s", j.ID, result)
+		}
+		return s.printResult(j, "Job %d succeeded.", j.ID)
 	}
-	if r.progress.Clear(); r.json {
-		if err := r.PrintJSON(j); err != nil {
+	s.progress.Clear()
+	if s.json {
+		if err := s.PrintJSON(j); err != nil {
 			return err
 		}
 	}
-	return fmt.Errorf("job %d is %s%s", j.ID, j.State, when(j.State == job.Dead, ": "+output.Escape(lastError(j))))
+	if j.State == job.Dead {
+		return fmt.Errorf("job %d is dead: %s", j.ID, output.Escape(lastError(j)))
+	}
+	return fmt.Errorf("job %d is %s", j.ID, j.State)
 }
 
 type editCommand struct {
@@ -126,20 +133,23 @@ func (*editCommand) Help() string {
 		"job edit 8231 --payload @fixed.json")
 }
 
-func (c *editCommand) Run(ctx context.Context, r *remote) error {
-	if *c == (editCommand{ID: c.ID, Zone: c.Zone}) {
+func (c *editCommand) Run(ctx context.Context, s *session) error {
+	noChange := editCommand{ID: c.ID, Zone: c.Zone}
+	if *c == noChange {
 		return output.UsageErrorf("there is nothing to change; give --at, --delay, --priority, --queue, --payload or --max-attempts")
 	}
-	payload, err := readPayload("--payload", c.Payload, r.Stdin)
+	payload, err := readPayload("--payload", c.Payload, s.Stdin)
 	if err != nil {
 		return err
 	}
-	edited, err := ask[job.Job](ctx, r, client.Request{Method: http.MethodPatch, Path: "/v1/jobs/" + digits(int64(c.ID))}, struct {
+	request := client.Request{Method: http.MethodPatch, Path: "/v1/jobs/" + itoa(int64(c.ID))}
+	body := struct {
 		*editCommand
 		Payload json.RawMessage `json:"payload,omitempty"`
-	}{c, payload})
+	}{c, payload}
+	edited, err := call[job.Job](ctx, s, request, body)
 	if err != nil {
 		return err
 	}
-	return r.showJob(ctx, edited.value)
+	return s.showJob(ctx, edited.value)
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
 
-// bulkStep is how many jobs go between two signs of progress.
-const bulkStep = 5000
+// bulkStepJobs is how many jobs one request acts on, and so how often progress is shown.
+const bulkStepJobs = 5000
 
 type bulkFlags struct {
 	filterFlags
@@ -23,45 +23,69 @@ type bulkFlags struct {
 	DryRun bool `help:"Only count them."`
 }
 
-// run does every step of an action. Past is its verb in the past tense.
-func (f *bulkFlags) run(ctx context.Context, r *remote, request client.BulkRequest, past string) error {
+// forMatches applies an action to every job that matches the filters, a step at a time. Past is its verb in the past tense.
+func (f *bulkFlags) forMatches(ctx context.Context, s *session, request client.BulkRequest, past string) error {
 	if !f.All && !f.DryRun {
-		return output.UsageErrorf("give %s--all to %s every job that matches the filters, or --dry-run to count them",
-			when(request.Action != client.ActionPurge, "a job's id, or "), request.Action)
+		choices := "a job's id, or --all"
+		if request.Action == client.ActionPurge {
+			choices = "--all"
+		}
+		return output.UsageErrorf("give %s to %s every job that matches the filters, or --dry-run to count them", choices, request.Action)
 	}
-	request.Filter, request.DryRun, request.Limit = f.filter(), f.DryRun, bulkStep
+	request.Filter = f.filter()
+	request.DryRun = f.DryRun
+	request.Limit = bulkStepJobs
 	if f.DryRun {
 		past = "Counted"
 	}
+
 	var total int64
-	for more := true; more; more = request.Cursor != "" {
-		r.progress.Show(past, int(total), output.UnknownTotal)
-		step, err := r.node.Bulk(ctx, request)
+	for {
+		s.progress.Show(past, int(total), output.UnknownTotal)
+		step, err := s.client.Bulk(ctx, request)
 		if err != nil && total > 0 && !f.DryRun {
-			return fmt.Errorf("%w\n%s at least %s before that; run it again for the rest", err, past, quantity(total, "job"))
-		} else if err != nil {
+			return fmt.Errorf("%w\n%s at least %s before that; run it again for the rest", err, past, output.Count(total, "job"))
+		}
+		if err != nil {
 			return err
 		}
-		total, request.Cursor = total+step.Count, step.Next
+		total += step.Count
+		if step.Next == "" {
+			break
+		}
+		request.Cursor = step.Next
 	}
+
 	answer := map[string]any{"count": total, "next": nil}
-	if f.DryRun {
-		return r.done(answer, "Would %s %s.", request.Action, quantity(total, "job"))
+	jobs := output.Count(total, "job")
+	switch {
+	case f.DryRun:
+		return s.printResult(answer, "Would %s %s.", request.Action, jobs)
+	case request.Spread > 0:
+		return s.printResult(answer, "%s %s, spread over %s.", past, jobs, output.Duration(request.Spread))
 	}
-	return r.done(answer, "%s %s%s.", past, quantity(total, "job"), when(request.Spread > 0, ", spread over "+span(job.Duration(request.Spread))))
+	return s.printResult(answer, "%s %s.", past, jobs)
 }
 
-// eachID acts on jobs that are named one by one, and goes on past those that the node refuses.
-func (f *bulkFlags) eachID(r *remote, ids []jobID, act func(id int64) error) error {
-	for _, flag := range r.command.Selected().Flags {
-		if flag.Name != "force" && timesTyped(r.command, flag.Name) > 0 || flag.Name == "dry-run" && f.DryRun {
+// forIDs acts on jobs that are named one by one. It goes on past a job that is missing or in the wrong state.
+func (f *bulkFlags) forIDs(s *session, ids []jobID, act func(id int64) error) error {
+	for _, flag := range s.command.Selected().Flags {
+		given := timesGiven(s.command, flag.Name) > 0
+		if flag.Name == "dry-run" && f.DryRun {
+			given = true // even by a variable: whoever set that expects no change
+		}
+		if given && flag.Name != "force" {
 			return output.UsageErrorf("--%s goes with filters, not with a job's id", flag.Name)
 		}
 	}
 	var failures []error
 	for _, id := range ids {
 		err := act(int64(id))
-		if failures = append(failures, err); err != nil && !errors.Is(err, job.ErrNotFound) && !errors.Is(err, job.ErrWrongState) {
+		if err == nil {
+			continue
+		}
+		failures = append(failures, err)
+		if !errors.Is(err, job.ErrNotFound) && !errors.Is(err, job.ErrWrongState) {
 			break
 		}
 	}
@@ -81,16 +105,16 @@ func (*replayCommand) Help() string {
 		"job replay --error 'connection refused' --all --spread 10m")
 }
 
-func (c *replayCommand) Run(ctx context.Context, r *remote) error {
+func (c *replayCommand) Run(ctx context.Context, s *session) error {
 	if len(c.IDs) == 0 {
-		return c.run(ctx, r, client.BulkRequest{Action: client.ActionReplay, Spread: time.Duration(c.Spread)}, "Replayed")
+		return c.forMatches(ctx, s, client.BulkRequest{Action: client.ActionReplay, Spread: time.Duration(c.Spread)}, "Replayed")
 	}
-	return c.eachID(r, c.IDs, func(id int64) error {
-		j, err := r.node.Replay(ctx, id)
+	return c.forIDs(s, c.IDs, func(id int64) error {
+		j, err := s.client.Replay(ctx, id)
 		if err != nil {
 			return err
 		}
-		return r.done(j, "Job %d is waiting again.", id)
+		return s.printResult(j, "Job %d is waiting again.", id)
 	})
 }
 
@@ -107,29 +131,36 @@ func (*cancelCommand) Help() string {
 		"job cancel --kind newsletter --all")
 }
 
-func (c *cancelCommand) Run(ctx context.Context, r *remote) error {
-	switch {
-	case len(c.IDs) > 0:
-		return c.eachID(r, c.IDs, func(id int64) error {
-			var options []client.CancelOption
-			if c.Force {
-				options = append(options, client.Force())
-			}
-			if err := r.node.Cancel(ctx, id, options...); err != nil {
-				return err
-			}
-			return r.done(map[string]any{"id": id, "state": job.Cancelled}, "Job %d is cancelled.", id)
-		})
-	case c.Key != nil && !c.All && !c.DryRun && c.filterFlags == filterFlags{Key: c.Key, Tenant: c.Tenant}:
-		query := tenantQuery(c.Tenant)
-		query.Set("key", *c.Key)
-		query.Set("force", strconv.FormatBool(c.Force))
-		if _, err := ask[any](ctx, r, client.Request{Method: http.MethodDelete, Path: "/v1/jobs?" + query.Encode()}, nil); err != nil {
-			return err
-		}
-		return r.done(map[string]any{"key": *c.Key, "state": job.Cancelled}, "The job with the key %q is cancelled.", *c.Key)
+func (c *cancelCommand) Run(ctx context.Context, s *session) error {
+	if len(c.IDs) > 0 {
+		return c.forIDs(s, c.IDs, func(id int64) error { return c.cancelByID(ctx, s, id) })
 	}
-	return c.run(ctx, r, client.BulkRequest{Action: client.ActionCancel, Force: c.Force}, "Cancelled")
+	onlyKey := c.Key != nil && c.filterFlags == filterFlags{Key: c.Key, Tenant: c.Tenant}
+	if onlyKey && !c.All && !c.DryRun {
+		return c.cancelByKey(ctx, s)
+	}
+	return c.forMatches(ctx, s, client.BulkRequest{Action: client.ActionCancel, Force: c.Force}, "Cancelled")
+}
+
+func (c *cancelCommand) cancelByID(ctx context.Context, s *session, id int64) error {
+	var options []client.CancelOption
+	if c.Force {
+		options = append(options, client.Force())
+	}
+	if err := s.client.Cancel(ctx, id, options...); err != nil {
+		return err
+	}
+	return s.printResult(map[string]any{"id": id, "state": job.Cancelled}, "Job %d is cancelled.", id)
+}
+
+func (c *cancelCommand) cancelByKey(ctx context.Context, s *session) error {
+	query := tenantQuery(c.Tenant)
+	query.Set("key", *c.Key)
+	query.Set("force", strconv.FormatBool(c.Force))
+	if _, err := call[any](ctx, s, client.Request{Method: http.MethodDelete, Path: "/v1/jobs?" + query.Encode()}, nil); err != nil {
+		return err
+	}
+	return s.printResult(map[string]any{"key": *c.Key, "state": job.Cancelled}, "The job with the key %q is cancelled.", *c.Key)
 }
 
 type purgeCommand struct{ bulkFlags }
@@ -140,6 +171,6 @@ func (*purgeCommand) Help() string {
 		"job purge --label user=42 --all")
 }
 
-func (c *purgeCommand) Run(ctx context.Context, r *remote) error {
-	return c.run(ctx, r, client.BulkRequest{Action: client.ActionPurge}, "Purged")
+func (c *purgeCommand) Run(ctx context.Context, s *session) error {
+	return c.forMatches(ctx, s, client.BulkRequest{Action: client.ActionPurge}, "Purged")
 }

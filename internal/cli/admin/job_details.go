@@ -1,77 +1,103 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
 
-func (r *remote) showJob(ctx context.Context, j job.Job) error {
-	var reasons []job.Reason
-	if j.State == job.Waiting && !r.json {
-		var err error
-		if reasons, err = r.node.Explain(ctx, j.ID); err != nil {
-			reasons = []job.Reason{{Text: "The node could not say: " + err.Error()}}
-		}
+func (s *session) showJob(ctx context.Context, j job.Job) error {
+	var reasons []string
+	if j.State == job.Waiting && !s.json {
+		reasons = s.whyWaiting(ctx, j.ID)
 	}
-	return r.show(j, func(t *output.Table) {
-		t.Add("Job", digits(j.ID))
+	return s.show(j, func(t *output.Table) {
+		t.Add("Job", itoa(j.ID))
 		t.Add("State", string(j.State))
-		for i, reason := range reasons {
-			t.Add(when(i == 0, "Why"), reason.Text)
-		}
+		t.AddList("Why", reasons)
 		describeSettings(t, j)
-		describeLife(t, j)
+		describeHistory(t, j)
 	})
+}
+
+func (s *session) whyWaiting(ctx context.Context, id int64) []string {
+	reasons, err := s.client.Explain(ctx, id)
+	if err != nil {
+		return []string{"The node could not say: " + err.Error()}
+	}
+	var lines []string
+	for _, reason := range reasons {
+		lines = append(lines, reason.Text)
+	}
+	return lines
 }
 
 func describeSettings(t *output.Table, j job.Job) {
 	t.Add("Kind", j.Kind)
-	t.AddIfSet("Payload", jsonText(j.Payload))
+	t.AddIfSet("Payload", formatJSON(j.Payload))
 	t.Add("Tenant", j.Tenant)
 	t.Add("Queue", j.Queue)
 	t.Add("Priority", string(j.Priority))
 	t.AddIfSet("Key", j.Key)
-	t.AddIfSet("Unique", optional(j.Unique, func(u job.Uniqueness) string { return u.Key }))
+	t.AddIfSet("Unique", formatOptional(j.Unique, func(u job.Uniqueness) string { return u.Key }))
 	t.AddIfSet("Serial", j.Serial)
 	t.AddIfSet("Schedule", j.Schedule)
-	t.AddIfSet("Labels", labelsText(j.Labels))
+	t.AddIfSet("Labels", formatLabels(j.Labels))
 	t.AddIfSet("Trace", j.Traceparent)
 	t.Add("Attempts", fmt.Sprintf("%d of %d", j.Attempts, j.MaxAttempts))
-	describePatience(t, j.Backoff, j.Timeout)
+	describeRetries(t, j.Backoff, j.Timeout)
 }
 
-func describePatience(t *output.Table, backoff job.BackoffPolicy, timeout job.Duration) {
-	t.Add("Backoff", span(backoff.Base)+" to "+span(backoff.Max))
-	t.Add("Timeout", cmp.Or(when(timeout == 0, "none"), span(timeout)))
-}
-
-func describeLife(t *output.Table, j job.Job) {
-	t.AddIfSet("Created", moment(j.CreatedAt, time.Local))
-	t.AddIfSet("First due", when(!j.ScheduledFor.Equal(j.RunAt.Time), moment(j.ScheduledFor, time.Local)))
-	t.AddIfSet("Due", moment(j.RunAt, time.Local))
-	t.AddIfSet("Expires", moment(j.ExpiresAt, time.Local))
-	t.AddIfSet("Started", moment(j.StartedAt, time.Local))
-	t.AddIfSet("Worker", j.Worker)
-	t.AddIfSet("Progress", optional(j.Progress, func(part float64) string { return fmt.Sprintf("%.0f%%", 100*part) }))
-	t.AddIfSet("Checkpoint", jsonText(j.Checkpoint))
-	for i, step := range j.Steps {
-		t.Add(when(i == 0, "Steps"), step.Name+", "+moment(step.At, time.Local)+when(!step.Until.IsZero(), ", sleeps until "+moment(step.Until, time.Local)))
+func describeRetries(t *output.Table, backoff job.BackoffPolicy, timeout job.Duration) {
+	t.Add("Backoff", output.Duration(backoff.Base)+" to "+output.Duration(backoff.Max))
+	if timeout == 0 {
+		t.Add("Timeout", "none")
+	} else {
+		t.Add("Timeout", output.Duration(timeout))
 	}
-	t.AddIfSet("Finished", moment(j.FinishedAt, time.Local))
-	t.AddIfSet("Result", jsonText(j.Result))
+}
+
+func describeHistory(t *output.Table, j job.Job) {
+	t.AddIfSet("Created", output.LocalTime(j.CreatedAt))
+	if !j.ScheduledFor.Equal(j.RunAt.Time) {
+		t.AddIfSet("First due", output.LocalTime(j.ScheduledFor))
+	}
+	t.AddIfSet("Due", output.LocalTime(j.RunAt))
+	t.AddIfSet("Expires", output.LocalTime(j.ExpiresAt))
+	t.AddIfSet("Started", output.LocalTime(j.StartedAt))
+	t.AddIfSet("Worker", j.Worker)
+	t.AddIfSet("Progress", formatOptional(j.Progress, func(part float64) string { return fmt.Sprintf("%.0f%%", 100*part) }))
+	t.AddIfSet("Checkpoint", formatJSON(j.Checkpoint))
+	t.AddList("Steps", stepLines(j))
+	t.AddIfSet("Finished", output.LocalTime(j.FinishedAt))
+	t.AddIfSet("Result", formatJSON(j.Result))
 	t.AddIfSet("Cause", j.Cause)
-	for i, failure := range j.Errors {
-		t.Add(when(i == 0, "Errors"), fmt.Sprintf("Attempt %d, %s", failure.Attempt, moment(failure.At, time.Local)))
+	t.AddList("Errors", errorLines(j))
+}
+
+func stepLines(j job.Job) (lines []string) {
+	for _, step := range j.Steps {
+		line := step.Name + ", " + output.LocalTime(step.At)
+		if !step.Until.IsZero() {
+			line += ", sleeps until " + output.LocalTime(step.Until)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func errorLines(j job.Job) (lines []string) {
+	for _, failure := range j.Errors {
+		lines = append(lines, fmt.Sprintf("Attempt %d, %s", failure.Attempt, output.LocalTime(failure.At)))
 		for line := range strings.Lines(failure.Error) {
-			t.Add("", "  "+strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
+			line = strings.TrimRight(line, "\r\n")
+			lines = append(lines, "  "+strings.ReplaceAll(line, "\t", "    "))
 		}
 	}
+	return lines
 }
 
 func lastError(j job.Job) string {

@@ -29,7 +29,7 @@ type filterFlags struct {
 func (f *filterFlags) filter() (filter job.Filter) {
 	for name, value := range map[string]*string{
 		"state": f.State, "kind": f.Kind, "tenant": f.Tenant, "queue": f.Queue, "schedule": f.Schedule, "key": f.Key, "label": f.Label,
-		"error": f.Error, "cause": f.Cause, "since": pastTime(f.Since), "until": pastTime(f.Until), "zone": f.Zone,
+		"error": f.Error, "cause": f.Cause, "since": resolveAgo(f.Since), "until": resolveAgo(f.Until), "zone": f.Zone,
 	} {
 		if value != nil {
 			filter = filter.With(name, *value)
@@ -38,21 +38,25 @@ func (f *filterFlags) filter() (filter job.Filter) {
 	return filter
 }
 
-// pastTime turns "2h", "2 hours ago" and "now" into times, and leaves anything else for the node to read.
-func pastTime(given *string) *string {
+// resolveAgo turns "2h", "2 hours ago" and "now" into times, and leaves anything else for the node to read.
+func resolveAgo(given *string) *string {
 	if given == nil {
 		return nil
 	}
 	text := strings.ToLower(strings.TrimSpace(*given))
-	ago, err := job.ParseDuration(strings.TrimSuffix(text, " ago"))
-	if text != "now" && (err != nil || ago == 0) { // 0 could as well mean 1970
-		return given
+	var ago time.Duration
+	if text != "now" {
+		var err error
+		ago, err = job.ParseDuration(strings.TrimSuffix(text, " ago"))
+		if err != nil || ago == 0 { // 0 could as well mean 1970
+			return given
+		}
 	}
 	return new(time.Now().Add(-ago).UTC().Format(time.RFC3339Nano))
 }
 
-// screenful is how many jobs a table lists unless it is asked for more.
-const screenful = 50
+// defaultListLimit is how many jobs a table lists unless it is asked for more.
+const defaultListLimit = 50
 
 type jobListCommand struct {
 	filterFlags
@@ -66,31 +70,38 @@ func (*jobListCommand) Help() string {
 		"job list --kind send-mail --json | jq .payload")
 }
 
-func (c *jobListCommand) Run(ctx context.Context, r *remote) error {
-	limit, listed := 0, 0
+func (c *jobListCommand) Run(ctx context.Context, s *session) error {
+	limit := 0 // all
 	if c.Limit != nil {
 		limit = int(*c.Limit)
-	} else if !r.json {
-		limit = screenful
+	} else if !s.json {
+		limit = defaultListLimit
+	}
+	listed := 0
+	jobs := func(yield func(job.Job, error) bool) {
+		for j, err := range s.client.Jobs(ctx, c.filter()) {
+			listed++
+			if !yield(j, err) || listed == limit {
+				return
+			}
+		}
 	}
 	err := columns[job.Job]{
 		plural: "such jobs",
 		titles: []string{"ID", "STATE", "KIND", "TENANT", "QUEUE", "ATTEMPTS", "DUE", "LAST ERROR"},
 		cells: func(j job.Job) []string {
-			return []string{digits(j.ID), string(j.State), j.Kind, j.Tenant, j.Queue,
-				fmt.Sprintf("%d/%d", j.Attempts, j.MaxAttempts), relative(j.RunAt), output.Truncate(firstLine(lastError(j)), errorWidth)}
+			return []string{itoa(j.ID), string(j.State), j.Kind, j.Tenant, j.Queue,
+				fmt.Sprintf("%d/%d", j.Attempts, j.MaxAttempts), output.RelativeTime(j.RunAt), output.Truncate(firstLine(lastError(j)), maxCellWidth)}
 		},
-	}.print(r, func(yield func(job.Job, error) bool) {
-		for j, err := range r.node.Jobs(ctx, c.filter()) {
-			if listed++; !yield(j, err) || listed == limit {
-				return
-			}
-		}
-	})
-	if err == nil && c.Limit == nil && limit > 0 && listed == limit {
-		r.Notef("These are the newest %d. --limit 0 lists all.", limit)
+	}.print(s, jobs)
+	if err != nil {
+		return err
 	}
-	return err
+	cutByDefault := c.Limit == nil && !s.json && listed == defaultListLimit
+	if cutByDefault {
+		s.Notef("These are the newest %d. --limit 0 lists all.", limit)
+	}
+	return nil
 }
 
 type causesCommand struct {
@@ -102,43 +113,47 @@ func (*causesCommand) Help() string {
 		"job causes")
 }
 
-func (c *causesCommand) Run(ctx context.Context, r *remote) error {
+func (c *causesCommand) Run(ctx context.Context, s *session) error {
 	if c.Limit < 1 {
 		return output.UsageErrorf("--limit: expected 1 to 1,000, got %d", c.Limit)
 	}
-	causes, err := r.node.Causes(ctx, c.Limit)
-	if err == nil && len(causes) == 0 && !r.json {
-		r.Notef("There are no dead jobs.")
+	causes, err := s.client.Causes(ctx, c.Limit)
+	if err != nil {
+		return err
 	}
-	for i := 0; i < len(causes) && err == nil; i++ {
-		cause := causes[i]
-		err = r.show(cause, func(t *output.Table) {
+	if len(causes) == 0 && !s.json {
+		s.Notef("There are no dead jobs.")
+	}
+	for i, cause := range causes {
+		err := s.show(cause, func(t *output.Table) {
 			if i > 0 {
 				t.Add()
 			}
-			t.Add(fmt.Sprintf("%s of the kind %s, the last %s", quantity(cause.Count, "dead job"), cause.Kind, relative(cause.DiedAt)))
-			t.Add("  Error", output.Truncate(firstLine(cause.Error), 2*errorWidth))
-			t.Add("  See one", fmt.Sprintf("ninesharp job get %d%s", cause.Job, r.sameServer()))
-			t.Add("  Replay", fmt.Sprintf("ninesharp job replay --cause %s --all%s%s", shellWord(cause.Cause), gently(cause.Count), r.sameServer()))
+			t.Add(fmt.Sprintf("%s of the kind %s, the last %s", output.Count(cause.Count, "dead job"), cause.Kind, output.RelativeTime(cause.DiedAt)))
+			t.Add("  Error", output.Truncate(firstLine(cause.Error), 2*maxCellWidth))
+			t.Add("  See one", fmt.Sprintf("ninesharp job get %d%s", cause.Job, s.serverFlag()))
+			t.Add("  Replay", fmt.Sprintf("ninesharp job replay --cause %s --all%s%s", shellQuote(cause.Cause), spreadFlag(cause.Count), s.serverFlag()))
 		})
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
-// gently suggests a spread of about 100 jobs a second, in whole minutes.
-func gently(count int64) string {
-	const perMinute = 6000
-	return when(count > 100, fmt.Sprintf(" --spread %dm", (count+perMinute-1)/perMinute))
-}
-
-// sameServer keeps a line that is suggested here from going to another node.
-func (r *remote) sameServer() string {
-	return when(timesTyped(r.command, "server") > 0, " --server "+shellWord(remoteFlagsOf(r.command).Server))
-}
-
-func shellWord(text string) string {
-	if strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789_-./:") == "" {
-		return text
+// spreadFlag suggests replaying a large group at about 100 jobs a second, in whole minutes.
+func spreadFlag(jobs int64) string {
+	const perSecond, perMinute = 100, 6000
+	if jobs <= perSecond {
+		return ""
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return fmt.Sprintf(" --spread %dm", (jobs+perMinute-1)/perMinute)
+}
+
+// serverFlag repeats the user's --server, so that a suggested command goes to the same node.
+func (s *session) serverFlag() string {
+	if timesGiven(s.command, "server") == 0 {
+		return ""
+	}
+	return " --server " + shellQuote(findNodeFlags(s.command).Server)
 }

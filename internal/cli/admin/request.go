@@ -2,8 +2,8 @@ package admin
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
-	"iter"
 	"net/http"
 	"net/url"
 	"strings"
@@ -27,21 +27,23 @@ func (r *reply[T]) UnmarshalJSON(data []byte) error {
 
 func (r reply[T]) MarshalJSON() ([]byte, error) { return r.raw, nil }
 
-// ask sends a request that is harmless to repeat, with body as JSON unless it is nil.
-func ask[T any](ctx context.Context, r *remote, request client.Request, body any) (answer reply[T], err error) {
-	if request.Repeat = true; body != nil {
-		if request.Body, err = plainjson.Marshal(body); err != nil {
+// call sends a request that is harmless to repeat, with body as JSON unless it is nil.
+func call[T any](ctx context.Context, s *session, request client.Request, body any) (answer reply[T], err error) {
+	request.Repeat = true
+	if body != nil {
+		request.Body, err = plainjson.Marshal(body)
+		if err != nil {
 			return answer, err
 		}
 	}
-	err = r.node.Do(ctx, request, &answer)
+	err = s.client.Do(ctx, request, &answer)
 	return answer, err
 }
 
 func post(path string) client.Request { return client.Request{Method: http.MethodPost, Path: path} }
 
-// pathOf escapes dots too, or a proxy might take the names "." and ".." for steps in the path.
-func pathOf(collection, name string) (string, error) {
+// resourcePath escapes dots too, or a proxy might take the names "." and ".." for steps in the path.
+func resourcePath(collection, name string) (string, error) {
 	if err := job.CheckName(name); err != nil {
 		return "", output.UsageErrorf("NAME: %w", err)
 	}
@@ -56,44 +58,5 @@ func tenantQuery(tenant *string) url.Values {
 	return url.Values{"tenant": {*tenant}}
 }
 
-// show prints an object for --json, and otherwise what fill makes of it.
-func (r *remote) show(object any, fill func(*output.Table)) error {
-	r.progress.Clear()
-	if r.json {
-		return r.PrintJSON(object)
-	}
-	t := output.NewTable(r.Stdout)
-	fill(t)
-	return t.Flush()
-}
-
-// columns say how the items of a list look in a table.
-type columns[T any] struct {
-	plural string
-	titles []string
-	cells  func(T) []string
-}
-
-// print lists items, and with an error still shows those that came before it.
-func (c columns[T]) print(r *remote, items iter.Seq2[T, error]) error {
-	t, listed := output.NewTable(r.Stdout), 0
-	for item, err := range items {
-		if err == nil && r.json {
-			err = r.PrintJSON(item)
-		} else if err == nil {
-			if listed++; listed == 1 {
-				t.Add(c.titles...)
-			}
-			t.Add(c.cells(item)...)
-			err = t.Err()
-		}
-		if err != nil {
-			_ = t.Flush() // the first error is the one to tell
-			return err
-		}
-	}
-	if listed == 0 && !r.json {
-		r.Notef("There are no %s.", c.plural)
-	}
-	return t.Flush()
-}
+// newKey returns an idempotency key, which makes a repeat after a lost reply harmless. It is short, since keys are kept with their jobs.
+func newKey() string { return rand.Text()[:16] }

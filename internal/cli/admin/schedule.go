@@ -10,8 +10,9 @@ import (
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
 
+// ScheduleCommand is ninesharp schedule.
 type ScheduleCommand struct {
-	remoteFlags
+	nodeFlags
 	Set      scheduleSetCommand    `cmd:"" help:"Make a schedule, or replace it."`
 	Apply    applyCommand          `cmd:"" help:"Make the schedules match a YAML or JSON file."`
 	Get      scheduleGetCommand    `cmd:"" help:"Show a schedule."`
@@ -24,6 +25,7 @@ type ScheduleCommand struct {
 	Preview  previewCommand        `cmd:"" help:"Show when a cron rule would fire."`
 }
 
+// Help is the long text of --help.
 func (*ScheduleCommand) Help() string {
 	return output.Examples(
 		"schedule preview '0 9 * * MON-FRI' --zone Europe/Berlin",
@@ -31,20 +33,20 @@ func (*ScheduleCommand) Help() string {
 		"schedule list")
 }
 
-// scheduleName is the start of each command on one schedule.
+// scheduleName is the argument and the flag that name one schedule.
 type scheduleName struct {
 	Name   string  `json:"-" arg:"" help:"The schedule."`
 	Tenant *string `json:"-" placeholder:"NAME" help:"Whose it is. Default: default"`
 }
 
-// askSchedule is ask for a request whose path is relative to a schedule's.
-func askSchedule[T any](ctx context.Context, r *remote, s scheduleName, request client.Request, body any) (reply[T], error) {
-	path, err := pathOf("schedules", s.Name)
+// callSchedule is call for a request whose path is relative to a schedule's.
+func callSchedule[T any](ctx context.Context, s *session, n scheduleName, request client.Request, body any) (reply[T], error) {
+	path, err := resourcePath("schedules", n.Name)
 	if err != nil {
 		return reply[T]{}, err
 	}
-	request.Path = path + request.Path + "?" + tenantQuery(s.Tenant).Encode()
-	return ask[T](ctx, r, request, body)
+	request.Path = path + request.Path + "?" + tenantQuery(n.Tenant).Encode()
+	return call[T](ctx, s, request, body)
 }
 
 type schedulePauseCommand struct{ scheduleName }
@@ -53,38 +55,38 @@ func (*schedulePauseCommand) Help() string {
 	return output.Examples("schedule pause nightly-report --tenant acme")
 }
 
-func (c *schedulePauseCommand) Run(ctx context.Context, r *remote) error {
-	return c.setPaused(ctx, r, true)
+func (c *schedulePauseCommand) Run(ctx context.Context, s *session) error {
+	return c.setPaused(ctx, s, true)
 }
 
 type scheduleResumeCommand struct{ scheduleName }
 
 func (*scheduleResumeCommand) Help() string { return output.Examples("schedule resume nightly-report") }
 
-func (c *scheduleResumeCommand) Run(ctx context.Context, r *remote) error {
-	return c.setPaused(ctx, r, false)
+func (c *scheduleResumeCommand) Run(ctx context.Context, s *session) error {
+	return c.setPaused(ctx, s, false)
 }
 
-func (s scheduleName) setPaused(ctx context.Context, r *remote, paused bool) error {
-	answer, err := askSchedule[job.Schedule](ctx, r, s, client.Request{Method: http.MethodPatch}, map[string]bool{"paused": paused})
+func (n scheduleName) setPaused(ctx context.Context, s *session, paused bool) error {
+	answer, err := callSchedule[job.Schedule](ctx, s, n, client.Request{Method: http.MethodPatch}, map[string]bool{"paused": paused})
 	if err != nil {
 		return err
 	}
 	if paused {
-		return r.done(answer, "Paused the schedule %s.", s.Name)
+		return s.printResult(answer, "Paused the schedule %s.", n.Name)
 	}
-	return r.done(answer, "Resumed the schedule %s. Its next run: %s.", s.Name, nextRun(answer.value))
+	return s.printResult(answer, "Resumed the schedule %s. Its next run: %s.", n.Name, formatNextRun(answer.value))
 }
 
 type scheduleDeleteCommand struct{ scheduleName }
 
 func (*scheduleDeleteCommand) Help() string { return output.Examples("schedule delete nightly-report") }
 
-func (c *scheduleDeleteCommand) Run(ctx context.Context, r *remote) error {
-	if _, err := askSchedule[any](ctx, r, c.scheduleName, client.Request{Method: http.MethodDelete}, nil); err != nil {
+func (c *scheduleDeleteCommand) Run(ctx context.Context, s *session) error {
+	if _, err := callSchedule[any](ctx, s, c.scheduleName, client.Request{Method: http.MethodDelete}, nil); err != nil {
 		return err
 	}
-	return r.done(deleted(c.Name), "Deleted the schedule %s.", c.Name)
+	return s.printResult(deleted(c.Name), "Deleted the schedule %s.", c.Name)
 }
 
 // deleted stands in, for --json, for an answer that has no body.
@@ -99,19 +101,20 @@ func (*triggerCommand) Help() string {
 	return output.Examples("schedule trigger nightly-report", "schedule trigger nightly-report --key deploy-81")
 }
 
-func (c *triggerCommand) Run(ctx context.Context, r *remote) error {
+func (c *triggerCommand) Run(ctx context.Context, s *session) error {
 	request := post("/trigger")
-	if request.Key = newKey(); c.Key != nil {
+	request.Key = newKey()
+	if c.Key != nil {
 		if err := job.CheckKey(*c.Key); err != nil {
 			return output.UsageErrorf("--key: %w", err)
 		}
 		request.Key = *c.Key
 	}
-	answer, err := askSchedule[job.Job](ctx, r, c.scheduleName, request, nil)
+	answer, err := callSchedule[job.Job](ctx, s, c.scheduleName, request, nil)
 	if err != nil {
 		return err
 	}
-	return r.showSubmitted(answer, c.Key != nil)
+	return s.showSubmitted(answer, c.Key != nil)
 }
 
 type backfillCommand struct {
@@ -127,18 +130,19 @@ func (*backfillCommand) Help() string {
 		"schedule backfill nightly-report --from '2026-01-01 00:00' --to '2026-01-31 23:59' --zone Europe/Berlin --force")
 }
 
-func (c *backfillCommand) Run(ctx context.Context, r *remote) error {
-	c.From, c.To = pastTime(c.From), pastTime(c.To)
-	answer, err := askSchedule[struct{ Count int }](ctx, r, c.scheduleName, post("/backfill"), c)
+func (c *backfillCommand) Run(ctx context.Context, s *session) error {
+	c.From = resolveAgo(c.From)
+	c.To = resolveAgo(c.To)
+	answer, err := callSchedule[struct{ Count int }](ctx, s, c.scheduleName, post("/backfill"), c)
 	if err != nil {
 		return err
 	}
-	return r.done(answer, "Made %s.", quantity(answer.value.Count, "job"))
+	return s.printResult(answer, "Made %s.", output.Count(answer.value.Count, "job"))
 }
 
 type previewCommand struct {
 	Cron string `json:"cron" arg:"" help:"The rule, in quotes."`
-	clockFlags
+	zoneFlags
 	After *string `json:"after,omitempty" placeholder:"TIME" help:"Start after this time. Default: now"`
 	Count int     `json:"count" default:"5" placeholder:"N" help:"How many occasions, up to 1,000. Default: ${default}"`
 }
@@ -147,15 +151,15 @@ func (*previewCommand) Help() string {
 	return output.Examples("schedule preview '*/15 * * * *'", "schedule preview '30 2 * * *' --zone Europe/Berlin --after '2030-03-29 00:00' --dst-gap skip")
 }
 
-func (c *previewCommand) Run(ctx context.Context, r *remote) error {
-	answer, err := ask[struct{ Next []job.Time }](ctx, r, post("/v1/cron/preview"), c)
+func (c *previewCommand) Run(ctx context.Context, s *session) error {
+	answer, err := call[struct{ Next []job.Time }](ctx, s, post("/v1/cron/preview"), c)
 	if err != nil {
 		return err
 	}
-	zone := zoneOf(optional(c.Zone, strings.TrimSpace))
-	return r.show(answer, func(t *output.Table) {
+	zone := zoneOrUTC(formatOptional(c.Zone, strings.TrimSpace))
+	return s.show(answer, func(t *output.Table) {
 		for _, at := range answer.value.Next {
-			t.Add(at.In(zone).Format("Mon "+timeLayout), relative(at))
+			t.Add(at.In(zone).Format("Mon "+output.TimeLayout), output.RelativeTime(at))
 		}
 	})
 }

@@ -10,14 +10,13 @@ import (
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
 
-// scheduleScope narrows a command to some schedules.
-type scheduleScope struct{ tenant, owner *string }
-
-// filter refuses an empty name, which the client would take for all.
-func (s scheduleScope) filter() (filter client.ScheduleFilter, err error) {
-	if filter.Tenant, err = checkedName("--tenant", s.tenant); err == nil {
-		filter.Owner, err = checkedName("--owner", s.owner)
+// scheduleFilter takes --tenant and --owner. It refuses an empty name, which the client would take for all.
+func scheduleFilter(tenant, owner *string) (filter client.ScheduleFilter, err error) {
+	filter.Tenant, err = checkedName("--tenant", tenant)
+	if err != nil {
+		return filter, err
 	}
+	filter.Owner, err = checkedName("--owner", owner)
 	return filter, err
 }
 
@@ -41,23 +40,30 @@ func (*scheduleListCommand) Help() string {
 	return output.Examples("schedule list", "schedule list --owner billing --json")
 }
 
-func (c *scheduleListCommand) Run(ctx context.Context, r *remote) error {
-	filter, err := scheduleScope{c.Tenant, c.Owner}.filter()
+func (c *scheduleListCommand) Run(ctx context.Context, s *session) error {
+	filter, err := scheduleFilter(c.Tenant, c.Owner)
 	if err != nil {
 		return err
 	}
 	return columns[job.Schedule]{
 		plural: "such schedules",
 		titles: []string{"NAME", "TENANT", "CRON", "ZONE", "KIND", "OWNER", "NEXT RUN", "LAST RUN"},
-		cells: func(s job.Schedule) []string {
-			return []string{s.Name, s.Tenant, s.Cron, s.Zone, s.Job.Kind, s.Owner, nextRun(s), cmp.Or(relative(s.LastRunAt), "never")}
+		cells: func(sched job.Schedule) []string {
+			lastRun := cmp.Or(output.RelativeTime(sched.LastRunAt), "never")
+			return []string{sched.Name, sched.Tenant, sched.Cron, sched.Zone, sched.Job.Kind, sched.Owner, formatNextRun(sched), lastRun}
 		},
-	}.print(r, r.node.Schedules(ctx, filter))
+	}.print(s, s.client.Schedules(ctx, filter))
 }
 
-// nextRun gives the time on the schedule's own clocks.
-func nextRun(s job.Schedule) string {
-	return cmp.Or(when(s.Paused, "none while paused"), moment(s.NextRunAt, zoneOf(s.Zone)), "none, as it has ended")
+// formatNextRun gives the time on the schedule's own clocks.
+func formatNextRun(sched job.Schedule) string {
+	switch {
+	case sched.Paused:
+		return "none while paused"
+	case sched.NextRunAt.IsZero():
+		return "none, as it has ended"
+	}
+	return output.TimeIn(sched.NextRunAt, zoneOrUTC(sched.Zone))
 }
 
 type scheduleGetCommand struct{ scheduleName }
@@ -66,37 +72,53 @@ func (*scheduleGetCommand) Help() string {
 	return output.Examples("schedule get nightly-report --tenant acme")
 }
 
-func (c *scheduleGetCommand) Run(ctx context.Context, r *remote) error {
-	answer, err := askSchedule[job.Schedule](ctx, r, c.scheduleName, client.Request{Method: http.MethodGet}, nil)
+func (c *scheduleGetCommand) Run(ctx context.Context, s *session) error {
+	answer, err := callSchedule[job.Schedule](ctx, s, c.scheduleName, client.Request{Method: http.MethodGet}, nil)
 	if err != nil {
 		return err
 	}
-	s, zone := answer.value, zoneOf(answer.value.Zone)
-	return r.show(answer, func(t *output.Table) {
-		t.Add("Schedule", s.Name)
-		t.Add("Tenant", s.Tenant)
-		t.AddIfSet("Owner", s.Owner)
-		t.Add("Cron", s.Cron)
-		t.Add("Zone", s.Zone)
-		t.Add("Clock changes", string(s.DSTGap)+" in a gap, "+string(s.DSTRepeat)+" in a repeat")
-		t.Add("Missed", string(s.Missed)+when(s.Missed == job.MissedSkip, ", with a grace of "+span(s.Grace)))
-		t.AddIfSet("Catch up", optional(s.CatchUp, span))
-		t.Add("Overlap", string(s.Overlap))
-		t.AddIfSet("Starts", moment(s.StartsAt, zone))
-		t.AddIfSet("Ends", moment(s.EndsAt, zone))
-		t.Add("Next run", nextRun(s))
-		t.AddIfSet("Last run", moment(s.LastRunAt, zone))
-		t.AddIfSet("Last job", optional(s.LastJob, digits))
-		t.Add("Skipped", digits(s.Skipped))
+	return s.show(answer, func(t *output.Table) {
+		describeTiming(t, answer.value)
 		t.Add()
-		t.Add("Kind", s.Job.Kind)
-		t.AddIfSet("Payload", jsonText(s.Job.Payload))
-		t.Add("Queue", s.Job.Queue)
-		t.Add("Priority", string(s.Job.Priority))
-		t.AddIfSet("Labels", labelsText(s.Job.Labels))
-		t.AddIfSet("Jitter", when(s.Job.Jitter > 0, span(s.Job.Jitter)))
-		t.Add("Attempts", "at most "+digits(s.Job.MaxAttempts))
-		describePatience(t, s.Job.Backoff, s.Job.Timeout)
-		t.AddIfSet("Expires after", optional(s.Job.ExpiresAfter, span))
+		describeTemplate(t, answer.value)
 	})
+}
+
+func describeTiming(t *output.Table, sched job.Schedule) {
+	zone := zoneOrUTC(sched.Zone)
+	missed := string(sched.Missed)
+	if sched.Missed == job.MissedSkip {
+		missed += ", with a grace of " + output.Duration(sched.Grace)
+	}
+	t.Add("Schedule", sched.Name)
+	t.Add("Tenant", sched.Tenant)
+	t.AddIfSet("Owner", sched.Owner)
+	t.Add("Cron", sched.Cron)
+	t.Add("Zone", sched.Zone)
+	t.Add("Clock changes", string(sched.DSTGap)+" in a gap, "+string(sched.DSTRepeat)+" in a repeat")
+	t.Add("Missed", missed)
+	t.AddIfSet("Catch up", formatOptional(sched.CatchUp, output.Duration))
+	t.Add("Overlap", string(sched.Overlap))
+	t.AddIfSet("Starts", output.TimeIn(sched.StartsAt, zone))
+	t.AddIfSet("Ends", output.TimeIn(sched.EndsAt, zone))
+	t.Add("Next run", formatNextRun(sched))
+	t.AddIfSet("Last run", output.TimeIn(sched.LastRunAt, zone))
+	t.AddIfSet("Last job", formatOptional(sched.LastJob, itoa))
+	t.Add("Skipped", itoa(sched.Skipped))
+}
+
+// describeTemplate shows what each of the schedule's jobs is made from.
+func describeTemplate(t *output.Table, sched job.Schedule) {
+	template := sched.Job
+	t.Add("Kind", template.Kind)
+	t.AddIfSet("Payload", formatJSON(template.Payload))
+	t.Add("Queue", template.Queue)
+	t.Add("Priority", string(template.Priority))
+	t.AddIfSet("Labels", formatLabels(template.Labels))
+	if template.Jitter > 0 {
+		t.Add("Jitter", output.Duration(template.Jitter))
+	}
+	t.Add("Attempts", "at most "+itoa(template.MaxAttempts))
+	describeRetries(t, template.Backoff, template.Timeout)
+	t.AddIfSet("Expires after", formatOptional(template.ExpiresAfter, output.Duration))
 }

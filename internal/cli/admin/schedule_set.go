@@ -14,7 +14,7 @@ type scheduleSetCommand struct {
 	scheduleName
 	Cron   string  `json:"cron" required:"" placeholder:"RULE" help:"When it fires, in quotes."`
 	Missed *string `json:"missed,omitempty" placeholder:"all|once|skip" help:"Required. Of occasions that are overdue, run each, only the latest, or the latest only within --grace."`
-	clockFlags
+	zoneFlags
 	Grace    *job.Duration `json:"grace,omitempty" placeholder:"DURATION" help:"See --missed. Default: 15m"`
 	CatchUp  *job.Duration `json:"catch_up,omitempty" placeholder:"DURATION" help:"Occasions older than this never run."`
 	Overlap  *string       `json:"overlap,omitempty" placeholder:"allow|skip|wait" help:"For an occasion while one of its jobs is waiting or running. Default: allow"`
@@ -23,9 +23,9 @@ type scheduleSetCommand struct {
 	Paused   *bool         `json:"paused,omitempty" scoped:"" help:"Pause it, or with =false resume it. Default: as it is"`
 	Owner    *string       `json:"owner,omitempty" placeholder:"NAME" help:"Who manages it."`
 	Job      struct {
-		Kind    string          `json:"kind" required:"" placeholder:"NAME" help:"The kind of its jobs."`
-		Given   *string         `json:"-" name:"payload" placeholder:"JSON" help:"JSON, @FILE, or - for standard input."`
-		Payload json.RawMessage `json:"payload,omitempty" kong:"-"`
+		Kind        string          `json:"kind" required:"" placeholder:"NAME" help:"The kind of its jobs."`
+		PayloadFlag *string         `json:"-" name:"payload" placeholder:"JSON" help:"JSON, @FILE, or - for standard input."`
+		Payload     json.RawMessage `json:"payload,omitempty" kong:"-"`
 		templateFlags
 	} `json:"job" embed:"" group:"Each job"`
 }
@@ -36,13 +36,15 @@ func (*scheduleSetCommand) Help() string {
 		`schedule set sync --cron '*/5 * * * *' --missed skip --overlap skip --kind sync --payload '{"full":false}' --tenant acme`)
 }
 
-func (c *scheduleSetCommand) Run(ctx context.Context, r *remote) (err error) {
-	if c.Job.Payload, err = readPayload("--payload", c.Job.Given, r.Stdin); err != nil {
-		return err
-	}
-	answer, err := askSchedule[job.Schedule](ctx, r, c.scheduleName, client.Request{Method: http.MethodPut}, c)
+func (c *scheduleSetCommand) Run(ctx context.Context, s *session) error {
+	payload, err := readPayload("--payload", c.Job.PayloadFlag, s.Stdin)
 	if err != nil {
 		return err
 	}
-	return r.done(answer, "Set the schedule %s. Its next run: %s.", c.Name, nextRun(answer.value))
+	c.Job.Payload = payload
+	answer, err := callSchedule[job.Schedule](ctx, s, c.scheduleName, client.Request{Method: http.MethodPut}, c)
+	if err != nil {
+		return err
+	}
+	return s.printResult(answer, "Set the schedule %s. Its next run: %s.", c.Name, formatNextRun(answer.value))
 }

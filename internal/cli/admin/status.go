@@ -2,73 +2,117 @@ package admin
 
 import (
 	"context"
+	"net/http"
 	"strings"
 	"time"
 
+	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
 
-type StatsCommand struct{ remoteFlags }
+// StatsCommand is ninesharp stats.
+type StatsCommand struct{ nodeFlags }
 
+// Help is the long text of --help.
 func (*StatsCommand) Help() string { return output.Examples("stats", "stats --json | jq .jobs.dead") }
 
-func (*StatsCommand) Run(ctx context.Context, r *remote) error {
-	answer, err := ask[job.Stats](ctx, r, readOrChange("/v1/stats", nil), nil)
+// Run shows the counts.
+func (*StatsCommand) Run(ctx context.Context, s *session) error {
+	answer, err := call[job.Stats](ctx, s, client.Request{Method: http.MethodGet, Path: "/v1/stats"}, nil)
 	if err != nil {
 		return err
 	}
-	return r.show(answer, func(t *output.Table) { describeStats(t, answer.value) })
+	return s.show(answer, func(t *output.Table) { describeStats(t, answer.value) })
 }
 
 func describeStats(t *output.Table, stats job.Stats) {
 	describeStates(t, stats.Jobs)
-	t.AddIfSet("Oldest due", oldestDue(stats))
+	t.AddIfSet("Oldest due", formatOldestDue(stats))
 }
 
-func oldestDue(stats job.Stats) string {
-	return when(stats.Jobs.Due > 0, roughly(time.Duration(stats.OldestDueSeconds*float64(time.Second))))
+func describeStates(t *output.Table, counts job.Counts) {
+	waiting := itoa(counts.Waiting)
+	if counts.Waiting > 0 {
+		waiting += ", of which " + itoa(counts.Due) + " due"
+	}
+	t.Add("Waiting", waiting)
+	t.Add("Running", itoa(counts.Running))
+	t.Add("Succeeded", itoa(counts.Succeeded))
+	t.Add("Dead", itoa(counts.Dead))
+	t.Add("Cancelled", itoa(counts.Cancelled))
+	t.Add("Expired", itoa(counts.Expired))
 }
 
-type WorkersCommand struct{ remoteFlags }
+func formatOldestDue(stats job.Stats) string {
+	if stats.Jobs.Due == 0 {
+		return ""
+	}
+	return output.RoundedDuration(time.Duration(stats.OldestDueSeconds * float64(time.Second)))
+}
 
+// WorkersCommand is ninesharp workers.
+type WorkersCommand struct{ nodeFlags }
+
+// Help is the long text of --help.
 func (*WorkersCommand) Help() string { return output.Examples("workers") }
 
-func (*WorkersCommand) Run(ctx context.Context, r *remote) error {
+// Run lists the workers.
+func (*WorkersCommand) Run(ctx context.Context, s *session) error {
 	return columns[job.WorkerStatus]{
 		plural: "workers",
 		titles: []string{"NAME", "QUEUES", "RUNNING", "SLOTS", "LAST SEEN"},
 		cells: func(w job.WorkerStatus) []string {
-			return []string{w.Name, strings.Join(w.Queues, ","), digits(w.Running), optional(w.Slots, digits), relative(w.LastSeen)}
+			return []string{w.Name, strings.Join(w.Queues, ","), itoa(w.Running), formatOptional(w.Slots, itoa), output.RelativeTime(w.LastSeen)}
 		},
-	}.print(r, r.node.Workers(ctx))
+	}.print(s, s.client.Workers(ctx))
 }
 
-type ForecastCommand struct{ remoteFlags }
+// ForecastCommand is ninesharp forecast.
+type ForecastCommand struct{ nodeFlags }
 
+// Help is the long text of --help.
 func (*ForecastCommand) Help() string { return output.Examples("forecast") }
 
-func (*ForecastCommand) Run(ctx context.Context, r *remote) error {
-	forecast, err := r.node.Forecast(ctx)
+// Run shows the forecast by the hour.
+func (*ForecastCommand) Run(ctx context.Context, s *session) error {
+	forecast, err := s.client.Forecast(ctx)
 	if err != nil {
 		return err
 	}
 	if len(forecast.Minutes) == 0 {
-		return r.done(forecast, "Nothing falls due in the next 24 hours.")
+		return s.printResult(forecast, "Nothing falls due in the next 24 hours.")
 	}
-	return r.show(forecast, func(t *output.Table) {
+	return s.show(forecast, func(t *output.Table) {
 		t.Add("HOUR", "WAITING", "SCHEDULED", "BUSIEST MINUTE")
-		hourOf := func(m job.ForecastMinute) string { return m.At.Local().Format("Mon 15:00 MST") }
-		for minutes := forecast.Minutes; len(minutes) > 0; {
-			var sum, peak job.ForecastMinute
-			hour := hourOf(minutes[0])
-			for ; len(minutes) > 0 && hourOf(minutes[0]) == hour; minutes = minutes[1:] {
-				m := minutes[0]
-				if sum.Waiting, sum.Scheduled = sum.Waiting+m.Waiting, sum.Scheduled+m.Scheduled; m.Waiting+m.Scheduled > peak.Waiting+peak.Scheduled {
-					peak = m
-				}
-			}
-			t.Add(hour, digits(sum.Waiting), digits(sum.Scheduled), digits(peak.Waiting+peak.Scheduled)+" at "+peak.At.Local().Format("15:04"))
+		for _, hour := range sumByHour(forecast.Minutes) {
+			busiest := itoa(totalDue(hour.busiest)) + " at " + hour.busiest.At.Local().Format("15:04")
+			t.Add(hour.label, itoa(hour.waiting), itoa(hour.scheduled), busiest)
 		}
 	})
 }
+
+type forecastHour struct {
+	label              string
+	waiting, scheduled int64
+	busiest            job.ForecastMinute
+}
+
+// sumByHour groups minutes, which are in order, by the hours of this machine's zone.
+func sumByHour(minutes []job.ForecastMinute) (hours []forecastHour) {
+	for _, minute := range minutes {
+		label := minute.At.Local().Format("Mon 15:00 MST")
+		if len(hours) == 0 || hours[len(hours)-1].label != label {
+			hours = append(hours, forecastHour{label: label})
+		}
+		hour := &hours[len(hours)-1]
+		hour.waiting += minute.Waiting
+		hour.scheduled += minute.Scheduled
+		if totalDue(minute) > totalDue(hour.busiest) {
+			hour.busiest = minute
+		}
+	}
+	return hours
+}
+
+func totalDue(minute job.ForecastMinute) int64 { return minute.Waiting + minute.Scheduled }

@@ -8,14 +8,16 @@ import (
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
 
+// TokenCommand is ninesharp token.
 type TokenCommand struct {
-	remoteFlags
+	nodeFlags
 	List   tokenListCommand   `cmd:"" default:"1" help:"List the tokens, without their secrets."`
 	Create tokenCreateCommand `cmd:"" help:"Make a token, and print it this once."`
 	Revoke tokenRevokeCommand `cmd:"" help:"End a token."`
 	Whoami whoamiCommand      `cmd:"" help:"Show the token that is in use."`
 }
 
+// Help is the long text of --help.
 func (*TokenCommand) Help() string {
 	return output.Examples("token create shop --role producer", "token list")
 }
@@ -24,12 +26,14 @@ type tokenListCommand struct{}
 
 func (*tokenListCommand) Help() string { return output.Examples("token list") }
 
-func (*tokenListCommand) Run(ctx context.Context, r *remote) error {
+func (*tokenListCommand) Run(ctx context.Context, s *session) error {
 	return columns[job.Token]{
 		plural: "tokens",
 		titles: []string{"NAME", "ROLE", "TENANT", "CREATED"},
-		cells:  func(t job.Token) []string { return []string{t.Name, string(t.Role), t.Tenant, relative(t.CreatedAt)} },
-	}.print(r, r.node.Tokens(ctx))
+		cells: func(t job.Token) []string {
+			return []string{t.Name, string(t.Role), t.Tenant, output.RelativeTime(t.CreatedAt)}
+		},
+	}.print(s, s.client.Tokens(ctx))
 }
 
 type tokenCreateCommand struct {
@@ -43,19 +47,19 @@ func (*tokenCreateCommand) Help() string {
 		output.Examples("token create shop --role producer --tenant acme", "token create grafana --role viewer > grafana.token")
 }
 
-func (c *tokenCreateCommand) Run(ctx context.Context, r *remote) error {
+func (c *tokenCreateCommand) Run(ctx context.Context, s *session) error {
 	tenant, err := checkedName("--tenant", c.Tenant)
 	if err != nil {
 		return err
 	}
-	token, err := r.node.CreateToken(ctx, job.Token{Name: c.Name, Role: job.Role(c.Role), Tenant: tenant})
+	token, err := s.client.CreateToken(ctx, job.Token{Name: c.Name, Role: job.Role(c.Role), Tenant: tenant})
 	if err != nil {
 		return err
 	}
-	if !r.json {
-		r.Notef("This is the token %s. Keep it now: it cannot be shown again.", token.Name)
+	if !s.json {
+		s.Notef("This is the token %s. Keep it now: it cannot be shown again.", token.Name)
 	}
-	return r.done(token, "%s", token.Secret)
+	return s.printResult(token, "%s", token.Secret)
 }
 
 type tokenRevokeCommand struct {
@@ -64,23 +68,23 @@ type tokenRevokeCommand struct {
 
 func (*tokenRevokeCommand) Help() string { return output.Examples("token revoke shop") }
 
-func (c *tokenRevokeCommand) Run(ctx context.Context, r *remote) error {
-	if err := r.node.RevokeToken(ctx, c.Name); err != nil {
+func (c *tokenRevokeCommand) Run(ctx context.Context, s *session) error {
+	if err := s.client.RevokeToken(ctx, c.Name); err != nil {
 		return err
 	}
-	return r.done(deleted(c.Name), "Revoked the token %s.", c.Name)
+	return s.printResult(deleted(c.Name), "Revoked the token %s.", c.Name)
 }
 
 type whoamiCommand struct{}
 
 func (*whoamiCommand) Help() string { return output.Examples("token whoami") }
 
-func (*whoamiCommand) Run(ctx context.Context, r *remote) error {
-	token, err := r.node.Whoami(ctx)
+func (*whoamiCommand) Run(ctx context.Context, s *session) error {
+	token, err := s.client.Whoami(ctx)
 	if err != nil {
 		return err
 	}
-	return r.show(token, func(t *output.Table) {
+	return s.show(token, func(t *output.Table) {
 		t.Add("Token", cmp.Or(token.Name, "none is needed"))
 		t.Add("Role", string(token.Role))
 		t.AddIfSet("Tenant", token.Tenant)

@@ -15,6 +15,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
 
+// Command is ninesharp bench.
 type Command struct {
 	Spike     spikeCommand     `cmd:"" help:"20,000 jobs of 200 ms fall due at once, on 200 slots. The ideal is 20 s."`
 	Burst     burstCommand     `cmd:"" help:"100,000 jobs that do nothing fall due at once."`
@@ -31,13 +32,14 @@ type Command struct {
 	ChaosWorker chaosWorkerCommand `cmd:"" hidden:""`
 }
 
+// Help is the long text of --help.
 func (*Command) Help() string {
 	return `Each scenario starts servers of its own, with a real Redis if PATH has one, and removes them afterwards. With --server and --nats it loads a deployment instead. It exits 1 if a job was lost, early, altered or run twice.`
 }
 
-// benchFlags are shared by all scenarios. The deployment has variables of its own,
+// commonFlags are shared by all scenarios. The deployment has variables of its own,
 // so that a shell set up for production does not send a load there by accident.
-type benchFlags struct {
+type commonFlags struct {
 	Nodes      int    `default:"1" placeholder:"N" help:"Number of nodes. Default: ${default}"`
 	Shards     int    `default:"1" placeholder:"N" help:"Number of shards, up to 32. Default: ${default}"`
 	Fsync      string `default:"everysec" placeholder:"everysec|always" help:"How often Redis syncs to disk. Default: ${default}"`
@@ -51,15 +53,20 @@ type benchFlags struct {
 	CPUProfile string `name:"cpuprofile" hidden:"" placeholder:"FILE" help:"Write a CPU profile of the timed part."`
 }
 
-// run completes a scenario's configuration, plays it and reports.
-func (f *benchFlags) run(ctx context.Context, cfg bench.Config, out *output.Console) (err error) {
+// run completes a scenario's configuration, runs it and reports.
+func (f *commonFlags) run(ctx context.Context, cfg bench.Config, out *output.Console) (err error) {
 	progress := output.NewProgress(out.Stderr)
-	cfg.Nodes, cfg.Shards, cfg.Fsync = f.Nodes, f.Shards, strings.ToLower(strings.TrimSpace(f.Fsync))
-	cfg.Server, cfg.Token = strings.TrimSpace(f.Server), f.Token
-	cfg.NATS, cfg.NATSCreds, cfg.Namespace = strings.TrimSpace(f.NATS), flags.ExpandHome(f.NATSCreds), strings.TrimSpace(f.Namespace)
+	cfg.Nodes = f.Nodes
+	cfg.Shards = f.Shards
+	cfg.Fsync = strings.ToLower(strings.TrimSpace(f.Fsync))
+	cfg.Server = strings.TrimSpace(f.Server)
+	cfg.Token = f.Token
+	cfg.NATS = strings.TrimSpace(f.NATS)
+	cfg.NATSCreds = flags.ExpandHome(f.NATSCreds)
+	cfg.Namespace = strings.TrimSpace(f.Namespace)
 	cfg.Progress = progress.Show
 	cfg.Logger = slog.New(slog.NewTextHandler(out.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	if err := checkReportPath(flags.ExpandHome(f.HTML)); err != nil {
+	if err := checkWritable(flags.ExpandHome(f.HTML)); err != nil {
 		return fmt.Errorf("--html: %w", err)
 	}
 	if f.CPUProfile != "" {
@@ -86,42 +93,46 @@ func (f *benchFlags) run(ctx context.Context, cfg bench.Config, out *output.Cons
 	return errors.Join(f.print(result, out), f.writeReport(result))
 }
 
-// checkReportPath finds out before a long run whether its report can be written, and changes nothing.
-func checkReportPath(path string) error {
+// checkWritable finds out before a long run whether its report can be written, and changes nothing.
+func checkWritable(path string) error {
 	if path == "" {
 		return nil
 	}
 	_, statErr := os.Lstat(path)
+	existed := statErr == nil
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	if err := file.Close(); err != nil || statErr == nil {
+	if err := file.Close(); err != nil {
 		return err
+	}
+	if existed {
+		return nil
 	}
 	return os.Remove(path)
 }
 
-func (f *benchFlags) writeReport(result bench.Result) error {
+func (f *commonFlags) writeReport(result bench.Result) error {
 	if f.HTML == "" {
 		return nil
 	}
 	file, err := os.Create(flags.ExpandHome(f.HTML))
-	if err == nil {
-		err = errors.Join(result.WriteHTML(file), file.Close())
-	}
 	if err != nil {
+		return fmt.Errorf("--html: %w", err)
+	}
+	if err := errors.Join(result.WriteHTML(file), file.Close()); err != nil {
 		return fmt.Errorf("--html: %w", err)
 	}
 	return nil
 }
 
 // print returns an error if the run broke a promise.
-func (f *benchFlags) print(result bench.Result, out *output.Console) (err error) {
+func (f *commonFlags) print(result bench.Result, out *output.Console) (err error) {
 	if f.JSON {
 		err = json.NewEncoder(out.Stdout).Encode(result)
 	} else {
-		_, err = fmt.Fprint(out.Stdout, benchSummary(result))
+		_, err = fmt.Fprint(out.Stdout, summarize(result))
 	}
 	if !result.RealRedis && result.Server == "" {
 		fmt.Fprintln(out.Stderr, "These timings mean little: miniredis is far slower than Redis. Install Redis 7.0 or later, or Valkey, and run again.")

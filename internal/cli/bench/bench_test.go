@@ -8,11 +8,11 @@ import (
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
 
-func TestBenchFailsWhenAPromiseIsBroken(t *testing.T) {
+func TestBench_FailsWhenAPromiseIsBroken(t *testing.T) {
 	t.Parallel()
 	var printed strings.Builder
 	out := &output.Console{Stdout: &printed, Stderr: &printed}
-	status := output.Report(out, new(benchFlags).print(bench.Result{Jobs: 3, Completed: 1, Lost: 2}, out))
+	status := output.Report(out, new(commonFlags).print(bench.Result{Jobs: 3, Completed: 1, Lost: 2}, out))
 	if status != output.ExitFailure || !strings.Contains(printed.String(), "a promise was broken: 2 lost") {
 		t.Errorf("got status %d:\n%s", status, &printed)
 	}

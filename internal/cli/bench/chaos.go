@@ -41,16 +41,18 @@ func (c *chaosCommand) Run(ctx context.Context, out *output.Console) (err error)
 	if err != nil {
 		return err
 	}
-	if cfg.Program, err = os.Executable(); err != nil {
+	cfg.Program, err = os.Executable()
+	if err != nil {
 		return fmt.Errorf("find this program: %w", err)
 	}
 	for flag, path := range map[string]string{"--history": c.History, "--html": c.HTML} {
-		if err := checkReportPath(flags.ExpandHome(path)); err != nil {
+		if err := checkWritable(flags.ExpandHome(path)); err != nil {
 			return fmt.Errorf("%s: %w", flag, err)
 		}
 	}
 	progress := output.NewProgress(out.Stderr)
-	cfg.History, cfg.Progress = flags.ExpandHome(c.History), progress.Show
+	cfg.History = flags.ExpandHome(c.History)
+	cfg.Progress = progress.Show
 
 	result, err := chaos.Run(ctx, cfg)
 	progress.Clear()
@@ -67,8 +69,8 @@ func (c *chaosCommand) config() (chaos.Config, error) {
 	cfg := chaos.Config{
 		Jobs:      c.Jobs,
 		Faults:    c.Faults,
-		Failovers: *cmp.Or(c.Failovers, new((c.Faults+4)/5)),
-		Seed:      *cmp.Or(c.Seed, new(rand.Uint64N(1_000_000))),
+		Failovers: valueOr(c.Failovers, (c.Faults+4)/5), // a fifth, rounded up
+		Seed:      valueOr(c.Seed, rand.Uint64N(1_000_000)),
 		Replicas:  c.Replicas,
 		KeepLogs:  c.Logs,
 	}
@@ -82,8 +84,15 @@ func (c *chaosCommand) config() (chaos.Config, error) {
 		within("--jobs", cfg.Jobs, 1, 10_000_000),
 		within("--faults", cfg.Faults, 1, 10_000),
 		within("--failovers", cfg.Failovers, 0, cfg.Faults),
-		within("--replicas", *cmp.Or(cfg.Replicas, new(0)), 0, 2),
+		within("--replicas", valueOr(cfg.Replicas, 0), 0, 2),
 	)
+}
+
+func valueOr[T any](flag *T, fallback T) T {
+	if flag == nil {
+		return fallback
+	}
+	return *flag
 }
 
 // print returns an error if the run fails.
@@ -114,5 +123,6 @@ type chaosWorkerCommand struct {
 }
 
 func (c *chaosWorkerCommand) Run(ctx context.Context) error {
-	return (&chaos.Worker{Name: c.Name, Dir: c.Dir, Lease: c.Lease, NATS: c.NATS, Nodes: c.Nodes}).Run(ctx)
+	w := chaos.Worker{Name: c.Name, Dir: c.Dir, Lease: c.Lease, NATS: c.NATS, Nodes: c.Nodes}
+	return w.Run(ctx)
 }

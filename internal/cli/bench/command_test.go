@@ -13,7 +13,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestBenchPrintsOneJSONObject(t *testing.T) {
+func TestBench_PrintsOneJSONObject(t *testing.T) {
 	t.Parallel()
 	var stdout, stderr strings.Builder
 	args := strings.Fields("bench spike --jobs 50 --workers 20 --work 10ms --json")
@@ -37,7 +37,7 @@ func TestBenchPrintsOneJSONObject(t *testing.T) {
 	}
 }
 
-func TestBenchWarnsOfMiniredisAndLeavesOnlyItsProfile(t *testing.T) {
+func TestBench_WarnsOfMiniredisAndLeavesOnlyItsProfile(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	cmd := exec.Command(testbed.Binary(t), "bench", "burst", "--jobs", "50", "--cpuprofile", filepath.Join(dir, "profile"))
@@ -54,7 +54,7 @@ func TestBenchWarnsOfMiniredisAndLeavesOnlyItsProfile(t *testing.T) {
 	}
 }
 
-func TestBenchNamesTheFlagThatMakesNoSense(t *testing.T) {
+func TestBench_NamesTheInvalidFlag(t *testing.T) {
 	t.Parallel()
 	for _, flag := range []string{"--jobs=0", "--jobs=999999999999", "--workers=-1", "--pools=201", "--shards=33", "--work=200", "--work=2h", "--fsync=never"} {
 		var printed strings.Builder
@@ -64,7 +64,7 @@ func TestBenchNamesTheFlagThatMakesNoSense(t *testing.T) {
 		}
 	}
 }
-func TestChaosNamesTheFlagThatMakesNoSense(t *testing.T) {
+func TestChaos_NamesTheInvalidFlag(t *testing.T) {
 	t.Parallel()
 	for _, flag := range []string{"--jobs=0", "--jobs=999999999999", "--faults=0", "--failovers=26", "--failovers=-1", "--replicas=3", "--seed=-1"} {
 		var printed strings.Builder

@@ -10,8 +10,8 @@ import (
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
 
-// benchSizes are shared by the scenarios that run jobs, each of which sets its own ${jobs}, ${work}, ${pools} and ${tenants}.
-type benchSizes struct {
+// sizeFlags are shared by the scenarios that run jobs, each of which sets its own ${jobs}, ${work}, ${pools} and ${tenants}.
+type sizeFlags struct {
 	Jobs    int            `default:"${jobs}" placeholder:"N" help:"Number of jobs. Default: ${jobs}"`
 	Workers int            `default:"200" placeholder:"N" help:"Number of worker slots. Default: ${default}"`
 	Work    flags.Duration `default:"${work}" placeholder:"DURATION" help:"How long each job holds a slot. Default: ${work}"`
@@ -19,26 +19,27 @@ type benchSizes struct {
 	Tenants int            `default:"${tenants}" placeholder:"N" help:"Number of tenants. Default: ${tenants}"`
 }
 
-func (s benchSizes) config(scenario string) bench.Config {
+func (s sizeFlags) config(scenario string) bench.Config {
 	return bench.Config{Scenario: scenario, Jobs: s.Jobs, Workers: s.Workers, Work: time.Duration(s.Work), Pools: s.Pools, Tenants: s.Tenants}
 }
 
-type benchBacklog struct {
+type backlogFlag struct {
 	Waiting int `placeholder:"N" help:"First load this many jobs that are due much later."`
 }
 
 type spikeCommand struct {
-	Sizes     benchSizes     `kong:"embed,set='jobs=20000',set='work=200ms',set='pools=1',set='tenants=1'"`
+	Sizes     sizeFlags      `kong:"embed,set='jobs=20000',set='work=200ms',set='pools=1',set='tenants=1'"`
 	Cron      bool           `help:"Make the spike with --jobs schedules that fall due in the same second."`
 	Schedules int            `placeholder:"N" help:"With --cron, how many schedules exist. Default: 5 times --jobs"`
 	Jitter    flags.Duration `placeholder:"DURATION" help:"Give each job a random extra wait of up to this long."`
-	Backlog   benchBacklog   `embed:""`
-	Flags     benchFlags     `embed:""`
+	Backlog   backlogFlag    `embed:""`
+	Flags     commonFlags    `embed:""`
 }
 
 func (c *spikeCommand) Run(ctx context.Context, out *output.Console) error {
 	cfg := c.Sizes.config("spike")
-	cfg.Jitter, cfg.Waiting = time.Duration(c.Jitter), c.Backlog.Waiting
+	cfg.Jitter = time.Duration(c.Jitter)
+	cfg.Waiting = c.Backlog.Waiting
 	if c.Cron {
 		cfg.Schedules = cmp.Or(c.Schedules, 5*cfg.Jobs)
 	} else if c.Schedules != 0 {
@@ -48,9 +49,9 @@ func (c *spikeCommand) Run(ctx context.Context, out *output.Console) error {
 }
 
 type burstCommand struct {
-	Sizes   benchSizes   `kong:"embed,set='jobs=100000',set='work=0',set='pools=2',set='tenants=1'"`
-	Backlog benchBacklog `embed:""`
-	Flags   benchFlags   `embed:""`
+	Sizes   sizeFlags   `kong:"embed,set='jobs=100000',set='work=0',set='pools=2',set='tenants=1'"`
+	Backlog backlogFlag `embed:""`
+	Flags   commonFlags `embed:""`
 }
 
 func (c *burstCommand) Run(ctx context.Context, out *output.Console) error {
@@ -63,8 +64,8 @@ func (c *burstCommand) Run(ctx context.Context, out *output.Console) error {
 }
 
 type fairnessCommand struct {
-	Sizes benchSizes `kong:"embed,set='jobs=100000',set='work=200ms',set='pools=1',set='tenants=3'"`
-	Flags benchFlags `embed:""`
+	Sizes sizeFlags   `kong:"embed,set='jobs=100000',set='work=200ms',set='pools=1',set='tenants=3'"`
+	Flags commonFlags `embed:""`
 }
 
 func (*fairnessCommand) Help() string {
@@ -81,7 +82,7 @@ type enqueueCommand struct {
 	Rate     int            `placeholder:"N" help:"Send so many a second, and count latency from when each was meant to go. Default: as fast as they are answered"`
 	Jobs     int            `default:"50000" placeholder:"N" help:"Jobs then sent in batches of 1,000. Default: ${default}"`
 	Tenants  int            `default:"1" placeholder:"N" help:"Number of tenants. Default: ${default}"`
-	Flags    benchFlags     `embed:""`
+	Flags    commonFlags    `embed:""`
 }
 
 func (c *enqueueCommand) Run(ctx context.Context, out *output.Console) error {
@@ -91,23 +92,25 @@ func (c *enqueueCommand) Run(ctx context.Context, out *output.Console) error {
 }
 
 type precisionCommand struct {
-	Sizes   benchSizes     `kong:"embed,set='jobs=5000',set='work=0',set='pools=1',set='tenants=1'"`
+	Sizes   sizeFlags      `kong:"embed,set='jobs=5000',set='work=0',set='pools=1',set='tenants=1'"`
 	Rate    int            `default:"500" placeholder:"N" help:"Jobs a second. Default: ${default}"`
 	Ahead   flags.Duration `default:"2s" placeholder:"DURATION" help:"How long before its time each is submitted. Default: ${default}"`
-	Backlog benchBacklog   `embed:""`
-	Flags   benchFlags     `embed:""`
+	Backlog backlogFlag    `embed:""`
+	Flags   commonFlags    `embed:""`
 }
 
 func (c *precisionCommand) Run(ctx context.Context, out *output.Console) error {
 	cfg := c.Sizes.config("precision")
-	cfg.Rate, cfg.Ahead, cfg.Waiting = c.Rate, time.Duration(c.Ahead), c.Backlog.Waiting
+	cfg.Rate = c.Rate
+	cfg.Ahead = time.Duration(c.Ahead)
+	cfg.Waiting = c.Backlog.Waiting
 	return c.Flags.run(ctx, cfg, out)
 }
 
 type catchupCommand struct {
-	Sizes benchSizes `kong:"embed,set='jobs=43056',set='work=200ms',set='pools=1',set='tenants=1'"`
-	Rate  int        `default:"72" placeholder:"N" help:"Jobs that arrive each second, on top of the overdue --jobs. Default: ${default}"`
-	Flags benchFlags `embed:""`
+	Sizes sizeFlags   `kong:"embed,set='jobs=43056',set='work=200ms',set='pools=1',set='tenants=1'"`
+	Rate  int         `default:"72" placeholder:"N" help:"Jobs that arrive each second, on top of the overdue --jobs. Default: ${default}"`
+	Flags commonFlags `embed:""`
 }
 
 func (c *catchupCommand) Run(ctx context.Context, out *output.Console) error {
@@ -117,22 +120,23 @@ func (c *catchupCommand) Run(ctx context.Context, out *output.Console) error {
 }
 
 type crashCommand struct {
-	Sizes benchSizes     `kong:"embed,set='jobs=100000',set='work=20ms',set='pools=4',set='tenants=1'"`
+	Sizes sizeFlags      `kong:"embed,set='jobs=100000',set='work=20ms',set='pools=4',set='tenants=1'"`
 	Every int            `default:"10000" placeholder:"N" help:"One job in so many kills its worker. Default: ${default}"`
 	Lease flags.Duration `default:"2s" placeholder:"DURATION" help:"Length of the workers' leases. Default: ${default}"`
-	Flags benchFlags     `embed:""`
+	Flags commonFlags    `embed:""`
 }
 
 func (c *crashCommand) Run(ctx context.Context, out *output.Console) error {
 	cfg := c.Sizes.config("crash")
-	cfg.Every, cfg.Lease = c.Every, time.Duration(c.Lease)
+	cfg.Every = c.Every
+	cfg.Lease = time.Duration(c.Lease)
 	return c.Flags.run(ctx, cfg, out)
 }
 
 type memoryCommand struct {
-	Sizes    benchSizes     `kong:"embed,set='jobs=200000',set='work=0',set='pools=1',set='tenants=1'"`
+	Sizes    sizeFlags      `kong:"embed,set='jobs=200000',set='work=0',set='pools=1',set='tenants=1'"`
 	Duration flags.Duration `default:"12s" placeholder:"DURATION" help:"How long Redis settles before each reading. It keeps a receipt of each call for 10 s. Default: ${default}"`
-	Flags    benchFlags     `embed:""`
+	Flags    commonFlags    `embed:""`
 }
 
 func (c *memoryCommand) Run(ctx context.Context, out *output.Console) error {
@@ -145,7 +149,7 @@ type idleCommand struct {
 	Pools    int            `default:"10" placeholder:"N" help:"Worker instances. Default: ${default}"`
 	Workers  int            `default:"100" placeholder:"N" help:"Slots that they share. Default: ${default}"`
 	Duration flags.Duration `default:"20s" placeholder:"DURATION" help:"How long to watch. Default: ${default}"`
-	Flags    benchFlags     `embed:""`
+	Flags    commonFlags    `embed:""`
 }
 
 func (c *idleCommand) Run(ctx context.Context, out *output.Console) error {

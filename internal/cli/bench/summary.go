@@ -9,15 +9,15 @@ import (
 	"github.com/ninesharp/ninesharp/bench"
 )
 
-// benchSheet is a result being written out for people.
-type benchSheet struct {
+// summary is a result being written out for people.
+type summary struct {
 	bench.Result
 	text    strings.Builder
 	printer *message.Printer // groups thousands
 }
 
-func benchSummary(r bench.Result) string {
-	s := &benchSheet{Result: r, printer: message.NewPrinter(language.English)}
+func summarize(r bench.Result) string {
+	s := &summary{Result: r, printer: message.NewPrinter(language.English)}
 	switch r.Scenario {
 	case "enqueue":
 		s.enqueue()
@@ -33,28 +33,30 @@ func benchSummary(r bench.Result) string {
 		s.heading()
 		s.timings()
 	}
-	s.setting()
+	s.environment()
 	return s.text.String()
 }
 
-func (s *benchSheet) title(format string, args ...any) {
+func (s *summary) title(format string, args ...any) {
 	s.printer.Fprintf(&s.text, "%s: %s\n\n", s.Scenario, s.printer.Sprintf(format, args...))
 }
 
-func (s *benchSheet) row(label, format string, args ...any) {
+func (s *summary) row(label, format string, args ...any) {
 	s.printer.Fprintf(&s.text, "  %-12s %s\n", label, s.printer.Sprintf(format, args...))
 }
 
-func (s *benchSheet) heading() {
-	work, when := "that do nothing", "due at once"
+func (s *summary) heading() {
+	work := "that do nothing"
 	if s.WorkSeconds > 0 {
 		work = s.printer.Sprintf("of %v s", s.WorkSeconds)
 	}
-	switch {
-	case len(s.Waits) > 0:
+	if len(s.Waits) > 0 {
 		s.title("a flood of %d jobs %s on %d slots", s.Waits[0].Jobs, work, s.Workers)
-		writeWaits(&s.text, s.printer, s.Waits)
+		s.waits()
 		return
+	}
+	when := "due at once"
+	switch {
 	case s.Scenario == "precision":
 		when = s.printer.Sprintf("%d due each second", s.Rate)
 	case s.Scenario == "catchup":
@@ -68,7 +70,7 @@ func (s *benchSheet) heading() {
 	s.title("%d jobs %s, %s, on %d slots", s.Jobs, work, when, s.Workers)
 }
 
-func (s *benchSheet) timings() {
+func (s *summary) timings() {
 	if s.IdealSeconds > 0 {
 		s.row("Finished in", "%.2f s, %.3f times the ideal %.4g s", s.Seconds, s.Seconds/s.IdealSeconds, s.IdealSeconds)
 	} else {
@@ -80,7 +82,8 @@ func (s *benchSheet) timings() {
 		s.row("Crashes", "%d, after which %d jobs ran again, as at-least-once allows", s.Crashes, s.Reruns)
 		s.row("Recovery", "%.2f s at most, from a death until its jobs ran again", s.RecoverySeconds)
 	}
-	switch late := s.Lateness; {
+	late := s.Lateness
+	switch {
 	case len(s.Waits) == 0:
 		s.row("Start delay", "least %.1f ms, median %.1f ms, 99%% %.1f ms, most %.1f ms", late.Min, late.P50, late.P99, late.Max)
 	case s.Left > 0:
@@ -97,7 +100,7 @@ func (s *benchSheet) timings() {
 	}
 }
 
-func (s *benchSheet) enqueue() {
+func (s *summary) enqueue() {
 	if s.Rate > 0 {
 		s.title("%d jobs for later, first one by one at %d a second, then in batches", s.Jobs, s.Rate)
 	} else {
@@ -110,17 +113,17 @@ func (s *benchSheet) enqueue() {
 	s.cpu("nodes and callers")
 }
 
-func (s *benchSheet) promises() {
+func (s *summary) promises() {
 	s.row("Promises", "%d completed, %d lost, %d early, %d run twice, %d altered", s.Completed, s.Lost, s.Early, s.Duplicates, s.Altered)
 }
 
-func (s *benchSheet) cpu(process string) {
+func (s *summary) cpu(process string) {
 	if s.CPU != nil {
 		s.row("CPU per job", "%.0f µs: %.0f in Redis, %.0f in %s", s.CPU.Total, s.CPU.Redis, s.CPU.Process, process)
 	}
 }
 
-func (s *benchSheet) setting() {
+func (s *summary) environment() {
 	s.row("Peak heap", "%.1f MiB in this process", float64(s.PeakHeapBytes)/(1<<20))
 	switch {
 	case s.Server != "":
@@ -134,15 +137,16 @@ func (s *benchSheet) setting() {
 	s.row("Layout", "nodes %d, shards %d, tenants %d, worker pools %d", s.Nodes, s.Shards, s.Tenants, s.Pools)
 }
 
-func writeWaits(b *strings.Builder, printer *message.Printer, waits []bench.Wait) {
-	printer.Fprintf(b, "  %-11s %-8s %9s %11s %11s %11s %12s\n", "Tenant", "Priority", "Started", "Wait p50", "p99", "max", "Flood ahead")
-	for i, w := range waits {
-		ahead := printer.Sprint(w.FloodAhead)
+// waits is the table of the fairness scenario, whose first row is the flood.
+func (s *summary) waits() {
+	s.printer.Fprintf(&s.text, "  %-11s %-8s %9s %11s %11s %11s %12s\n", "Tenant", "Priority", "Started", "Wait p50", "p99", "max", "Flood ahead")
+	for i, w := range s.Waits {
+		ahead := s.printer.Sprint(w.FloodAhead)
 		if i == 0 {
 			ahead = "-"
 		}
-		printer.Fprintf(b, "  %-11s %-8s %9d %8.0f ms %8.0f ms %8.0f ms %12s\n",
+		s.printer.Fprintf(&s.text, "  %-11s %-8s %9d %8.0f ms %8.0f ms %8.0f ms %12s\n",
 			w.Tenant, string(w.Priority), w.Started, w.Lateness.P50, w.Lateness.P99, w.Lateness.Max, ahead)
 	}
-	b.WriteString("\n  Flood ahead is the most flood jobs that started between a job's submit and its start.\n\n")
+	s.text.WriteString("\n  Flood ahead is the most flood jobs that started between a job's submit and its start.\n\n")
 }

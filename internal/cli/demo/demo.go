@@ -16,13 +16,13 @@ import (
 	"github.com/ninesharp/ninesharp/worker"
 )
 
-// The demo keeps to a queue of its own, so that it never takes a real job or gives a real worker a made-up one.
+// Queue is the only one that the demo uses, so that it never takes a real job or gives a real worker a made-up one.
 const Queue = "demo"
 
 const (
-	demoSubmitEvery = 400 * time.Millisecond
-	demoReportEvery = 5 * time.Second
-	demoRoundEvery  = time.Minute
+	submitInterval   = 400 * time.Millisecond
+	reportInterval   = 5 * time.Second
+	longJobsInterval = time.Minute
 )
 
 // Run feeds and works the demo's queue through the public packages, as an application would.
@@ -41,7 +41,7 @@ func Run(ctx context.Context, n *node.Node, out *output.Console, log *slog.Logge
 	if err != nil {
 		return err
 	}
-	handleDemoKinds(w)
+	registerHandlers(w)
 	w.HandleDefault(func(_ context.Context, j *worker.Job[json.RawMessage]) error {
 		fmt.Fprintf(out.Stdout, "demo: ran your %q job; see it at %s/ui/job?id=%d\n", j.Kind, n.URL, j.ID)
 		return j.SetResult("Hello from the demo's worker.")
@@ -50,11 +50,11 @@ func Run(ctx context.Context, n *node.Node, out *output.Console, log *slog.Logge
 	running, ctx := errgroup.WithContext(ctx)
 	running.Go(func() error { return w.Run(ctx) })
 	running.Go(func() error {
-		if err := setStage(ctx, producer); err != nil && ctx.Err() == nil {
+		if err := seed(ctx, producer); err != nil && ctx.Err() == nil {
 			log.Warn("the demo could not make its schedules and first jobs", "error", err)
 		}
-		trickle(ctx, producer, out, log)
-		if err := clearStage(context.WithoutCancel(ctx), producer); err != nil {
+		submitSteadily(ctx, producer, out, log)
+		if err := deleteSchedules(context.WithoutCancel(ctx), producer); err != nil {
 			log.Warn("the demo could not delete its schedules", "error", err)
 		}
 		return nil
@@ -62,18 +62,21 @@ func Run(ctx context.Context, n *node.Node, out *output.Console, log *slog.Logge
 	return running.Wait()
 }
 
-// trickle submits made-up jobs, and prints the counts between them, until ctx ends.
-func trickle(ctx context.Context, producer *client.Client, out *output.Console, log *slog.Logger) {
-	submit, round, report := time.Tick(demoSubmitEvery), time.Tick(demoRoundEvery), time.Tick(demoReportEvery)
-	for order := demoFirstOrder; ctx.Err() == nil; {
+// submitSteadily submits made-up jobs, and prints the counts between them, until ctx ends.
+func submitSteadily(ctx context.Context, producer *client.Client, out *output.Console, log *slog.Logger) {
+	submitQuick := time.Tick(submitInterval)
+	submitLong := time.Tick(longJobsInterval)
+	report := time.Tick(reportInterval)
+	order := firstOrder
+	for ctx.Err() == nil {
 		var err error
 		select {
 		case <-ctx.Done():
-		case <-submit:
-			_, err = producer.Submit(ctx, demoJob(order))
+		case <-submitQuick:
+			_, err = producer.Submit(ctx, quickJob(order))
 			order++
-		case <-round:
-			err = submitDemoJobs(ctx, producer, demoRound(order))
+		case <-submitLong:
+			err = submitAll(ctx, producer, longJobs(order))
 		case <-report:
 			err = printCounts(ctx, producer, out)
 		}

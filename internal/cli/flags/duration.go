@@ -9,6 +9,7 @@ import (
 // Duration is a flag that takes what the API takes: 250ms, 30d, "15 minutes" or PT15M.
 type Duration time.Duration
 
+// UnmarshalText is how kong reads the flag.
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := job.ParseDuration(string(text))
 	*d = Duration(parsed)

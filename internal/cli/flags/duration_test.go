@@ -7,14 +7,14 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-func TestDurationFlagsReadWhatTheAPIReads(t *testing.T) {
+func TestDuration_ReadsWhatTheAPIReads(t *testing.T) {
 	t.Parallel()
 	var parsed struct{ Wait Duration }
 	parser := kong.Must(&parsed)
 	if _, err := parser.Parse([]string{"--wait", "2 days"}); err != nil || time.Duration(parsed.Wait) != 48*time.Hour {
-		t.Errorf("2 days: got %v, %v", parsed.Wait, err)
+		t.Errorf("2 days: got %v, %v; want 48h", parsed.Wait, err)
 	}
 	if _, err := parser.Parse([]string{"--wait", "30"}); err == nil {
-		t.Error("a number with no unit was accepted")
+		t.Errorf("30, with no unit: got %v, want an error", parsed.Wait)
 	}
 }

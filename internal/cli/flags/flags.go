@@ -10,19 +10,23 @@ import (
 	"github.com/ninesharp/ninesharp/internal/node"
 )
 
+// EnvPrefix starts the name of each flag's environment variable.
 const EnvPrefix = "NINESHARP"
 
+// TLSFiles gathers the paths from three flags.
 func TLSFiles(ca, cert, key string) node.TLSFiles {
 	return node.TLSFiles{CA: ExpandHome(ca), Cert: ExpandHome(cert), Key: ExpandHome(key)}
 }
 
-// ExpandHome does what the shell leaves undone in --data=~/jobs and in a quoted variable.
+// ExpandHome expands ~/, which a shell does not do in --data=~/jobs and in a quoted variable.
 func ExpandHome(path string) string {
 	if strings.HasPrefix(path, "~/") {
 		return kong.ExpandPath(path)
 	}
 	return path
 }
+
+// Find returns the flag of a command that a word such as --zone names, or nil.
 func Find(command *kong.Node, word string) *kong.Flag {
 	for _, flag := range slices.Concat(command.AllFlags(true)...) {
 		if "--"+flag.Name == word {

@@ -1,4 +1,5 @@
-// Package output writes to the terminal: lines, tables, progress bars and errors. It escapes whatever in users' text a terminal would obey.
+// Package output writes to the terminal: lines, tables, progress bars and errors.
+// It escapes whatever in users' text a terminal would obey.
 package output
 
 import (
@@ -17,13 +18,13 @@ type Console struct {
 	Stdout, Stderr io.Writer
 }
 
-// Printf prints one line of a command's answer. Nothing in it can act on a terminal.
+// Printf prints one line of a command's answer. It is escaped, so it may hold users' text.
 func (c *Console) Printf(format string, args ...any) error {
 	_, err := fmt.Fprintln(c.Stdout, Escape(fmt.Sprintf(format, args...)))
 	return err
 }
 
-// Notef is say for a remark, which stays out of a pipe.
+// Notef is Printf to standard error, for a remark that should stay out of a pipe.
 func (c *Console) Notef(format string, args ...any) {
 	fmt.Fprintln(c.Stderr, Escape(fmt.Sprintf(format, args...)))
 }
@@ -31,12 +32,14 @@ func (c *Console) Notef(format string, args ...any) {
 // PrintJSON prints a value on one line.
 func (c *Console) PrintJSON(v any) error {
 	data, err := plainjson.Marshal(v)
-	if err == nil {
-		_, err = fmt.Fprintln(c.Stdout, EscapeJSON(data))
+	if err != nil {
+		return err
 	}
+	_, err = fmt.Fprintln(c.Stdout, EscapeJSON(data))
 	return err
 }
 
+// IsTerminal reports whether a reader or a writer is a terminal.
 func IsTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))

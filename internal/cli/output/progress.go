@@ -14,9 +14,10 @@ type Progress struct {
 	bar      *progressbar.ProgressBar
 }
 
-// UnknownTotal makes a bar a spinner with a count.
+// UnknownTotal, as a total, makes a bar a spinner with a count.
 const UnknownTotal = -1
 
+// NewProgress draws on w if that is a terminal.
 func NewProgress(w io.Writer) *Progress {
 	if IsTerminal(w) {
 		return &Progress{terminal: w}
@@ -24,6 +25,7 @@ func NewProgress(w io.Writer) *Progress {
 	return &Progress{}
 }
 
+// Show updates the bar. Another stage, or a lower count, starts a new one.
 func (p *Progress) Show(stage string, done, total int) {
 	if p.terminal == nil || total == 0 {
 		return
@@ -39,7 +41,7 @@ func (p *Progress) Show(stage string, done, total int) {
 			progressbar.OptionSetDescription(stage),
 			progressbar.OptionSetWidth(30),
 			progressbar.OptionShowCount(),
-			progressbar.OptionSetSpinnerChangeInterval(0), // or a goroutine would draw on after clear
+			progressbar.OptionSetSpinnerChangeInterval(0), // or a goroutine would draw on after Clear
 			progressbar.OptionSetRenderBlankState(true),
 			progressbar.OptionThrottle(50*time.Millisecond))
 	}

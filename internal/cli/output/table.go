@@ -8,8 +8,10 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// heldRows is how many rows a table measures before it prints them. Later columns can only grow wider.
-const heldRows = 1000
+// bufferedRows is how many rows a table measures before it prints them. For later rows, columns can only grow wider.
+const bufferedRows = 1000
+
+const columnGap = 2
 
 // Table lines up users' text in columns, by the width that a terminal gives it. It has no borders, so grep and awk can read it.
 type Table struct {
@@ -19,22 +21,28 @@ type Table struct {
 	err    error
 }
 
-// Add takes a row. An empty cell that has others after it is shown as a dash, unless it starts the row.
+// NewTable returns a table that prints to out.
+func NewTable(out io.Writer) *Table { return &Table{out: out} }
+
+// Add takes a row. An empty cell that is neither its first nor its last is shown as a dash.
 func (t *Table) Add(cells ...string) {
 	row := make([]string, len(cells))
 	for i, cell := range cells {
-		if row[i] = Escape(cell); cell == "" && i > 0 && i < len(cells)-1 {
-			row[i] = "-"
-		}
+		row[i] = Escape(cell)
 		if i == len(t.widths) {
 			t.widths = append(t.widths, 0)
 		}
-		if i < len(cells)-1 {
-			t.widths[i] = max(t.widths[i], uniseg.StringWidth(row[i]))
+		if i == len(cells)-1 {
+			break // a long last cell must not widen the column for other rows
 		}
+		if cell == "" && i > 0 {
+			row[i] = "-"
+		}
+		t.widths[i] = max(t.widths[i], uniseg.StringWidth(row[i]))
 	}
-	if t.rows = append(t.rows, row); len(t.rows) == heldRows {
-		_ = t.Flush() // the last flush returns the error
+	t.rows = append(t.rows, row)
+	if len(t.rows) == bufferedRows {
+		_ = t.Flush() // Err and the last Flush return the error
 	}
 }
 
@@ -45,38 +53,47 @@ func (t *Table) AddIfSet(label, value string) {
 	}
 }
 
+// AddList takes a row for each value, with the label on the first.
+func (t *Table) AddList(label string, values []string) {
+	for _, value := range values {
+		t.Add(label, value)
+		label = ""
+	}
+}
+
+// Flush prints the rows that have been added, and returns the table's first failure to print.
 func (t *Table) Flush() error {
-	var b strings.Builder
+	var text strings.Builder
 	for _, row := range t.rows {
 		var line string
 		for i, cell := range row {
-			line += cell + strings.Repeat(" ", max(t.widths[i]-uniseg.StringWidth(cell), 0)+2)
+			padding := max(t.widths[i]-uniseg.StringWidth(cell), 0)
+			line += cell + strings.Repeat(" ", padding+columnGap)
 		}
-		b.WriteString(strings.TrimRight(line, " ") + "\n")
+		text.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
-	if t.rows = t.rows[:0]; t.err == nil {
-		_, t.err = fmt.Fprint(t.out, b.String())
+	t.rows = t.rows[:0]
+	if t.err == nil {
+		_, t.err = fmt.Fprint(t.out, text.String())
 	}
 	return t.err
 }
 
-// Truncate cuts text that is wider than a number of columns.
+// Err returns the first failure to print, so that a long listing can stop early.
+func (t *Table) Err() error { return t.err }
+
+// Truncate escapes text, and cuts it with an ellipsis if it is wider than a number of columns.
 func Truncate(text string, width int) string {
 	text = Escape(text)
 	if uniseg.StringWidth(text) <= width {
 		return text
 	}
-	var b strings.Builder
-	for characters := uniseg.NewGraphemes(text); characters.Next(); b.WriteString(characters.Str()) {
-		if width -= characters.Width(); width < 1 {
-			break
-		}
+	var kept strings.Builder
+	room := width - 1 // the ellipsis takes a column
+	characters := uniseg.NewGraphemes(text)
+	for characters.Next() && characters.Width() <= room {
+		room -= characters.Width()
+		kept.WriteString(characters.Str())
 	}
-	return b.String() + "…"
+	return kept.String() + "…"
 }
-
-// NewTable returns a table that prints to out.
-func NewTable(out io.Writer) *Table { return &Table{out: out} }
-
-// Err returns the first failure to print.
-func (t *Table) Err() error { return t.err }

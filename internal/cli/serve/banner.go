@@ -31,16 +31,23 @@ func (c *Command) banner(n *node.Node) string {
 		}
 	}
 
-	invitation, queue := "Submit a job:", ""
+	b.WriteString(c.firstRequest(n))
+	return b.String()
+}
+
+// firstRequest is a curl command to paste.
+func (c *Command) firstRequest(n *node.Node) string {
+	title := "Submit a job:"
+	body := `{"kind":"hello","payload":{"name":"world"}}`
 	if c.Demo {
-		invitation, queue = "Submit a job for the demo's worker to run:", `"queue":"`+demo.Queue+`",`
+		title = "Submit a job for the demo's worker to run:"
+		body = `{"kind":"hello","queue":"` + demo.Queue + `","payload":{"name":"world"}}`
 	}
 	header := ""
 	if c.AdminToken != "" {
 		header = ` -H "Authorization: Bearer $NINESHARP_ADMIN_TOKEN"`
 	}
-	fmt.Fprintf(&b, "\n%s\n\n  curl %s/v1/jobs -d '{\"kind\":\"hello\",%s\"payload\":{\"name\":\"world\"}}'%s\n\n", invitation, n.URL, queue, header)
-	return b.String()
+	return fmt.Sprintf("\n%s\n\n  curl %s/v1/jobs -d '%s'%s\n\n", title, n.URL, body, header)
 }
 
 // access says who can use the node.

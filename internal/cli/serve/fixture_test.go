@@ -20,8 +20,8 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-// served is a ninesharp serve process, which leads its process group as it would in a terminal.
-type served struct {
+// fixture is a ninesharp serve process, which leads its process group as it would in a terminal.
+type fixture struct {
 	t      *testing.T
 	cmd    *exec.Cmd
 	log    string
@@ -33,93 +33,94 @@ const withoutRedis = "PATH="
 
 var bannerCurl = regexp.MustCompile(`curl (http://\S+)/v1/jobs -d '(.*)'\n`)
 
-// launchServe takes its flags as environment variables, each NAME=value.
-func launchServe(t *testing.T, data string, env ...string) *served {
+// launch starts the process, and does not wait for it to be ready. It takes flags as environment variables, each NAME=value.
+func launch(t *testing.T, data string, env ...string) *fixture {
 	t.Helper()
-	s := &served{t: t, log: filepath.Join(t.TempDir(), "output"), exited: make(chan struct{})}
-	log, err := os.Create(s.log)
-	s.must(err)
+	f := &fixture{t: t, log: filepath.Join(t.TempDir(), "output"), exited: make(chan struct{})}
+	log, err := os.Create(f.log)
+	f.must(err)
 	defer log.Close()
-	s.cmd = exec.Command(testbed.Binary(t), "serve", "--listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0", "--data", data)
-	s.cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()}, env...)
-	s.cmd.Stdout, s.cmd.Stderr = log, log
-	s.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	s.must(s.cmd.Start())
+	f.cmd = exec.Command(testbed.Binary(t), "serve", "--listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0", "--data", data)
+	f.cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()}, env...)
+	f.cmd.Stdout, f.cmd.Stderr = log, log
+	f.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	f.must(f.cmd.Start())
 	go func() {
-		_ = s.cmd.Wait()
-		close(s.exited)
+		_ = f.cmd.Wait()
+		close(f.exited)
 	}()
 	t.Cleanup(func() {
-		_ = s.cmd.Process.Signal(syscall.SIGTERM)
-		<-s.exited
+		_ = f.cmd.Process.Signal(syscall.SIGTERM)
+		<-f.exited
 	})
-	return s
+	return f
 }
 
-func startServe(t *testing.T, data string, env ...string) *served {
+// newFixture is launch for a node that should start, and returns once it is ready.
+func newFixture(t *testing.T, data string, env ...string) *fixture {
 	t.Helper()
-	s := launchServe(t, data, env...)
-	testbed.Eventually(t, "the banner", func() bool { return s.hasExited() || bannerCurl.MatchString(s.output()) })
-	s.wantOutput("ninesharp is ready")
-	s.url = bannerCurl.FindStringSubmatch(s.output())[1]
-	return s
+	f := launch(t, data, env...)
+	testbed.Eventually(t, "the banner", func() bool { return f.hasExited() || bannerCurl.MatchString(f.output()) })
+	f.wantOutput("ninesharp is ready")
+	f.url = bannerCurl.FindStringSubmatch(f.output())[1]
+	return f
 }
 
-func (s *served) must(err error) {
-	s.t.Helper()
+func (f *fixture) must(err error) {
+	f.t.Helper()
 	if err != nil {
-		s.t.Fatalf("%v\nserve said:\n%s", err, s.output())
+		f.t.Fatalf("%v\nserve said:\n%s", err, f.output())
 	}
 }
 
-func (s *served) output() string {
-	printed, _ := os.ReadFile(s.log)
+func (f *fixture) output() string {
+	printed, _ := os.ReadFile(f.log)
 	return string(printed)
 }
 
-func (s *served) wantOutput(texts ...string) {
-	s.t.Helper()
+func (f *fixture) wantOutput(texts ...string) {
+	f.t.Helper()
 	for _, text := range texts {
-		if !strings.Contains(s.output(), text) {
-			s.t.Fatalf("want %q in:\n%s", text, s.output())
+		if !strings.Contains(f.output(), text) {
+			f.t.Fatalf("want %q in:\n%s", text, f.output())
 		}
 	}
 }
 
-func (s *served) hasExited() bool {
+func (f *fixture) hasExited() bool {
 	select {
-	case <-s.exited:
+	case <-f.exited:
 		return true
 	default:
 		return false
 	}
 }
 
-func (s *served) wantExit(status int, texts ...string) {
-	s.t.Helper()
-	testbed.Eventually(s.t, "serve to exit", s.hasExited)
-	if s.cmd.ProcessState.ExitCode() != status {
-		s.t.Fatalf("got %v, want status %d:\n%s", s.cmd.ProcessState, status, s.output())
+func (f *fixture) wantExit(status int, texts ...string) {
+	f.t.Helper()
+	testbed.Eventually(f.t, "serve to exit", f.hasExited)
+	if f.cmd.ProcessState.ExitCode() != status {
+		f.t.Fatalf("got %v, want status %d:\n%s", f.cmd.ProcessState, status, f.output())
 	}
-	s.wantOutput(texts...)
+	f.wantOutput(texts...)
 }
 
-func (s *served) pressCtrlC() { s.must(syscall.Kill(-s.cmd.Process.Pid, syscall.SIGINT)) }
+func (f *fixture) pressCtrlC() { f.must(syscall.Kill(-f.cmd.Process.Pid, syscall.SIGINT)) }
 
-func (s *served) kill() {
-	s.must(s.cmd.Process.Kill())
-	<-s.exited
+func (f *fixture) kill() {
+	f.must(f.cmd.Process.Kill())
+	<-f.exited
 }
 
-func (s *served) client() *client.Client {
-	c, err := client.New(s.url)
-	s.must(err)
+func (f *fixture) client() *client.Client {
+	c, err := client.New(f.url)
+	f.must(err)
 	return c
 }
 
 // post submits once, as curl would, and returns the id if the job was acknowledged.
-func (s *served) post(body string) (int64, error) {
-	reply, err := http.Post(s.url+"/v1/jobs", "application/x-www-form-urlencoded", strings.NewReader(body))
+func (f *fixture) post(body string) (int64, error) {
+	reply, err := http.Post(f.url+"/v1/jobs", "application/x-www-form-urlencoded", strings.NewReader(body))
 	if err != nil {
 		return 0, err
 	}
@@ -132,27 +133,27 @@ func (s *served) post(body string) (int64, error) {
 	return created.ID, err
 }
 
-// openRequest returns once the server is waiting for the body of a POST.
-func (s *served) openRequest(path, body string) (finish func() string) {
-	s.t.Helper()
-	conn, err := net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
-	s.must(err)
-	s.t.Cleanup(func() { conn.Close() })
+// openRequest returns once the server is waiting for the body of a POST. Finish sends it, and returns the status.
+func (f *fixture) openRequest(path, body string) (finish func() string) {
+	f.t.Helper()
+	conn, err := net.Dial("tcp", strings.TrimPrefix(f.url, "http://"))
+	f.must(err)
+	f.t.Cleanup(func() { conn.Close() })
 	fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", path, len(body))
 	replies := bufio.NewReader(conn)
 	status := func() string {
 		reply, err := http.ReadResponse(replies, nil)
-		s.must(err)
+		f.must(err)
 		defer reply.Body.Close()
 		return reply.Status
 	}
-	status()
+	status() // 100 Continue
 	return func() string {
 		fmt.Fprint(conn, body)
 		return status()
 	}
 }
 
-func (s *served) awaitStopping() {
-	testbed.Eventually(s.t, "serve to be stopping", func() bool { return strings.Contains(s.output(), "Stopping.") })
+func (f *fixture) awaitStopping() {
+	testbed.Eventually(f.t, "serve to be stopping", func() bool { return strings.Contains(f.output(), "Stopping.") })
 }

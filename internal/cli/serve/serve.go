@@ -17,6 +17,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/node"
 )
 
+// Command is ninesharp serve.
 type Command struct {
 	Listen     string         `default:"127.0.0.1:8900" placeholder:"HOST:PORT" help:"Address of the HTTP API. Any but loopback needs --admin-token. Default: ${default}"`
 	AdminToken string         `placeholder:"TOKEN" help:"Make every request and worker need a token. This one may do everything, such as make others."`
@@ -41,6 +42,7 @@ type Command struct {
 	Log        flags.Log      `embed:""`
 }
 
+// Help is the long text of --help.
 func (*Command) Help() string {
 	return `Without --redis it runs redis-server or valkey-server from PATH, or else miniredis. Without --nats it runs NATS itself.
 
@@ -51,10 +53,11 @@ Examples:
   ninesharp serve --redis redis://10.0.0.5:6379 --nats nats://10.0.0.6:4222`
 }
 
+// Run serves until ctx ends or the node fails.
 func (c *Command) Run(ctx context.Context, out *output.Console) error {
 	cfg := c.config()
 	if cfg.Retention < time.Second {
-		return output.AsUsageError(fmt.Errorf("--retention: expected at least 1s, got %v", c.Retention))
+		return output.UsageErrorf("--retention: expected at least 1s, got %v", c.Retention)
 	}
 	if err := cfg.Validate(); err != nil {
 		return output.AsUsageError(err)
@@ -65,10 +68,10 @@ func (c *Command) Run(ctx context.Context, out *output.Console) error {
 	}
 	cfg.Logger = log
 	n, err := node.Start(ctx, cfg)
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return nil // interrupted while starting
+	}
 	if err != nil {
-		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-			return nil
-		}
 		return err
 	}
 	fmt.Fprint(out.Stdout, c.banner(n))
@@ -92,9 +95,11 @@ func (c *Command) Run(ctx context.Context, out *output.Console) error {
 
 func (c *Command) config() node.Config {
 	nats := c.NATSAccess.Server(c.NATS)
+	// A token of only spaces is kept, for Validate to refuse. Trimmed, it would turn tokens off.
+	adminToken := cmp.Or(strings.TrimSpace(c.AdminToken), c.AdminToken)
 	return node.Config{
 		Listen:     c.Listen,
-		AdminToken: cmp.Or(strings.TrimSpace(c.AdminToken), c.AdminToken), // a blank one is a mistake, not a wish for none
+		AdminToken: adminToken,
 		Insecure:   c.Insecure,
 		TLS:        flags.TLSFiles("", c.TLSCert, c.TLSKey),
 		Redis:      strings.TrimSpace(c.Redis),

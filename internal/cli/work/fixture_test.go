@@ -4,6 +4,7 @@ package work_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,77 +19,77 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-// worksite is a node on real Redis, and a directory for ninesharp work processes to run in.
-type worksite struct {
+// fixture is a node on real Redis, and a directory for ninesharp work processes to run in.
+type fixture struct {
 	t      *testing.T
 	node   *node.Node
 	client *client.Client
 	dir    string
 }
 
-func newWorksite(t *testing.T) *worksite {
+func newFixture(t *testing.T) *fixture {
 	t.Helper()
-	s := &worksite{t: t, dir: t.TempDir()}
+	f := &fixture{t: t, dir: t.TempDir()}
 	redis := testbed.Redis(t)
 	testbed.Binary(t) // built before any lease is running
 	var err error
-	s.node, err = node.Start(t.Context(), node.Config{Listen: "127.0.0.1:0", Redis: redis, NATS: testbed.NATS(t)})
-	s.must(err)
-	t.Cleanup(func() { s.must(s.node.Close()) })
-	s.client, err = client.New(s.node.URL)
-	s.must(err)
-	t.Cleanup(s.client.Close)
-	return s
+	f.node, err = node.Start(t.Context(), node.Config{Listen: "127.0.0.1:0", Redis: redis, NATS: testbed.NATS(t)})
+	f.must(err)
+	t.Cleanup(func() { f.must(f.node.Close()) })
+	f.client, err = client.New(f.node.URL)
+	f.must(err)
+	t.Cleanup(f.client.Close)
+	return f
 }
 
-func (s *worksite) must(err error) {
-	s.t.Helper()
+func (f *fixture) must(err error) {
+	f.t.Helper()
 	if err != nil {
-		s.t.Fatal(err)
+		f.t.Fatal(err)
 	}
 }
 
-func (s *worksite) submit(kind string, count int) []int64 {
-	s.t.Helper()
+func (f *fixture) submit(kind string, count int) []int64 {
+	f.t.Helper()
 	specs := make([]job.Spec, count)
 	for i := range specs {
 		specs[i] = job.Define[int](kind).New(i)
 	}
-	results, err := s.client.SubmitMany(s.t.Context(), specs)
-	s.must(err)
+	results, err := f.client.SubmitMany(f.t.Context(), specs)
+	f.must(err)
 	ids := make([]int64, count)
 	for i, result := range results {
-		s.must(result.Err)
+		f.must(result.Err)
 		ids[i] = result.Job.ID
 	}
 	return ids
 }
 
-func (s *worksite) get(id int64) job.Job {
-	s.t.Helper()
-	j, err := s.client.Get(s.t.Context(), id)
-	s.must(err)
+func (f *fixture) get(id int64) job.Job {
+	f.t.Helper()
+	j, err := f.client.Get(f.t.Context(), id)
+	f.must(err)
 	return j
 }
 
 // wantSuccess waits for a job to finish.
-func (s *worksite) wantSuccess(id int64, attempts int) job.Job {
-	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.t.Context(), time.Minute)
+func (f *fixture) wantSuccess(id int64, attempts int) job.Job {
+	f.t.Helper()
+	ctx, cancel := context.WithTimeout(f.t.Context(), time.Minute)
 	defer cancel()
-	j, err := s.client.Wait(ctx, id)
-	s.must(err)
+	j, err := f.client.Wait(ctx, id)
+	f.must(err)
 	if j.State != job.Succeeded || j.Attempts != attempts {
-		s.t.Fatalf("job %d: got %s after %d attempts, want success after %d; errors %v", id, j.State, j.Attempts, attempts, j.Errors)
+		f.t.Fatalf("job %d: got %s after %d attempts, want success after %d; errors %v", id, j.State, j.Attempts, attempts, j.Errors)
 	}
 	return j
 }
 
 // awaitLines returns the lines that commands have written to a file, once there are so many.
-func (s *worksite) awaitLines(name string, count int) (lines []string) {
-	s.t.Helper()
-	testbed.Eventually(s.t, "commands to write to "+name, func() bool {
-		text, _ := os.ReadFile(filepath.Join(s.dir, name))
+func (f *fixture) awaitLines(name string, count int) (lines []string) {
+	f.t.Helper()
+	testbed.Eventually(f.t, "commands to write to "+name, func() bool {
+		text, _ := os.ReadFile(filepath.Join(f.dir, name))
 		lines = strings.Split(string(text), "\n")
 		return len(lines) > count
 	})
@@ -97,26 +98,26 @@ func (s *worksite) awaitLines(name string, count int) (lines []string) {
 
 // workProcess leads its process group, as it would in a terminal.
 type workProcess struct {
-	site *worksite
-	cmd  *exec.Cmd
-	log  string
+	f   *fixture
+	cmd *exec.Cmd
+	log string
 }
 
-func (s *worksite) work(flags, script string) *workProcess {
-	s.t.Helper()
-	log, err := os.CreateTemp(s.dir, "log")
-	s.must(err)
+func (f *fixture) startWorker(flags, script string) *workProcess {
+	f.t.Helper()
+	log, err := os.CreateTemp(f.dir, "log")
+	f.must(err)
 	defer log.Close()
-	args := append([]string{"work", "--nats", s.node.NATSURL}, strings.Fields(flags)...)
-	p := &workProcess{site: s, log: log.Name(), cmd: exec.Command(testbed.Binary(s.t), append(args, "--", "sh", "-c", script)...)}
-	p.cmd.Dir, p.cmd.Env = s.dir, []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + s.dir}
+	args := append([]string{"work", "--nats", f.node.NATSURL}, strings.Fields(flags)...)
+	p := &workProcess{f: f, log: log.Name(), cmd: exec.Command(testbed.Binary(f.t), append(args, "--", "sh", "-c", script)...)}
+	p.cmd.Dir, p.cmd.Env = f.dir, []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + f.dir}
 	p.cmd.Stdout, p.cmd.Stderr = log, log
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	s.must(p.cmd.Start())
-	s.t.Cleanup(func() {
+	f.must(p.cmd.Start())
+	f.t.Cleanup(func() {
 		p.kill()
-		if s.t.Failed() {
-			s.t.Logf("work %s said:\n%s", flags, p.output())
+		if f.t.Failed() {
+			f.t.Logf("work %s said:\n%s", flags, p.output())
 		}
 	})
 	return p
@@ -134,13 +135,34 @@ func (p *workProcess) kill() {
 
 // drain signals the worker's whole group, as a terminal does.
 func (p *workProcess) drain(signal syscall.Signal) {
-	p.site.t.Helper()
-	p.site.must(syscall.Kill(-p.cmd.Process.Pid, signal))
-	testbed.Eventually(p.site.t, "the drain to begin", func() bool { return strings.Contains(p.output(), "draining") })
+	p.f.t.Helper()
+	p.f.must(syscall.Kill(-p.cmd.Process.Pid, signal))
+	testbed.Eventually(p.f.t, "the drain to begin", func() bool { return strings.Contains(p.output(), "draining") })
 }
 
 func (p *workProcess) wantCleanExit() {
-	p.site.t.Helper()
+	p.f.t.Helper()
 	defer time.AfterFunc(time.Minute, func() { _ = p.cmd.Process.Kill() }).Stop()
-	p.site.must(p.cmd.Wait())
+	p.f.must(p.cmd.Wait())
+}
+
+// neverFinish is a script that writes down its job and lease, and then blocks.
+const neverFinish = `echo $NINESHARP_JOB_ID $NINESHARP_JOB_LEASE >>leases; exec sleep 120`
+
+// finishOnGo is a script that runs until the test calls letFinish.
+const finishOnGo = `echo >>started; until [ -e go ]; do sleep 0.05; done; cat`
+
+func (f *fixture) letFinish() { f.must(os.WriteFile(filepath.Join(f.dir, "go"), nil, 0o600)) }
+
+// awaitLeases returns the lease of each job that neverFinish has started, once there are so many.
+func (f *fixture) awaitLeases(count int) (leases map[int64]int64) {
+	f.t.Helper()
+	leases = map[int64]int64{}
+	for _, line := range f.awaitLines("leases", count) {
+		var id, lease int64
+		_, err := fmt.Sscan(line, &id, &lease)
+		f.must(err)
+		leases[id] = lease
+	}
+	return leases
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/ninesharp/ninesharp/worker"
 )
 
+// Command is ninesharp work.
 type Command struct {
 	NATS        string         `name:"nats" default:"nats://127.0.0.1:4222" placeholder:"URL" help:"The NATS server that the nodes use, with any token as nats://TOKEN@HOST. Default: ${default}"`
 	NATSAccess  flags.NATS     `embed:""`
@@ -33,6 +34,7 @@ type Command struct {
 	Command []string `arg:"" optional:"" help:"The program and its arguments, after --. There is no shell."`
 }
 
+// Help is the long text of --help.
 func (*Command) Help() string {
 	return `The payload is on standard input, and the job's id, kind and attempt are in NINESHARP_JOB_* variables. Exit 0 succeeds, with standard output as the result. Exit 65 fails for good. Any other fails and is retried, with the end of standard error as the error. A long job can save JSON in $NINESHARP_JOB_CHECKPOINT_FILE, and finds it there when it runs again.
 
@@ -45,6 +47,7 @@ Examples:
   ninesharp work --url http://127.0.0.1:3000/jobs --secret "$SECRET"`
 }
 
+// Run works jobs until ctx ends, and then drains.
 func (c *Command) Run(ctx context.Context, out *output.Console) error {
 	log, err := c.Log.Logger(out)
 	if err != nil {
@@ -66,17 +69,21 @@ func (c *Command) Run(ctx context.Context, out *output.Console) error {
 	w.HandleDefault(handle)
 
 	log.Info("waiting for jobs", "queues", strings.Join(c.queues(), ","), "concurrency", c.Concurrency)
-	defer context.AfterFunc(ctx, func() { log.Info("draining", "limit", c.Drain) })()
+	stop := context.AfterFunc(ctx, func() { log.Info("draining", "limit", c.Drain) })
+	defer stop()
 	return w.Run(ctx)
 }
 
-// handler lets a command override variables, which may have been set for another worker.
+// handler runs the command or calls the URL. A command wins over a URL or a secret
+// that comes from the environment, which may have been set up for another worker.
 func (c *Command) handler(log *slog.Logger) (worker.Handler, error) {
-	typed := func(value, name string) bool { return value != "" && value != os.Getenv(flags.EnvPrefix+"_"+name) }
+	onCommandLine := func(value, variable string) bool {
+		return value != "" && value != os.Getenv(flags.EnvPrefix+"_"+variable)
+	}
 	switch {
-	case len(c.Command) > 0 && typed(c.URL, "URL"):
+	case len(c.Command) > 0 && onCommandLine(c.URL, "URL"):
 		return nil, errors.New("give a command or --url, not both")
-	case len(c.Command) > 0 && typed(c.Secret, "SECRET"):
+	case len(c.Command) > 0 && onCommandLine(c.Secret, "SECRET"):
 		return nil, errors.New("--secret goes with --url, not with a command")
 	case len(c.Command) > 0:
 		command, err := runner.NewCommand(c.Command, log)

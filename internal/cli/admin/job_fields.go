@@ -4,19 +4,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/internal/cli/flags"
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 	"github.com/ninesharp/ninesharp/internal/input"
 )
 
-// The flags here are the API's fields, and go to the node as they are, for it to judge.
-// They are pointers so that an empty one, as from a variable that was never set, is refused and not dropped.
+// The flags here are the API's fields, and go to the node as they are, for it to check. They are pointers
+// so that an empty one, such as --tenant "$UNSET", is sent and refused rather than dropped.
 
 // templateFlags are what a single job and a schedule's job have in common.
 type templateFlags struct {
@@ -35,8 +33,8 @@ type backoffFlags struct {
 	Max  *job.Duration `json:"max,omitempty" placeholder:"DURATION" help:"Where the doubling stops. Default: 1h"`
 }
 
-// clockFlags say how a cron rule is read.
-type clockFlags struct {
+// zoneFlags say how a cron rule is read.
+type zoneFlags struct {
 	Zone      *string `json:"zone,omitempty" placeholder:"ZONE" help:"The zone of the rule, and of times with no offset, such as Europe/Berlin. Default: UTC"`
 	DSTGap    *string `json:"dst_gap,omitempty" name:"dst-gap" placeholder:"shift|skip" help:"For a time that the clocks jump over. Default: shift"`
 	DSTRepeat *string `json:"dst_repeat,omitempty" name:"dst-repeat" placeholder:"first|last|both" help:"For a time that the clocks show twice. Default: first"`
@@ -51,7 +49,7 @@ func (l *labels) Decode(ctx *kong.DecodeContext) error {
 		return err
 	}
 	name, value, found := strings.Cut(text, "=")
-	if _, twice := (*l)[name]; twice {
+	if _, repeated := (*l)[name]; repeated {
 		return fmt.Errorf("the label %q is given more than once", name)
 	}
 	if !found || name == "" {
@@ -70,12 +68,13 @@ func readPayload(label string, given *string, stdin io.Reader) (json.RawMessage,
 		return nil, nil
 	}
 	source := io.Reader(strings.NewReader(*given))
-	if path, named := strings.CutPrefix(*given, "@"); named || path == "-" {
+	path, isFile := strings.CutPrefix(*given, "@")
+	if isFile || path == "-" {
 		file, err := openInput(path, stdin)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", label, err)
 		}
-		defer file.close()
+		defer file.Close()
 		source = file
 	}
 	data, err := io.ReadAll(io.LimitReader(source, job.MaxRequestBytes+1))
@@ -92,19 +91,4 @@ func readPayload(label string, given *string, stdin io.Reader) (json.RawMessage,
 		return nil, output.UsageErrorf("%s: %v", label, err)
 	}
 	return payload, nil
-}
-
-// inputFile is a user's file or standard input.
-type inputFile struct {
-	io.Reader
-	name  string
-	close func()
-}
-
-func openInput(path string, stdin io.Reader) (inputFile, error) {
-	if path == "-" {
-		return inputFile{stdin, "standard input", func() {}}, nil
-	}
-	file, err := os.Open(flags.ExpandHome(path))
-	return inputFile{file, path, func() { file.Close() }}, err
 }

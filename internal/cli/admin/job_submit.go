@@ -2,9 +2,7 @@ package admin
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
-	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/cli/output"
@@ -19,7 +17,7 @@ type submitCommand struct {
 	jobFlags
 }
 
-// jobFlags are a job's fields, but for its kind and payload.
+// jobFlags are a job's fields, except its kind and payload.
 type jobFlags struct {
 	Delay  *job.Duration `json:"delay,omitempty" xor:"run" placeholder:"DURATION" help:"Not before this long from now."`
 	At     *string       `json:"run_at,omitempty" xor:"run" field:"run_at" placeholder:"TIME" help:"Not before this time."`
@@ -44,7 +42,7 @@ func (*submitCommand) Help() string {
 		"job submit --file jobs.jsonl --tenant acme --key import-2030-01")
 }
 
-func (c *submitCommand) Run(ctx context.Context, r *remote) error {
+func (c *submitCommand) Run(ctx context.Context, s *session) error {
 	switch {
 	case (c.Kind == nil) == (c.File == nil):
 		return output.UsageErrorf("give either a job's KIND, or --file")
@@ -53,35 +51,36 @@ func (c *submitCommand) Run(ctx context.Context, r *remote) error {
 	case c.Unique.OnConflict != nil && c.Unique.Key == nil:
 		return output.UsageErrorf("--on-conflict goes with --unique")
 	case c.File != nil:
-		return c.submitFile(ctx, r)
+		return c.submitFile(ctx, s)
 	}
-	payload, err := readPayload("PAYLOAD", c.Payload, r.Stdin)
+	payload, err := readPayload("PAYLOAD", c.Payload, s.Stdin)
 	if err != nil {
 		return err
 	}
+	body := jobBody{c.jobFlags, *c.Kind, payload}
 	if c.DryRun {
-		if err := checkJob(ctx, r, jobBody{c.jobFlags, *c.Kind, payload}); err != nil {
+		if err := checkJob(ctx, s, body); err != nil {
 			return err
 		}
-		return r.done(map[string]int{"count": 1}, "Would submit 1 job.")
+		return s.printResult(map[string]int{"count": 1}, "Would submit 1 job.")
 	}
 	request := post("/v1/jobs")
 	if c.Key == nil {
 		request.Key = newKey()
 	}
-	answer, err := ask[job.Job](ctx, r, request, jobBody{c.jobFlags, *c.Kind, payload})
+	answer, err := call[job.Job](ctx, s, request, body)
 	if err != nil {
 		return err
 	}
-	j := answer.value
 	if !c.Wait {
-		return r.showSubmitted(answer, c.Key != nil || c.Unique.Key != nil)
+		return s.showSubmitted(answer, c.Key != nil || c.Unique.Key != nil)
 	}
-	r.Notef("Waiting for job %d.", j.ID)
-	if j, err = r.node.Wait(ctx, j.ID); err != nil {
+	s.Notef("Waiting for job %d.", answer.value.ID)
+	j, err := s.client.Wait(ctx, answer.value.ID)
+	if err != nil {
 		return err
 	}
-	return r.showEnd(j)
+	return s.showFinished(j)
 }
 
 type jobBody struct {
@@ -90,21 +89,18 @@ type jobBody struct {
 	Payload json.RawMessage `json:"payload,omitempty"`
 }
 
-// checkJob has the node judge a job, and store nothing.
-func checkJob(ctx context.Context, r *remote, body jobBody) error {
-	_, err := ask[any](ctx, r, post("/v1/jobs/batch?dry_run=true"), map[string]any{"jobs": []jobBody{body}})
-	_, _ = takeIndex(err, "jobs") // for the field alone
+// checkJob has the node check a job, and store nothing.
+func checkJob(ctx context.Context, s *session, body jobBody) error {
+	_, err := call[any](ctx, s, post("/v1/jobs/batch?dry_run=true"), map[string]any{"jobs": []jobBody{body}})
+	_, _ = cutItemIndex(err, "jobs") // so that the error names the field as a single submit would
 	return err
 }
 
-// newKey makes a repeat after a lost reply harmless. It is short, since keys are kept with their jobs.
-func newKey() string { return rand.Text()[:16] }
-
-// showSubmitted tells of a duplicate only if the user's own key can have made it one.
-func (r *remote) showSubmitted(answer reply[job.Job], keyed bool) error {
+// showSubmitted reports a duplicate only if the user gave the key. With one from newKey, it is just this command's own retry.
+func (s *session) showSubmitted(answer reply[job.Job], userKey bool) error {
 	j := answer.value
-	if j.Duplicate && keyed {
-		return r.done(answer, "No new job: job %d has this key, and is %s.", j.ID, j.State)
+	if j.Duplicate && userKey {
+		return s.printResult(answer, "No new job: job %d has this key, and is %s.", j.ID, j.State)
 	}
-	return r.done(answer, "Submitted job %d, due %s.", j.ID, moment(j.RunAt, time.Local))
+	return s.printResult(answer, "Submitted job %d, due %s.", j.ID, output.LocalTime(j.RunAt))
 }

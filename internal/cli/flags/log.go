@@ -5,31 +5,19 @@ import (
 	"strings"
 
 	"github.com/ninesharp/ninesharp/internal/cli/output"
-	"github.com/ninesharp/ninesharp/internal/node"
 )
 
-// NATS say how serve and work prove themselves to the server given by --nats.
-type NATS struct {
-	NATSCreds string `name:"nats-creds" placeholder:"FILE" help:"A credentials file for the server given by --nats."`
-	NATSCA    string `name:"nats-ca" placeholder:"FILE" help:"Use TLS, and check that server's certificate against these authorities."`
-	NATSCert  string `name:"nats-cert" placeholder:"FILE" help:"A client certificate to show that server."`
-	NATSKey   string `name:"nats-key" placeholder:"FILE" help:"That certificate's key."`
-}
-
-func (f NATS) Server(url string) node.NATSServer {
-	return node.NATSServer{URL: strings.TrimSpace(url), Creds: ExpandHome(f.NATSCreds), TLS: TLSFiles(f.NATSCA, f.NATSCert, f.NATSKey)}
-}
-
-// Log shape the log of a command that runs until it is stopped.
+// Log has the flags for the log of a command that runs until it is stopped.
 type Log struct {
 	LogFormat string `default:"text" placeholder:"text|json" help:"The form of the log, on standard error. Default: ${default}"`
 	LogLevel  string `default:"info" placeholder:"LEVEL" help:"The least that is logged: debug, info, warn or error. Default: ${default}"`
 }
 
+// Logger returns a logger to standard error, or a usage error.
 func (f Log) Logger(out *output.Console) (*slog.Logger, error) {
 	var level slog.Level
 	name := strings.Replace(strings.ToLower(strings.TrimSpace(f.LogLevel)), "warning", "warn", 1)
-	if level.UnmarshalText([]byte(name)) != nil {
+	if err := level.UnmarshalText([]byte(name)); err != nil {
 		return nil, output.UsageErrorf("--log-level: expected debug, info, warn or error, got %q", f.LogLevel)
 	}
 	options := &slog.HandlerOptions{Level: level}
