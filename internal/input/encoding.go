@@ -21,11 +21,10 @@ var ErrBrokenUTF16 = errors.New("the text starts as UTF-16 but breaks off; save 
 func Decode(data []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(newDecoder(data), data)
 	text = bytes.TrimLeft(text, "\ufeff") // some tools add a second mark
+	if err := RefuseBinary(text); err != nil {
+		return nil, err
+	}
 	switch {
-	case bytes.HasPrefix(text, []byte("\x1f\x8b")):
-		return nil, invalidf("expected UTF-8 text, got gzip; send it uncompressed")
-	case bytes.HasPrefix(text, []byte{0}):
-		return nil, invalidf("expected UTF-8 text, got UTF-32 or binary data")
 	case err != nil:
 		return nil, invalidf("the text starts as UTF-16 but breaks off at %s; save it as UTF-8", position(text, len(text)))
 	case !utf8.Valid(text):
@@ -41,6 +40,17 @@ func NewReader(r io.Reader) io.Reader {
 	buffered := bufio.NewReader(r)
 	start, _ := buffered.Peek(2) // an error comes again with the first read
 	return transform.NewReader(buffered, newDecoder(start))
+}
+
+// RefuseBinary names the format of decoded data whose start shows that it is not text.
+func RefuseBinary(text []byte) error {
+	switch {
+	case bytes.HasPrefix(text, []byte("\x1f\x8b")):
+		return invalidf("expected UTF-8 text, got gzip; send it uncompressed")
+	case bytes.HasPrefix(text, []byte{0}):
+		return invalidf("expected UTF-8 text, got UTF-32 or binary data")
+	}
+	return nil
 }
 
 // newDecoder follows the byte-order mark. The manual also promises UTF-16 with no mark,
@@ -61,16 +71,18 @@ type strictDecoder struct{ transform.Transformer }
 
 func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
 	written, read, err = d.Transformer.Transform(dst, src, atEOF)
-	at := bytes.Index(dst[:written], []byte("\ufffd"))
-	if at < 0 {
+	replacement := []byte("\ufffd")
+	added := bytes.Count(dst[:written], replacement)
+	if added == 0 {
 		return written, read, err
 	}
-	for _, encoded := range []string{"\ufffd", "\xfd\xff", "\xff\xfd"} {
-		if bytes.Contains(src[:read], []byte(encoded)) {
-			return written, read, err // the text itself holds U+FFFD
-		}
+	for _, encoded := range []string{"\ufffd", "\xfd\xff", "\xff\xfd"} { // those that the text itself holds
+		added -= bytes.Count(src[:read], []byte(encoded))
 	}
-	return at, read, ErrBrokenUTF16
+	if added > 0 {
+		return bytes.Index(dst, replacement), read, ErrBrokenUTF16
+	}
+	return written, read, err
 }
 
 func firstInvalidByte(text []byte) int {

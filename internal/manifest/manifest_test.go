@@ -89,6 +89,7 @@ func TestObjects_ErrorsGiveTheLine(t *testing.T) {
 		"[\n" + good + ",\n]":                                 "line 4: remove the trailing comma",
 		"[\n" + good:                                          "line 3: the file ends before the ]",
 		"[\n{\n\"a\":1,\n}]":                                  "line 4, column 1: remove the trailing comma",
+		"\xff\xfe\x00\x00[\x00\x00\x00":                       "UTF-32",
 		"\x1f\x8b\x08\x00":                                    "gzip",
 		inUTF16(good+good, binary.LittleEndian) + "{":         "line 3: the text starts as UTF-16 but breaks off",
 		good + `{"a":"` + strings.Repeat("x", maxItemBytes+1): "line 2: this object is larger than 8 MiB",

@@ -116,11 +116,8 @@ func (s *stream) explain(err error, afterComma bool) error {
 
 func (s *stream) explainOtherText() error {
 	start, _, _ := bytes.Cut(s.text.peek(200), []byte("\n"))
-	if s.text.line == 1 && start[0] < ' ' {
-		// The file is not text, and Decode knows what it is instead.
-		if _, err := input.Decode(start); err != nil {
-			return err
-		}
+	if err := input.RefuseBinary(start); err != nil && s.text.line == 1 {
+		return err
 	}
 	return errorAt(s.text.line, `expected a JSON object such as {"kind":"report"}, got %.40q`, bytes.TrimSpace(start))
 }

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// exitPermanent is EX_DATAERR of sysexits.h: the input is at fault, so a retry cannot help.
+	// exitPermanent is EX_DATAERR of sysexits.h: the input is wrong, so a retry cannot help.
 	exitPermanent = 65
 
 	// gracePeriod is how long a command has between SIGTERM and SIGKILL, and how long its

@@ -14,7 +14,7 @@ type Progress struct {
 	bar      *progressbar.ProgressBar
 }
 
-// UnknownTotal, as a total, makes a bar a spinner with a count.
+// UnknownTotal is the total that makes a bar a spinner with a count.
 const UnknownTotal = -1
 
 // NewProgress draws on w if that is a terminal.
