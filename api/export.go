@@ -11,6 +11,8 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/backup"
+	"github.com/ninesharp/ninesharp/internal/store/tokens"
 	"github.com/ninesharp/ninesharp/schedules"
 )
 
@@ -33,10 +35,10 @@ type exportHeader struct {
 
 // exportCursor is all the state of an export, so any node can serve its next page.
 type exportCursor struct {
-	Header exportHeader      `json:"header"`
-	Part   uint              `json:"part"`
-	After  string            `json:"after,omitempty"`
-	Jobs   store.ArchiveMark `json:"jobs"`
+	Header exportHeader  `json:"header"`
+	Part   uint          `json:"part"`
+	After  string        `json:"after,omitempty"`
+	Jobs   backup.Cursor `json:"jobs"`
 }
 
 // record is a line of an export: one member, whose name says what it is.
@@ -86,7 +88,7 @@ func (s *server) beginExport(ctx context.Context) (exportHeader, error) {
 	if err != nil {
 		return exportHeader{}, err
 	}
-	now, last, err := s.store.Reserve(ctx, 0)
+	now, last, err := backup.New(s.store).ReserveIDs(ctx, 0)
 	n := stats.Jobs
 	return exportHeader{exportVersion, job.Time{Time: now}, last, n.Waiting + n.Running + n.Succeeded + n.Dead + n.Cancelled + n.Expired}, err
 }
@@ -104,7 +106,7 @@ func (s *server) exportShared(ctx context.Context, _ *exportCursor) (records []r
 	for _, q := range queues {
 		own := job.TenantChange{Rate: setIf(q.Rate != nil, q.Rate), Burst: setIf(q.Burst > 1, &q.Burst), Paused: setIf(q.Paused, &q.Paused)}
 		if own != (job.TenantChange{}) {
-			records = append(records, record{"queue": store.Settings{Name: q.Name, TenantChange: own}})
+			records = append(records, record{"queue": backup.Settings{Name: q.Name, TenantChange: own}})
 		}
 	}
 	return records, true, err
@@ -120,9 +122,9 @@ func (s *server) exportTenants(ctx context.Context, cursor *exportCursor) (recor
 	return records, len(tenants) < exportNames, err
 }
 
-func ownSettings(t job.TenantStatus) store.Settings {
+func ownSettings(t job.TenantStatus) backup.Settings {
 	own := func(name string) bool { return slices.Contains(t.Own, name) }
-	return store.Settings{Name: t.Name, TenantChange: job.TenantChange{
+	return backup.Settings{Name: t.Name, TenantChange: job.TenantChange{
 		MaxRunning: setIf(own("max_running"), t.MaxRunning), MaxWaiting: setIf(own("max_waiting"), t.MaxWaiting),
 		Rate: setIf(own("rate"), t.Rate), Burst: setIf(own("burst"), &t.Burst),
 		Weight: setIf(own("weight"), &t.Weight), Paused: setIf(own("paused"), &t.Paused),
@@ -137,7 +139,7 @@ func setIf[T any](given bool, value *T) job.Setting[T] {
 }
 
 func (s *server) exportTokens(ctx context.Context, cursor *exportCursor) (records []record, done bool, err error) {
-	tokens, err := s.store.Tokens(ctx)
+	tokens, err := tokens.New(s.store).List(ctx)
 	for _, t := range tokens {
 		if t.Name > cursor.After && len(records) < exportNames {
 			cursor.After, records = t.Name, append(records, record{"token": t})
@@ -147,9 +149,9 @@ func (s *server) exportTokens(ctx context.Context, cursor *exportCursor) (record
 }
 
 func (s *server) exportJobs(ctx context.Context, cursor *exportCursor) (records []record, done bool, err error) {
-	items, err := s.store.Archive(ctx, &cursor.Jobs, cursor.Header.Last)
+	items, err := backup.New(s.store).ExportJobs(ctx, &cursor.Jobs, cursor.Header.Last)
 	for _, item := range items {
-		if _, isKey := item.(store.MergedKey); isKey {
+		if _, isKey := item.(backup.MergedKey); isKey {
 			records = append(records, record{"key": item})
 		} else {
 			records = append(records, record{"job": item})

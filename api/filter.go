@@ -7,11 +7,11 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
-	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/search"
 )
 
 // readFilter refuses a filter that is null or empty: dropping it would widen a purge.
-func readFilter(c echo.Context, o input.Object) store.Filter {
+func readFilter(c echo.Context, o input.Object) search.Filter {
 	get := func(name string) input.Value {
 		v := o.Get(name)
 		if v.Null() || v.Blank() {
@@ -19,7 +19,7 @@ func readFilter(c echo.Context, o input.Object) store.Filter {
 		}
 		return v
 	}
-	f := store.Filter{
+	f := search.Filter{
 		State:    input.Enum(get("state"), job.Waiting, job.Running, job.Succeeded, job.Dead, job.Cancelled, job.Expired),
 		Kind:     get("kind").Name(),
 		Tenant:   get("tenant").TenantWithin(boundTenant(c)),
@@ -48,7 +48,7 @@ func readFilter(c echo.Context, o input.Object) store.Filter {
 
 func (s *server) listJobs(c echo.Context) error {
 	var p page
-	var filter store.Filter
+	var filter search.Filter
 	err := read(c, func(o input.Object) {
 		p.read(o)
 		filter = readFilter(c, o)
@@ -56,6 +56,6 @@ func (s *server) listJobs(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	jobs, next, err := s.store.List(c.Request().Context(), filter, p.after, p.size())
+	jobs, next, err := search.New(s.store).List(c.Request().Context(), filter, p.after, p.size())
 	return answer(c, pageBefore(next, "jobs", jobs), err)
 }

@@ -13,7 +13,8 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
-	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/backup"
+	"github.com/ninesharp/ninesharp/internal/store/tokens"
 )
 
 // A store remembers for importMemory which records of a request it has imported, by a mark for each. A repeat
@@ -31,10 +32,10 @@ type importRequest struct {
 	count             int
 	token             string // stands for the header and the records
 
-	settings  placed[store.Settings]
-	tokens    placed[store.Token]
-	jobs      placed[store.ArchivedJob]
-	keys      placed[store.MergedKey]
+	settings  placed[backup.Settings]
+	tokens    placed[tokens.Token]
+	jobs      placed[backup.Job]
+	keys      placed[backup.MergedKey]
 	schedules placed[job.Schedule]
 }
 
@@ -51,12 +52,12 @@ func (p *placed[T]) add(place int, item T) { *p = append(*p, placedItem[T]{place
 // importer applies one request. It does nothing more after an error.
 type importer struct {
 	marks    []byte
-	restored []store.Restored
+	restored []backup.Restored
 	err      error
 }
 
 // restore stores those of the records that have no mark.
-func (p placed[T]) restore(ctx context.Context, im *importer, apply func(context.Context, []T) ([]store.Restored, error)) {
+func (p placed[T]) restore(ctx context.Context, im *importer, apply func(context.Context, []T) ([]backup.Restored, error)) {
 	var items []T
 	var places []int
 	for _, record := range p {
@@ -67,7 +68,7 @@ func (p placed[T]) restore(ctx context.Context, im *importer, apply func(context
 	if im.err != nil || len(items) == 0 {
 		return
 	}
-	var answers []store.Restored
+	var answers []backup.Restored
 	answers, im.err = apply(ctx, items)
 	for i, answer := range answers {
 		im.restored[places[i]] = answer
@@ -97,10 +98,10 @@ func (s *server) importBatch(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	r.settings.restore(ctx, im, s.store.RestoreSettings)
-	r.tokens.restore(ctx, im, s.store.RestoreTokens)
-	r.jobs.restore(ctx, im, s.store.RestoreJobs)
-	r.keys.restore(ctx, im, s.store.RestoreKeys)
+	r.settings.restore(ctx, im, backup.New(s.store).RestoreSettings)
+	r.tokens.restore(ctx, im, backup.New(s.store).RestoreTokens)
+	r.jobs.restore(ctx, im, backup.New(s.store).RestoreJobs)
+	r.keys.restore(ctx, im, backup.New(s.store).RestoreKeys)
 	r.schedules.restore(ctx, im, s.schedules.Restore)
 	for i, restored := range im.restored {
 		switch {
@@ -115,23 +116,23 @@ func (s *server) importBatch(c echo.Context) error {
 		}
 	}
 	if err = im.err; reply.Imported > 0 {
-		err = errors.Join(err, s.store.Remember(ctx, r.token, string(im.marks), importMemory))
+		err = errors.Join(err, backup.New(s.store).StoreReply(ctx, r.token, string(im.marks), importMemory))
 	}
 	if err == nil && r.end {
-		err = s.store.Settle(ctx)
+		err = backup.New(s.store).FinishImport(ctx)
 	}
 	return answer(c, reply, err)
 }
 
 func (s *server) beginImport(ctx context.Context, r *importRequest) (*importer, error) {
-	if _, _, err := s.store.Reserve(ctx, r.header.Last); err != nil {
+	if _, _, err := backup.New(s.store).ReserveIDs(ctx, r.header.Last); err != nil {
 		return nil, err
 	}
-	im := &importer{marks: bytes.Repeat([]byte{markOther}, r.count), restored: make([]store.Restored, r.count)}
+	im := &importer{marks: bytes.Repeat([]byte{markOther}, r.count), restored: make([]backup.Restored, r.count)}
 	if r.again {
 		return im, nil
 	}
-	marks, err := s.store.Recall(ctx, r.token)
+	marks, err := backup.New(s.store).StoredReply(ctx, r.token)
 	copy(im.marks, marks)
 	return im, err
 }
@@ -163,13 +164,13 @@ func (r *importRequest) readRecord(o input.Object) {
 	on("key", func(o input.Object) { r.keys.add(r.count, readMergedKey(o)) })
 	on("schedule", func(o input.Object) { r.schedules.add(r.count, readArchivedSchedule(o)) })
 	on("token", func(o input.Object) { r.tokens.add(r.count, readArchivedToken(o)) })
-	on("defaults", func(o input.Object) { r.settings.add(r.count, store.Settings{TenantChange: readTenantChange(o)}) })
+	on("defaults", func(o input.Object) { r.settings.add(r.count, backup.Settings{TenantChange: readTenantChange(o)}) })
 	on("tenant", func(o input.Object) {
-		r.settings.add(r.count, store.Settings{Name: o.Need("name").Tenant(), TenantChange: readTenantChange(o)})
+		r.settings.add(r.count, backup.Settings{Name: o.Need("name").Tenant(), TenantChange: readTenantChange(o)})
 	})
 	on("queue", func(o input.Object) {
 		name, q := o.Need("name").Queue(), readQueueChange(o)
-		r.settings.add(r.count, store.Settings{Name: name, Queue: true, TenantChange: job.TenantChange{Rate: q.Rate, Burst: q.Burst, Paused: q.Paused}})
+		r.settings.add(r.count, backup.Settings{Name: name, Queue: true, TenantChange: job.TenantChange{Rate: q.Rate, Burst: q.Burst, Paused: q.Paused}})
 	})
 	if members != 1 {
 		o.Refuse("expected exactly one of job, key, schedule, token, defaults, tenant and queue")

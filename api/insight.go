@@ -10,6 +10,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/store/search"
 )
 
 func (s *server) listCauses(c echo.Context) error {
@@ -17,7 +18,7 @@ func (s *server) listCauses(c echo.Context) error {
 	if err := read(c, func(o input.Object) { limit = o.Get("limit").Int(1, job.MaxBatch) }, nothing); err != nil {
 		return err
 	}
-	causes, err := s.store.Causes(c.Request().Context(), int(cmp.Or(limit, defaultPageSize)))
+	causes, err := search.New(s.store).Causes(c.Request().Context(), int(cmp.Or(limit, defaultPageSize)))
 	return answer(c, map[string]any{"causes": causes}, err)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
@@ -117,13 +118,14 @@ func (s *server) getLease(c echo.Context) error {
 }
 
 func (s *server) renewLease(c echo.Context) error {
-	var save store.Save
+	var save protocol.Save
 	number, err := readAt(c, "lease", nothing, func(o input.Object) { save = readSave(o) })
 	if err != nil {
 		return err
 	}
 	var left time.Duration
-	if save.Lease = number; save.Progress != nil || save.Checkpoint != nil || save.Step != "" {
+	save.Lease = number
+	if save.Progress != nil || save.Checkpoint != nil || save.Step != nil {
 		left, err = s.store.Save(c.Request().Context(), save)
 	} else {
 		left, err = s.store.Renew(c.Request().Context(), number, save.Length)
@@ -137,17 +139,18 @@ func (s *server) renewLease(c echo.Context) error {
 	}{number, float64(left.Milliseconds()) / 1000})
 }
 
-func readSave(o input.Object) store.Save {
-	save := store.Save{Checkpoint: o.Get("checkpoint").JSON(job.MaxCheckpointBytes)}
+func readSave(o input.Object) protocol.Save {
+	var save protocol.Save
+	save.Checkpoint = o.Get("checkpoint").JSON(job.MaxCheckpointBytes)
 	save.Length = readSeconds(o)
 	if progress := o.Get("progress"); progress.Given() {
 		save.Progress = new(progress.Number(0, 1))
 	}
 	if step := o.Get("step"); step.Given() {
 		step.Object(func(o input.Object) {
-			save.Step, save.Result = o.Need("name").Name(), o.Get("result").JSON(job.MaxResultBytes)
+			save.Step = &job.StepSpec{Name: o.Need("name").Name(), Result: o.Get("result").JSON(job.MaxResultBytes)}
 			if sleep := o.Get("sleep"); sleep.Given() {
-				save.Sleep = new(job.Duration(sleep.Duration()))
+				save.Step.Sleep = new(job.Duration(sleep.Duration()))
 			}
 		})
 	}

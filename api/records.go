@@ -9,7 +9,8 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
-	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/backup"
+	"github.com/ninesharp/ninesharp/internal/store/tokens"
 )
 
 // This file reads the records of an export.
@@ -52,12 +53,12 @@ func readSavedJSON(v input.Value, limit int) json.RawMessage {
 	return v.JSON(limit)
 }
 
-func readArchivedJob(o input.Object) store.ArchivedJob {
+func readArchivedJob(o input.Object) backup.Job {
 	t := readTemplate(o)
 	if t.Jitter != 0 {
 		o.Get("jitter").Refuse("is not a field of a stored job, whose run_at includes it")
 	}
-	j := store.ArchivedJob{
+	j := backup.Job{
 		Job: job.Job{
 			Kind: t.Kind, Payload: t.Payload, Queue: t.Queue, Priority: t.Priority, Labels: t.Labels,
 			MaxAttempts: t.MaxAttempts, Backoff: t.Backoff, Timeout: t.Timeout,
@@ -108,8 +109,8 @@ func readPast(o input.Object, j *job.Job) {
 	})
 }
 
-func readMergedKey(o input.Object) store.MergedKey {
-	return store.MergedKey{
+func readMergedKey(o input.Object) backup.MergedKey {
+	return backup.MergedKey{
 		Job: o.Need("job").Int(1, maxNumber), Tenant: o.Need("tenant").Tenant(), Key: o.Need("key").Key(), Digest: o.Need("digest").Name(),
 	}
 }
@@ -130,8 +131,8 @@ func readArchivedSchedule(o input.Object) job.Schedule {
 	return s
 }
 
-func readArchivedToken(o input.Object) store.Token {
-	t := store.Token{Hash: o.Need("hash").Text(), Token: readToken(o)}
+func readArchivedToken(o input.Object) tokens.Token {
+	t := tokens.Token{Hash: o.Need("hash").Text(), Token: readToken(o)}
 	t.CreatedAt = readInstant(o.Get("created_at"))
 	if p, refused := errors.AsType[*job.Problem](t.Check()); refused {
 		o.Get(p.Field).Refuse("%s", p.Detail)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/search"
 )
 
 // route is a request that the API answers, and who may make it besides an admin.
@@ -29,9 +29,9 @@ func (s *server) routes() []route {
 		{post, "/v1/jobs/:id/replay", s.replayJob, producers},
 		{get, "/v1/jobs/:id/reasons", s.explainJob, producers | viewers},
 		{get, "/v1/jobs", s.listJobs, producers | viewers},
-		{post, "/v1/jobs/replay", s.bulk(store.Replay), producers},
-		{post, "/v1/jobs/cancel", s.bulk(store.Cancel), producers},
-		{post, "/v1/jobs/purge", s.bulk(store.Purge), producers},
+		{post, "/v1/jobs/replay", s.bulk(search.Replay), producers},
+		{post, "/v1/jobs/cancel", s.bulk(search.Cancel), producers},
+		{post, "/v1/jobs/purge", s.bulk(search.Purge), producers},
 
 		{post, "/v1/leases", s.lease, workers},
 		{post, "/v1/leases/batch", s.leaseBatch, workers},

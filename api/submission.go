@@ -10,6 +10,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/codec"
 	"github.com/ninesharp/ninesharp/schedules"
 )
 
@@ -24,9 +25,9 @@ func readTemplate(o input.Object) job.Template {
 		Priority:    cmp.Or(readPriority(o), job.Normal),
 		Labels:      o.Get("labels").Labels(),
 		Jitter:      job.Duration(o.Get("jitter").Duration()),
-		MaxAttempts: cmp.Or(readMaxAttempts(o), store.DefaultMaxAttempts),
+		MaxAttempts: cmp.Or(readMaxAttempts(o), codec.DefaultMaxAttempts),
 		Backoff:     readBackoff(o.Get("backoff")),
-		Timeout:     job.Duration(durationOr(o.Get("timeout"), store.DefaultTimeout)),
+		Timeout:     job.Duration(durationOr(o.Get("timeout"), codec.DefaultTimeout)),
 	}
 	if template.Payload == nil {
 		template.Payload = []byte("null")
@@ -115,7 +116,7 @@ func readMaxAttempts(o input.Object) int {
 
 // readBackoff lets the default of one bound give way to the other bound.
 func readBackoff(v input.Value) job.BackoffPolicy {
-	base, limit := store.DefaultBackoffBase, store.DefaultBackoffMax
+	base, limit := codec.DefaultBackoffBase, codec.DefaultBackoffMax
 	if v.Given() {
 		v.Object(func(o input.Object) {
 			baseField, limitField := o.Get("base"), o.Get("max")

@@ -9,7 +9,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/auth"
 	"github.com/ninesharp/ninesharp/internal/input"
-	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/tokens"
 )
 
 func readToken(o input.Object) job.Token {
@@ -25,7 +25,7 @@ func (s *server) createToken(c echo.Context) error {
 		return err
 	}
 	secret, hash := auth.NewSecret()
-	stored, err := s.store.PutToken(c.Request().Context(), store.Token{Token: token, Hash: hash})
+	stored, err := tokens.New(s.store).Put(c.Request().Context(), tokens.Token{Token: token, Hash: hash})
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (s *server) listTokens(c echo.Context) error {
 	if err := read(c, p.read, nothing); err != nil {
 		return err
 	}
-	stored, err := s.store.Tokens(c.Request().Context())
+	stored, err := tokens.New(s.store).List(c.Request().Context())
 	var tokens []job.Token
 	for _, t := range stored {
 		if t.Name > p.after {
@@ -66,7 +66,7 @@ func (s *server) revokeToken(c echo.Context) error {
 
 // revoke holds on this node by the time it returns, and on the others from their next reading.
 func (s *server) revoke(ctx context.Context, match func(job.Token) bool) (int, error) {
-	count, err := s.store.RevokeTokens(ctx, match)
+	count, err := tokens.New(s.store).Revoke(ctx, match)
 	if count > 0 && s.keyring != nil {
 		_ = s.keyring.Refresh(ctx) // if it fails, the copy is too old to be trusted
 	}

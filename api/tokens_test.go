@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store/tokens"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
@@ -16,7 +17,7 @@ func TestATokenIsShownOnceAndHoldsOnEveryNodeUntilRevoked(t *testing.T) {
 		bearer := first.token(`{"name":"a/b","role":"Viewer"}`)
 		second.do("GET /v1/whoami", "", bearer).is(200, `name="a/b"`, `role="viewer"`, "token=")
 		second.do("GET /v1/tokens?limit=1", "", asAdmin).is(200, `tokens.#.name=["a/b"]`, "tokens.0.token=", "tokens.0.hash=")
-		stored, err := open.store.Tokens(t.Context())
+		stored, err := tokens.New(open.store).List(t.Context())
 		if err != nil || len(stored) != 2 || stored[0].Secret != "" || strings.Contains(bearer, stored[0].Hash) {
 			t.Errorf("stored: %+v, %v", stored, err)
 		}

@@ -19,7 +19,7 @@ type dispatch struct {
 func (d *dispatch) Run(ctx context.Context) error {
 	for {
 		issued, next, err := d.shard.Dispatch(ctx)
-		d.streams.publish(issued)
+		d.streams.Publish(issued)
 		if d.outage.Note(ctx, err) {
 			next = outage.Pause
 		}

@@ -1,5 +1,5 @@
-// Package dispatcher moves due jobs from the store into JetStream, serves the workers that
-// pull them, and takes back what they drop. Any number of nodes may run it side by side.
+// Package dispatcher moves due jobs from the store into JetStream, and sweeps up the leases and tickets
+// that expire. Any number of nodes may run it side by side.
 package dispatcher
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/outage"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/workerapi"
 )
 
 // Config is what a dispatcher works with.
@@ -25,8 +26,8 @@ type Config struct {
 	Logger    *slog.Logger
 }
 
-// Run works until ctx ends, and then answers the requests that it has begun. It rides out
-// any loss of Redis or NATS, and fails only if it cannot start.
+// Run dispatches, sweeps and serves workers until ctx ends. It rides out any
+// loss of Redis or NATS, and fails only if it cannot start.
 func Run(ctx context.Context, config Config) error {
 	namespace := protocol.Namespace(cmp.Or(config.Namespace, protocol.DefaultNamespace))
 	if err := namespace.Check(); err != nil {
@@ -38,12 +39,12 @@ func Run(ctx context.Context, config Config) error {
 	}
 	log := cmp.Or(config.Logger, slog.Default())
 	streams := &streams{nc: config.NATS, js: js, namespace: namespace, outage: outage.New(log, "use JetStream")}
-	workers := &workers{store: config.Store, streams: streams, outage: outage.New(log, "serve workers")}
+	workers := &workerapi.Server{
+		Store: config.Store, NATS: config.NATS, Namespace: namespace, Streams: streams, Outages: outage.New(log, "serve workers"),
+	}
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return serve(ctx, config.NATS, namespace.Sync(), workers.sync) })
-	group.Go(func() error { return serve(ctx, config.NATS, namespace.Renew(), workers.renew) })
-	group.Go(func() error { return serve(ctx, config.NATS, namespace.Save(), workers.save) })
+	group.Go(func() error { return workers.Run(ctx) })
 	dispatching, sweeping := outage.New(log, "dispatch"), outage.New(log, "sweep")
 	for _, shard := range config.Store.Shards() {
 		group.Go(func() error { return (&dispatch{shard, streams, dispatching}).Run(ctx) })

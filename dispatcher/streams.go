@@ -25,37 +25,37 @@ const (
 	ensureWait = 700 * time.Millisecond
 )
 
-// streams is the conveyor. Nothing in it matters: a ticket that goes missing is issued again.
+// streams carries tickets to workers. Nothing in it needs keeping: a ticket that goes missing is issued again.
 type streams struct {
-	nc        *nats.Conn
-	js        jetstream.JetStream
-	namespace protocol.Namespace
-	outage    *outage.Log
-	creating  singleflight.Group
-	existed   atomic.Bool
-	stalls    stalls
+	nc         *nats.Conn
+	js         jetstream.JetStream
+	namespace  protocol.Namespace
+	outage     *outage.Log
+	creating   singleflight.Group
+	existed    atomic.Bool
+	leaderless leaderless
 }
 
-// publish waits for no acknowledgement, since a ticket's deadline covers every way of losing it.
-func (s *streams) publish(issued []store.Tickets) {
+// Publish waits for no acknowledgement, since a ticket's deadline covers every way of losing it.
+func (s *streams) Publish(issued []store.Issued) {
 	for _, t := range issued {
 		subject := s.namespace.LaneSubject(t.Priority, t.Queue, t.Tenant)
-		_ = s.nc.Publish(subject, protocol.Tickets{Generation: t.Generation, Jobs: t.Jobs}.Encode()) // the node logs a lost connection
+		_ = s.nc.Publish(subject, t.Encode()) // the node logs a lost connection
 	}
 }
 
-// ensure creates what a worker of these queues pulls from, and reports whether tickets are worth issuing.
+// Ensure creates what a worker of these queues pulls from, and reports whether tickets are worth issuing.
 // Workers ask for it when they start and whenever a pull finds nothing there, which is how vanished
 // streams come back.
-func (s *streams) ensure(ctx context.Context, queues []string) bool {
-	impatient := time.After(ensureWait)
+func (s *streams) Ensure(ctx context.Context, queues []string) bool {
+	timeout := time.After(ensureWait)
 	for _, queue := range queues {
 		select {
 		case done := <-s.creating.DoChan(queue, func() (any, error) { return nil, s.ensureQueue(ctx, queue) }):
 			if done.Err != nil {
 				return false
 			}
-		case <-impatient:
+		case <-timeout:
 			return s.existed.Load() // one stream's election need not stop the others
 		}
 	}
@@ -67,7 +67,7 @@ func (s *streams) ensureQueue(ctx context.Context, queue string) error {
 	for _, priority := range protocol.Priorities() {
 		group.Go(func() error {
 			err := s.ensureConsumer(ctx, priority, queue)
-			if s.stalls.tooLong(priority, unanswered(err), time.Now()) && s.clustered() {
+			if s.leaderless.tooLong(priority, unanswered(err), time.Now()) && s.clustered() {
 				s.discard(ctx, priority)
 			}
 			return err

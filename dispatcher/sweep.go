@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/internal/outage"
+	"github.com/ninesharp/ninesharp/internal/retry"
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
@@ -33,10 +34,8 @@ func (s *sweep) Run(ctx context.Context) error {
 		if swept.Tickets > 0 {
 			s.log.Debug("took back tickets that nobody claimed", "jobs", swept.Tickets)
 		}
-		select {
-		case <-time.After(min(swept.Next, sweepPoll)):
-		case <-ctx.Done():
-			return nil
+		if retry.Sleep(ctx, min(swept.Next, sweepPoll)) != nil {
+			return nil // ctx has ended
 		}
 	}
 }

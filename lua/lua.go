@@ -1,8 +1,8 @@
-// Package lua holds the scripts that make every change in Redis: a file for each
-// operation, and in include/ the modules that they share.
+// Package lua holds the scripts that make every change in Redis. Each folder is a subject, with a
+// file for each operation; lib/ has the modules that they share.
 //
 // Every script takes its shard's own key as KEYS[1], and the shard's number and the
-// number of shards as its first two arguments. Its header lists the rest.
+// number of shards as its first two arguments. Its first comment lists the rest.
 //
 // The scripts run on Redis and on miniredis, which rules out a shebang, cjson,
 // multiple assignment to existing locals, and unpacking over 1,000 values.
@@ -16,17 +16,20 @@ import (
 	"strings"
 )
 
-//go:embed *.lua include/*.lua
+//go:embed */*.lua
 var files embed.FS
 
-var require = regexp.MustCompile(`require\('([a-z]+)'\)`)
+var require = regexp.MustCompile(`require\('([a-z_]+)'\)`)
 
-// Sources returns each script by name, with the modules that it requires put in front,
-// since Redis has no require of its own. The scripts are not a stable interface.
+// Sources returns each script by a name such as "job/submit_jobs", with the modules that it requires
+// put in front, since Redis has no require of its own. The scripts are not a stable interface.
 func Sources() (map[string]string, error) {
-	paths, _ := fs.Glob(files, "*.lua") // the pattern is well formed
+	paths, _ := fs.Glob(files, "*/*.lua") // the pattern is well formed
 	sources := map[string]string{}
 	for _, path := range paths {
+		if strings.HasPrefix(path, "lib/") {
+			continue
+		}
 		l := linker{linked: map[string]bool{}}
 		body, err := l.link(path)
 		if err != nil {
@@ -54,7 +57,7 @@ func (l *linker) link(path string) (string, error) {
 			continue
 		}
 		l.linked[name] = true
-		body, err := l.link("include/" + name + ".lua")
+		body, err := l.link("lib/" + name + ".lua")
 		if err != nil {
 			return "", err
 		}

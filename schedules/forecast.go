@@ -8,13 +8,14 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/cron"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/stats"
 )
 
 const forecastMinutes = 24 * 60
 
 // Forecast returns what falls due in the next 24 hours. It reads every schedule.
 func (s *Service) Forecast(ctx context.Context) (job.Forecast, error) {
-	now, waiting, err := s.store.DueLater(ctx, forecastMinutes)
+	now, waiting, err := stats.New(s.store).DueLater(ctx, forecastMinutes)
 	if err != nil {
 		return job.Forecast{}, err
 	}

@@ -54,7 +54,7 @@ func (o *occasions) job(occasion time.Time) store.Submission {
 		Kind: t.Kind, Tenant: o.Tenant, Queue: t.Queue, Priority: t.Priority, Payload: t.Payload, Labels: t.Labels,
 		Run: store.When{At: occasion}, Jitter: time.Duration(t.Jitter),
 		MaxAttempts: t.MaxAttempts, Backoff: t.Backoff, Timeout: time.Duration(t.Timeout),
-		Schedule: o.Name, Occasion: occasion, InLine: o.Overlap == job.OverlapWait,
+		Schedule: o.Name, Occasion: occasion, AfterSchedule: o.Overlap == job.OverlapWait,
 	}
 	if t.ExpiresAfter != nil {
 		s.Expiry = &store.When{After: time.Duration(*t.ExpiresAfter)}

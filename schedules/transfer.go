@@ -6,6 +6,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/backup"
 )
 
 // tickerLag is how long before an export began an occasion may have been due, and yet got its job after.
@@ -33,7 +34,7 @@ func Rewind(s job.Schedule, began time.Time, last int64) (job.Schedule, error) {
 }
 
 // Restore stores schedules from an export just as they are. Their plans have been checked.
-func (s *Service) Restore(ctx context.Context, schedules []job.Schedule) ([]store.Restored, error) {
+func (s *Service) Restore(ctx context.Context, schedules []job.Schedule) ([]backup.Restored, error) {
 	puts := make([]store.SchedulePut, len(schedules))
 	for i, s := range schedules {
 		plan, err := encodePlan(s.Plan)
@@ -48,5 +49,5 @@ func (s *Service) Restore(ctx context.Context, schedules []job.Schedule) ([]stor
 			puts[i].LastJob = *s.LastJob
 		}
 	}
-	return s.store.RestoreSchedules(ctx, puts)
+	return backup.New(s.store).RestoreSchedules(ctx, puts)
 }

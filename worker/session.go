@@ -223,7 +223,7 @@ func (s *session) takeTickets(n int) (taken []protocol.Tickets, count int) {
 	for count < n {
 		first := &s.tickets[0]
 		part := min(n-count, len(first.Jobs))
-		taken = append(taken, protocol.Tickets{Generation: first.Generation, Jobs: first.Jobs[:part]})
+		taken = append(taken, protocol.Tickets{DispatchID: first.DispatchID, Jobs: first.Jobs[:part]})
 		count += part
 		first.Jobs = first.Jobs[part:]
 		if len(first.Jobs) == 0 {
@@ -237,9 +237,9 @@ func (s *session) takeTickets(n int) (taken []protocol.Tickets, count int) {
 // handleReply starts the jobs that a sync has leased, or releases them if the session is shutting down.
 func (s *session) handleReply(reply syncReply) {
 	if s.shutdown.begun {
-		s.slots.release(reply.Grants)
+		s.slots.release(reply.Leases)
 	} else {
-		s.slots.start(reply.Grants, reply.sent)
+		s.slots.start(reply.Leases, reply.sent)
 		s.lingering = s.prefetcher.jobsAreTiny() && s.backlog != 0
 		if s.lingering {
 			s.linger.Reset(time.Millisecond)

@@ -52,7 +52,7 @@ type slot struct {
 }
 
 // start runs the jobs of a reply to a request that was sent at the given time.
-func (s *slots) start(grants []protocol.Grant, sent time.Time) {
+func (s *slots) start(grants []protocol.Lease, sent time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	elapsed := time.Since(sent)
@@ -62,12 +62,12 @@ func (s *slots) start(grants []protocol.Grant, sent time.Time) {
 		endsAtTimeout := timeout != 0 && grant.ExpiresIn >= timeout
 		if grant.ExpiresIn <= elapsed && !endsAtTimeout {
 			// The reply took longer than the lease. The job may be another worker's by now.
-			s.reports = append(s.reports, releaseReport(grant.Job.ID, grant.Lease))
+			s.reports = append(s.reports, releaseReport(grant.Job.ID, grant.Number))
 			continue
 		}
 		ctx, cancel := context.WithCancelCause(s.base)
-		sl := &slot{slots: s, id: grant.Job.ID, lease: grant.Lease, ctx: ctx, cancel: cancel, startIn: grant.StartIn, confirmedAt: sent}
-		sl.job = Job[json.RawMessage]{Job: grant.Job, Args: grant.Job.Payload, Lease: grant.Lease}
+		sl := &slot{slots: s, id: grant.Job.ID, lease: grant.Number, ctx: ctx, cancel: cancel, startIn: grant.StartIn, confirmedAt: sent}
+		sl.job = Job[json.RawMessage]{Job: grant.Job, Args: grant.Job.Payload, Lease: grant.Number}
 		sl.job.Worker = s.name
 		sl.attempt.Job = &sl.job.Job
 		sl.attempt.Saver = sl
@@ -153,11 +153,11 @@ func (s *slots) end(sl *slot, report job.Report) {
 }
 
 // release gives back jobs that were leased and will not be run.
-func (s *slots) release(grants []protocol.Grant) {
+func (s *slots) release(grants []protocol.Lease) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := range grants {
-		s.reports = append(s.reports, releaseReport(grants[i].Job.ID, grants[i].Lease))
+		s.reports = append(s.reports, releaseReport(grants[i].Job.ID, grants[i].Number))
 	}
 }
 

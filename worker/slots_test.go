@@ -37,7 +37,7 @@ func TestSlots_HandlerIsCancelledWhenItsLeaseOrTimeoutEnds(t *testing.T) {
 				defer close(s.idle)
 				began := time.Now()
 				time.Sleep(latency)
-				s.start([]protocol.Grant{{Lease: 1, ExpiresIn: lease, Job: job.Job{Timeout: job.Duration(want.timeout)}}}, began)
+				s.start([]protocol.Lease{{Number: 1, ExpiresIn: lease, Job: job.Job{Timeout: job.Duration(want.timeout)}}}, began)
 				if want.renewAt > 0 {
 					time.Sleep(want.renewAt)
 					s.applyRenewals([]protocol.Renewal{{Lease: 1, Length: want.left}}, began.Add(want.renewAt))
@@ -53,7 +53,7 @@ func TestSlots_HandlerIsCancelledWhenItsLeaseOrTimeoutEnds(t *testing.T) {
 func TestSlots_LeaseThatExpiredInTransitIsNotRun(t *testing.T) {
 	t.Parallel()
 	s := &slots{base: t.Context(), byLease: map[int64]*slot{}}
-	s.start([]protocol.Grant{{Lease: 7, ExpiresIn: time.Second}}, time.Now().Add(-time.Second))
+	s.start([]protocol.Lease{{Number: 7, ExpiresIn: time.Second}}, time.Now().Add(-time.Second))
 	if reports, running, _ := s.takeReports(1000); running != 0 || len(reports) != 1 || reports[0].Outcome != protocol.OutcomeReleased {
 		t.Errorf("got %d running and the reports %+v, want it released", running, reports)
 	}

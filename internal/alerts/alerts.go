@@ -13,6 +13,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/outage"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/stats"
 )
 
 // Config is what alerts are made from, and where they go.
@@ -53,11 +54,11 @@ func run(ctx context.Context, cfg Config, p pace) error {
 	c := &conditions{store: cfg.Store, patience: p.unattended}
 	var running sync.WaitGroup
 	for _, w := range []*watch{
-		{event: store.JobsDead, tell: tellDead},
-		{event: store.ScheduleSkipped, tell: tellSkipped},
-		{event: store.JobsFailing, look: c.failing},
-		{event: store.QueueUnattended, look: c.unattended},
-		{event: store.StoreFilling, look: c.filling},
+		{event: stats.JobsDead, tell: tellDead},
+		{event: stats.ScheduleSkipped, tell: tellSkipped},
+		{event: stats.JobsFailing, look: c.failing},
+		{event: stats.QueueUnattended, look: c.unattended},
+		{event: stats.StoreFilling, look: c.filling},
 	} {
 		w.cfg, w.pace, w.hook, w.posting = cfg, p, hook, posting
 		running.Go(func() { w.Run(ctx) })
@@ -74,7 +75,7 @@ type finding struct {
 
 // watch sends the alerts of one event, which has either news in Redis to tell or a condition to look for.
 type watch struct {
-	event store.Event
+	event stats.Event
 	tell  func(news map[string]int64) finding
 	look  func(context.Context) (finding, error)
 
@@ -121,7 +122,7 @@ func (w *watch) round(ctx context.Context) error {
 			return err
 		}
 	}
-	claim, err := w.cfg.Store.ClaimAlert(ctx, w.event, claimLength)
+	claim, err := stats.New(w.cfg.Store).ClaimAlert(ctx, w.event, claimLength)
 	if err != nil {
 		return err
 	}
@@ -130,13 +131,13 @@ func (w *watch) round(ctx context.Context) error {
 		return nil
 	}
 	if w.tell != nil {
-		found = w.tell(claim.News)
+		found = w.tell(claim.Delta)
 	}
 	w.deliver(ctx, claim, found)
 	return w.settleUp(context.WithoutCancel(ctx))
 }
 
-func (w *watch) deliver(ctx context.Context, claim *store.AlertClaim, found finding) {
+func (w *watch) deliver(ctx context.Context, claim *stats.AlertClaim, found finding) {
 	err := w.hook.post(ctx, alert{w.event, w.cfg.Namespace + ": " + found.text, found.count, job.Time{Time: claim.At}})
 	quiet := w.pace.quiet
 	if w.posting.Note(ctx, err) {
@@ -145,7 +146,9 @@ func (w *watch) deliver(ctx context.Context, claim *store.AlertClaim, found find
 	} else {
 		w.owed, w.wait = finding{}, 0
 	}
-	w.settle = func(ctx context.Context) error { return w.cfg.Store.SettleAlert(ctx, claim, err == nil, quiet) }
+	w.settle = func(ctx context.Context) error {
+		return stats.New(w.cfg.Store).ResolveAlert(ctx, claim, err == nil, quiet)
+	}
 }
 
 func (w *watch) settleUp(ctx context.Context) error {

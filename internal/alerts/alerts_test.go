@@ -18,6 +18,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/stats"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
@@ -94,9 +95,9 @@ func (r *rig) start(nodes int, quiet time.Duration) (stop func()) {
 }
 
 func (r *rig) fail(kind string, jobs int, dead bool) {
-	var tally store.Tally
+	var tally stats.Counters
 	tally.Ended(store.Ended{Kind: kind, Outcome: job.OutcomeFailed, Jobs: jobs, Dead: dead})
-	must(r.t, r.store.AddTally(r.t.Context(), &tally))
+	must(r.t, stats.New(r.store).AddCounters(r.t.Context(), &tally))
 }
 
 func (r *rig) submit(queue string, n int, delay time.Duration) {
@@ -107,7 +108,7 @@ func (r *rig) submit(queue string, n int, delay time.Duration) {
 }
 
 // next waits for an alert, which must be this one.
-func (r *rig) next(event store.Event, count int64, text string) (a alert) {
+func (r *rig) next(event stats.Event, count int64, text string) (a alert) {
 	r.t.Helper()
 	testbed.Eventually(r.t, string(event), func() bool {
 		r.mu.Lock()
@@ -131,17 +132,17 @@ func TestNodesSendOneAlertAndThenWhatHappenedSince(t *testing.T) {
 		r := newRig(t, url)
 		r.fail("mail", 1, true)
 		stop := r.start(3, quiet)
-		first := r.next(store.JobsDead, 1, "1 job of kind `mail` died.")
+		first := r.next(stats.JobsDead, 1, "1 job of kind `mail` died.")
 
-		var tally store.Tally
+		var tally stats.Counters
 		tally.Ended(store.Ended{Kind: "mail", Outcome: job.OutcomeFailed, Jobs: 2, Dead: true})
 		tally.Ended(store.Ended{Kind: "report", Outcome: job.OutcomeFailed, Jobs: 5, Dead: true})
-		must(t, r.store.AddTally(t.Context(), &tally))
-		second := r.next(store.JobsDead, 7, "7 jobs died, 5 of kind `report`.")
+		must(t, stats.New(r.store).AddCounters(t.Context(), &tally))
+		second := r.next(stats.JobsDead, 7, "7 jobs died, 5 of kind `report`.")
 
 		tally.Skipped(store.ScheduleName{Tenant: "acme", Name: "nightly"}, 2)
-		must(t, r.store.AddTally(t.Context(), &tally))
-		r.next(store.ScheduleSkipped, 2, "Schedule `nightly` of tenant `acme` skipped 2 occasions.")
+		must(t, stats.New(r.store).AddCounters(t.Context(), &tally))
+		r.next(stats.ScheduleSkipped, 2, "Schedule `nightly` of tenant `acme` skipped 2 occasions.")
 		stop()
 		if gap := second.At.Sub(first.At.Time); gap < quiet || r.tries.Load() != 3 || r.log.Len() > 0 {
 			t.Errorf("%d alerts, the second after %v, and the log: %s", r.tries.Load(), gap, &r.log)
@@ -163,7 +164,7 @@ func TestAnAlertOutlastsAFailingWebhookWhoseURLIsNotLogged(t *testing.T) {
 			tries := r.tries.Load()
 			testbed.Eventually(t, "another try", func() bool { return r.tries.Load() > tries })
 			r.status.Store(http.StatusNoContent)
-			r.next(store.JobsDead, 3, "3 jobs of kind `mail` died.")
+			r.next(stats.JobsDead, 3, "3 jobs of kind `mail` died.")
 			stop()
 			if log := r.log.String(); strings.Count(log, cause) != 1 || strings.Contains(log, "s3cret") {
 				t.Errorf("the log is: %s", log)
@@ -180,14 +181,14 @@ func TestAConditionIsToldEvenIfItPassesWhileTheWebhookFails(t *testing.T) {
 	r.fail("report", 10, false)
 	r.start(1, time.Hour)
 	testbed.Eventually(t, "a try", func() bool { return r.tries.Load() > 0 })
-	var tally store.Tally
+	var tally stats.Counters
 	tally.Ended(store.Ended{Kind: "mail", Outcome: job.OutcomeSucceeded, Jobs: 50_000})
 	tally.Ended(store.Ended{Kind: "report", Outcome: job.OutcomeSucceeded, Jobs: 10})
-	must(t, r.store.AddTally(t.Context(), &tally))
+	must(t, stats.New(r.store).AddCounters(t.Context(), &tally))
 	tries := r.tries.Load()
 	testbed.Eventually(t, "another try", func() bool { return r.tries.Load() > tries })
 	r.status.Store(http.StatusNoContent)
-	r.next(store.JobsFailing, 50_010, "Jobs of kind `mail` are failing: 50,000 of 50,000 attempts in the last five minutes. So are those of 1 other kind.")
+	r.next(stats.JobsFailing, 50_010, "Jobs of kind `mail` are failing: 50,000 of 50,000 attempts in the last five minutes. So are those of 1 other kind.")
 }
 
 func TestAQueueIsUnattendedWithDueJobsNoWorkerAndNoPause(t *testing.T) {
@@ -206,7 +207,7 @@ func TestAQueueIsUnattendedWithDueJobsNoWorkerAndNoPause(t *testing.T) {
 		t.Errorf("at first sight: %+v, %v", found, err)
 	}
 	r.start(1, time.Hour)
-	r.next(store.QueueUnattended, 5, "Queue `alone` has 3 due jobs and no worker. The same goes for 2 jobs in 1 other queue.")
+	r.next(stats.QueueUnattended, 5, "Queue `alone` has 3 due jobs and no worker. The same goes for 2 jobs in 1 other queue.")
 }
 
 func TestAFullRedisIsReported(t *testing.T) {
@@ -218,7 +219,7 @@ func TestAFullRedisIsReported(t *testing.T) {
 	testbed.Eventually(t, "an alert", func() bool { return r.tries.Load() > 0 })
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if a := r.taken[0]; a.Event != store.StoreFilling || a.Count < 100 || !strings.Contains(a.Text, "of its maxmemory") {
+	if a := r.taken[0]; a.Event != stats.StoreFilling || a.Count < 100 || !strings.Contains(a.Text, "of its maxmemory") {
 		t.Errorf("got %+v", a)
 	}
 }
@@ -231,7 +232,7 @@ func TestNamesStayTextInAChat(t *testing.T) {
 		"` *b* [x](https://example.com)": "`ˋ *b* [x](https∶//example.com)`",
 		"a\u202eb\u2028c":                "`a\ufffdb\ufffdc`",
 	} {
-		if got := tellDead(map[string]int64{name: 1, store.Rest: 2}).text; !strings.HasPrefix(got, "3 jobs died, 1 of kind "+want+".") {
+		if got := tellDead(map[string]int64{name: 1, stats.Rest: 2}).text; !strings.HasPrefix(got, "3 jobs died, 1 of kind "+want+".") {
 			t.Errorf("%q: got %s", name, got)
 		}
 	}

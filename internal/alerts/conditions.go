@@ -8,6 +8,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/stats"
 )
 
 // conditions looks for the events that are states of affairs.
@@ -18,7 +19,7 @@ type conditions struct {
 }
 
 func (c *conditions) failing(ctx context.Context) (finding, error) {
-	kinds, err := c.store.Failing(ctx)
+	kinds, err := stats.New(c.store).Failing(ctx)
 	if err != nil || len(kinds) == 0 {
 		return finding{}, err
 	}

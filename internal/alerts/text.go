@@ -7,16 +7,16 @@ import (
 	"unicode"
 
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/stats"
 )
 
 func tellDead(byKind map[string]int64) finding {
 	top, total := rank(byKind)
 	text := plural(total, "job") + " died."
 	switch {
-	case byKind[top] == total && top != store.Rest:
+	case byKind[top] == total && top != stats.Rest:
 		text = fmt.Sprintf("%s of kind %s died.", plural(total, "job"), literal(top))
-	case top != store.Rest:
+	case top != stats.Rest:
 		text = fmt.Sprintf("%s died, %s of kind %s.", plural(total, "job"), number(byKind[top]), literal(top))
 	}
 	return finding{text + " See why on the dashboard, or with `ninesharp job list --state dead`.", total}
@@ -24,27 +24,27 @@ func tellDead(byKind map[string]int64) finding {
 
 func tellSkipped(bySchedule map[string]int64) finding {
 	top, total := rank(bySchedule)
-	schedule := store.ScheduleOf(top)
+	schedule := stats.ScheduleOf(top)
 	name := literal(schedule.Name)
 	if schedule.Tenant != job.Default {
 		name += " of tenant " + literal(schedule.Tenant)
 	}
 	text := fmt.Sprintf("Schedules skipped %s.", plural(total, "occasion"))
 	switch {
-	case bySchedule[top] == total && top != store.Rest:
+	case bySchedule[top] == total && top != stats.Rest:
 		text = fmt.Sprintf("Schedule %s skipped %s.", name, plural(total, "occasion"))
-	case top != store.Rest:
+	case top != stats.Rest:
 		text = fmt.Sprintf("Schedules skipped %s, and %s skipped %s of them.", plural(total, "occasion"), name, number(bySchedule[top]))
 	}
 	return finding{text + " A schedule skips when it is too late to fire, or when its last job has not finished.", total}
 }
 
-// rank returns the name with the highest count, which is store.Rest only if there is no other, and the total.
+// rank returns the name with the highest count, which is stats.Rest only if there is no other, and the total.
 func rank(counts map[string]int64) (top string, total int64) {
-	top = store.Rest
+	top = stats.Rest
 	for name, n := range counts {
 		total += n
-		if name != store.Rest && (top == store.Rest || n > counts[top] || n == counts[top] && name < top) {
+		if name != stats.Rest && (top == stats.Rest || n > counts[top] || n == counts[top] && name < top) {
 			top = name
 		}
 	}

@@ -11,14 +11,14 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/stats"
 )
 
 const postTimeout = 10 * time.Second
 
 // alert is the body of a POST.
 type alert struct {
-	Event store.Event `json:"event"`
+	Event stats.Event `json:"event"`
 	Text  string      `json:"text"`
 	Count int64       `json:"count"`
 	At    job.Time    `json:"at"`

@@ -16,6 +16,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/outage"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/tokens"
 )
 
 const (
@@ -57,7 +58,7 @@ type Keyring struct {
 	admin     *Principal
 	adminHash string
 	wanted    chan struct{}
-	mark      store.TokenMark
+	mark      tokens.Cursor
 
 	mu         sync.RWMutex
 	principals map[string]*Principal // by hash
@@ -150,11 +151,11 @@ func (k *Keyring) Run(ctx context.Context) error {
 
 func (k *Keyring) read(ctx context.Context) error {
 	began := time.Now()
-	news, err := k.store.TokensSince(ctx, k.mark)
+	news, err := tokens.New(k.store).Since(ctx, k.mark)
 	if err != nil {
 		return err
 	}
-	k.mark = news.Mark
+	k.mark = news.Cursor
 
 	k.mu.Lock()
 	defer k.mu.Unlock()

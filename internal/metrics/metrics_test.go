@@ -20,6 +20,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/metrics"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/stats"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
@@ -144,7 +145,7 @@ func TestWithRedisAwayScrapesAreAnsweredAndCountsKept(t *testing.T) {
 	r.Started("q", 0, 2)
 	link.Mend()
 	testbed.Eventually(t, "7 starts in the history", func() bool {
-		history, _ := r.store.History(ctx, job.LastHour)
+		history, _ := stats.New(r.store).History(ctx, job.LastHour)
 		var started int64
 		for _, point := range history.Points {
 			started += point.Started

@@ -12,6 +12,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/outage"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/stats"
 )
 
 const (
@@ -28,7 +29,7 @@ type Recorder struct {
 	log   *slog.Logger
 
 	mu      sync.Mutex
-	tally   store.Tally
+	tally   stats.Counters
 	queues  map[string]*queueSeries
 	kinds   map[kindLabels]*kindSeries
 	skipped uint64
@@ -115,7 +116,7 @@ func (r *Recorder) kind(queue, kind string) *kindSeries {
 // Run adds the counts to Redis every second, and once more as ctx ends. It keeps them through an outage.
 func (r *Recorder) Run(ctx context.Context) error {
 	sharing := outage.New(r.log, "record the history")
-	var unsent store.Tally
+	var unsent stats.Counters
 	for {
 		select {
 		case <-time.After(shareEvery):
@@ -130,12 +131,12 @@ func (r *Recorder) Run(ctx context.Context) error {
 }
 
 // share sends what an earlier call left unsent, and then what has been counted since.
-func (r *Recorder) share(ctx context.Context, unsent *store.Tally) error {
-	if err := r.store.AddTally(ctx, unsent); err != nil {
+func (r *Recorder) share(ctx context.Context, unsent *stats.Counters) error {
+	if err := stats.New(r.store).AddCounters(ctx, unsent); err != nil {
 		return err
 	}
 	r.mu.Lock()
-	*unsent, r.tally = r.tally, store.Tally{}
+	*unsent, r.tally = r.tally, stats.Counters{}
 	r.mu.Unlock()
-	return r.store.AddTally(ctx, unsent)
+	return stats.New(r.store).AddCounters(ctx, unsent)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
@@ -43,7 +44,7 @@ var (
 	storeWarnings = describe("store_warnings", "Settings of Redis that put jobs at risk. The log names them.")
 	natsUp        = describe("nats_up", "1 if this node is connected to NATS.")
 
-	outcomes = []job.Outcome{job.OutcomeSucceeded, job.OutcomeFailed, job.OutcomeSnoozed, store.OutcomeReleased, store.OutcomeLeaseExpired}
+	outcomes = []job.Outcome{job.OutcomeSucceeded, job.OutcomeFailed, job.OutcomeSnoozed, protocol.OutcomeReleased, store.OutcomeLeaseExpired}
 )
 
 // Handler answers scrapes. Its cost follows the queues and the workers, never the jobs or the tenants.

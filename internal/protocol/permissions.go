@@ -23,7 +23,7 @@ func (n Namespace) WorkerSubjects() []string {
 }
 
 // Inbox starts the only subjects that a node's own server lets a worker subscribe to. Replies carry
-// payloads, so it depends on the connection's name too, which keeps the bearers of one token apart.
+// payloads, so it depends on the connection's name too, which keeps the holders of one token apart.
 func Inbox(token, name string) string {
 	sum := sha256.Sum256([]byte(token + " " + name))
 	return nats.InboxPrefix + hex.EncodeToString(sum[:16])

@@ -47,21 +47,21 @@ func TestASyncIsSpelledAsDocumented(t *testing.T) {
 func TestAReplyIsSpelledAsDocumented(t *testing.T) {
 	t.Parallel()
 	at := func(ms int64) job.Time { return job.Time{Time: time.UnixMilli(ms)} }
-	lease := job.Lease{Number: 31, ExpiresIn: 30, Job: job.Job{
+	lease := Lease{Number: 31, ExpiresIn: 30 * time.Second, StartIn: 250 * time.Microsecond, Job: job.Job{
 		ID: 22, State: job.Running, Kind: "resize", Payload: []byte(`{"n":1.10}`), Tenant: "acme", Queue: "default", Priority: job.High,
 		Key: `k"`, Attempts: 2, MaxAttempts: 20, Timeout: job.Duration(time.Hour), Labels: map[string]string{"a": "b"},
 		Backoff: job.BackoffPolicy{Base: job.Duration(time.Second), Max: job.Duration(time.Minute)},
 		RunAt:   at(4000), ScheduledFor: at(3000), CreatedAt: at(2000), StartedAt: at(5000),
 	}}
 	w := NewSyncedWriter(5, []int64{12}, 1, len(syncedText)+100)
-	if !w.Add(&lease, 250*time.Microsecond) || w.Add(&lease, 0) {
+	if !w.Add(&lease) || w.Add(&lease) {
 		t.Error("want room for exactly one lease")
 	}
 	if diff := cmp.Diff(syncedText, string(w.Bytes())); diff != "" {
 		t.Error(diff)
 	}
 	got, err := DecodeSynced([]byte(syncedText + "\ta later field"))
-	want := Synced{Backlog: 5, Lost: []int64{12}, Grants: []Grant{{31, 30 * time.Second, 250 * time.Microsecond, lease.Job}}}
+	want := Synced{Backlog: 5, Lost: []int64{12}, Leases: []Lease{lease}}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
 	}

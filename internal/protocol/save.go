@@ -12,8 +12,10 @@ const maxNumber = 1<<53 - 1
 // Save keeps something for a job's later attempts. It is answered as a renewal of its lease is.
 type Save struct {
 	Lease int64
-	// Sequence rises with each save under the lease, so that a copy which arrives late undoes nothing.
+	// Sequence rises with each save under the lease, so that a copy that arrives late undoes nothing.
 	Sequence int64
+	// Length is how long to renew the lease for, or 0 for as long as before. Only HTTP carries it.
+	Length time.Duration
 	job.Save
 }
 

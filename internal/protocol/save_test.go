@@ -51,7 +51,7 @@ func TestALeaseComesWithAllThatItsJobSavedOrNotAtAll(t *testing.T) {
 	const text = "ok\t0\nlease\t31\t30000\t0\t22\tk\t{}\tt\tq\tlow\t\t1\t0\t0\t0\t0\t\t\t\t5000\t\t" + `{"unique":{"key":"u"},"serial":"s"}` +
 		"\nsaved\t0.5\t{\"at\":\"<\"}\nstep\tcharge\t1000\t\t1.10\nstep\tover\t2000\t-2000\t\nstep\tends now\t2000\t0\t\nstep\twait\t3000\t60000\t"
 	at := func(ms int64) job.Time { return job.Time{Time: time.UnixMilli(ms)} }
-	lease := job.Lease{Number: 31, ExpiresIn: 30, Job: job.Job{
+	lease := Lease{Number: 31, ExpiresIn: 30 * time.Second, Job: job.Job{
 		ID: 22, State: job.Running, Kind: "k", Payload: []byte("{}"), Tenant: "t", Queue: "q", Priority: job.Low, Attempts: 1, StartedAt: at(5000),
 		Unique: &job.Uniqueness{Key: "u"}, Serial: "s", Progress: new(0.5), Checkpoint: []byte(`{"at":"<"}`),
 		Steps: []job.Step{
@@ -59,13 +59,13 @@ func TestALeaseComesWithAllThatItsJobSavedOrNotAtAll(t *testing.T) {
 			{Name: "ends now", At: at(2000), Until: at(5000)}, {Name: "wait", At: at(3000), Until: at(65000)},
 		},
 	}}
-	if short := NewSyncedWriter(0, nil, 1, len(text)-1); short.Add(&lease, 0) || string(short.Bytes()) != "ok\t0" {
+	if short := NewSyncedWriter(0, nil, 1, len(text)-1); short.Add(&lease) || string(short.Bytes()) != "ok\t0" {
 		t.Errorf("a reply one byte too short holds %q", short.Bytes())
 	}
 	w := NewSyncedWriter(0, nil, 1, len(text))
-	w.Add(&lease, 0)
+	w.Add(&lease)
 	got, err := DecodeSynced([]byte(text))
-	want := Synced{Grants: []Grant{{Lease: 31, ExpiresIn: 30 * time.Second, Job: lease.Job}}}
+	want := Synced{Leases: []Lease{lease}}
 	if diff := cmp.Diff(text, string(w.Bytes())) + cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
 	}

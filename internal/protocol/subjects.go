@@ -67,7 +67,7 @@ func (n Namespace) Pull(p job.Priority, queue string) string {
 	return "$JS.API.CONSUMER.MSG.NEXT." + n.Stream(p) + "." + Consumer(queue)
 }
 
-// token spells a name with no character that NATS gives a meaning to, and no two names alike.
+// token encodes a name with no character that NATS gives a meaning to, and no two names alike.
 func token(name string) string {
 	b := make([]byte, 0, len(name))
 	for i := range len(name) {

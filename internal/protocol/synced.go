@@ -15,12 +15,12 @@ type Synced struct {
 	Backlog uint32
 	// Lost holds the leases whose reports were refused.
 	Lost   []int64
-	Grants []Grant
+	Leases []Lease
 }
 
-// Grant is a lease. Both durations count from when the request was answered.
-type Grant struct {
-	Lease     int64
+// Lease is one as it is given out. Both durations count from when the request was answered.
+type Lease struct {
+	Number    int64
 	ExpiresIn time.Duration
 	// StartIn is how long the worker must wait before it starts the job, for the sake of a rate.
 	StartIn time.Duration
@@ -54,13 +54,13 @@ func NewSyncedWriter(backlog uint32, lost []int64, leases, limit int) *SyncedWri
 }
 
 // Add appends a lease and what its job has saved, unless they do not all fit.
-func (s *SyncedWriter) Add(lease *job.Lease, startIn time.Duration) bool {
+func (s *SyncedWriter) Add(lease *Lease) bool {
 	j, before := &lease.Job, len(s.w.b)
 	var more []byte
 	if len(j.Labels) > 0 || j.Traceparent != "" || j.Schedule != "" || j.Unique != nil || j.Serial != "" || len(j.Errors) > 0 {
 		more, _ = json.Marshal(extras{j.Labels, j.Traceparent, j.Schedule, j.Unique, j.Serial, j.Errors}) // text always marshals
 	}
-	s.w.line("lease").int(lease.Number).int(int64(lease.ExpiresIn*1000 + 0.5)).int(startIn.Microseconds()).
+	s.w.line("lease").int(lease.Number).int(lease.ExpiresIn.Milliseconds()).int(lease.StartIn.Microseconds()).
 		int(j.ID).text(j.Kind).raw(j.Payload).text(j.Tenant).text(j.Queue).text(string(j.Priority)).quoted(j.Key).
 		int(int64(j.Attempts)).int(int64(j.MaxAttempts)).millis(time.Duration(j.Timeout)).
 		millis(time.Duration(j.Backoff.Base)).millis(time.Duration(j.Backoff.Max)).
@@ -84,7 +84,7 @@ func DecodeSynced(message []byte) (Synced, error) {
 	}
 	s := Synced{
 		Backlog: uint32(r.int()), // only sent back
-		Grants:  make([]Grant, 0, min(MaxItems, bytes.Count(message, []byte{'\n'}))),
+		Leases:  make([]Lease, 0, min(MaxItems, bytes.Count(message, []byte{'\n'}))),
 	}
 	var kind, tenant, queue, priority string
 	for r.next() {
@@ -92,17 +92,17 @@ func DecodeSynced(message []byte) (Synced, error) {
 		case "lost":
 			s.Lost = append(s.Lost, r.int())
 		case "lease":
-			s.Grants = append(s.Grants, Grant{Lease: r.int(), ExpiresIn: r.millis(), StartIn: time.Duration(r.int()) * time.Microsecond})
-			j := &s.Grants[len(s.Grants)-1].Job
-			j.ID, j.State, j.Kind, j.Payload = r.int(), job.Running, r.like(&kind), r.raw()
-			j.Tenant, j.Queue, j.Priority, j.Key = r.like(&tenant), r.like(&queue), job.Priority(r.like(&priority)), r.quoted()
+			s.Leases = append(s.Leases, Lease{Number: r.int(), ExpiresIn: r.millis(), StartIn: time.Duration(r.int()) * time.Microsecond})
+			j := &s.Leases[len(s.Leases)-1].Job
+			j.ID, j.State, j.Kind, j.Payload = r.int(), job.Running, r.textReusing(&kind), r.raw()
+			j.Tenant, j.Queue, j.Priority, j.Key = r.textReusing(&tenant), r.textReusing(&queue), job.Priority(r.textReusing(&priority)), r.quoted()
 			j.Attempts, j.MaxAttempts, j.Timeout = int(r.int()), int(r.int()), job.Duration(r.millis())
 			j.Backoff = job.BackoffPolicy{Base: job.Duration(r.millis()), Max: job.Duration(r.millis())}
 			j.RunAt, j.ScheduledFor, j.CreatedAt, j.StartedAt, j.ExpiresAt = r.time(), r.time(), r.time(), r.time(), r.time()
 			r.extras(j)
 		case "saved", "step":
-			if len(s.Grants) > 0 {
-				r.saved(&s.Grants[len(s.Grants)-1].Job)
+			if len(s.Leases) > 0 {
+				r.saved(&s.Leases[len(s.Leases)-1].Job)
 			}
 		}
 	}

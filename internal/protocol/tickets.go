@@ -1,8 +1,8 @@
 package protocol
 
-// Tickets are some jobs of one generation: a JetStream message, or a part of one.
+// Tickets are some jobs of one dispatch: a JetStream message, or a part of one.
 type Tickets struct {
-	Generation int64
+	DispatchID int64
 	Jobs       []int64
 }
 
@@ -23,7 +23,7 @@ func DecodeTickets(message []byte) (Tickets, error) {
 }
 
 func (w *writer) tickets(word string, t Tickets) *writer {
-	w.line(word).int(t.Generation)
+	w.line(word).int(t.DispatchID)
 	for _, id := range t.Jobs {
 		w.int(id)
 	}
@@ -31,7 +31,7 @@ func (w *writer) tickets(word string, t Tickets) *writer {
 }
 
 func (r *reader) tickets() Tickets {
-	t := Tickets{Generation: r.int(), Jobs: make([]int64, 0, len(r.fields)/16+1)}
+	t := Tickets{DispatchID: r.int(), Jobs: make([]int64, 0, len(r.fields)/16+1)}
 	for len(r.fields) > 0 {
 		t.Jobs = append(t.Jobs, r.int())
 	}

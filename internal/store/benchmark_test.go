@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
@@ -14,19 +16,18 @@ import (
 func BenchmarkSync(b *testing.B) {
 	for _, size := range []int{1, 10, 200} {
 		b.Run(fmt.Sprint("batch=", size), func(b *testing.B) {
-			f := openFixture(b, testbed.Redis(b), 1)
-			defer f.Close()
-			f.submit(b.N+size, func(s *Submission) { s.Payload = fmt.Appendf(nil, `"%098d"`, 0) })
-			f.advance(time.Second)
+			f := storetest.NewSharded(b, testbed.Redis(b), 1)
+			f.SubmitN(b.N+size, func(s *store.Submission) { s.Payload = fmt.Appendf(nil, `"%098d"`, 0) })
+			f.Advance(time.Second)
 			b.ResetTimer()
-			var last Synced
+			var last storetest.Synced
 			for done := 0; done < b.N; {
-				sync := syncOf("worker", 2*size, last.Issued...)
-				sync.Free = size + countTickets(last.Issued)
-				for _, grant := range last.Grants {
+				sync := storetest.NewSync("worker", 2*size, last.Issued...)
+				sync.Free = size + storetest.CountTickets(last.Issued)
+				for _, grant := range last.Leases {
 					sync.Reports = append(sync.Reports, job.Report{Job: grant.Job.ID, Lease: grant.Number, Outcome: job.OutcomeSucceeded})
 				}
-				last = f.sync(sync)
+				last = f.SendSync(sync)
 				done += len(sync.Reports)
 			}
 		})

@@ -5,25 +5,25 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/protocol"
+	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
-// Tickets are the jobs of one JetStream message, which are all of one lane. A claim needs
-// only the generation and the jobs.
-type Tickets struct {
-	Generation    int64
-	Jobs          []int64
+// Issued is the tickets of one JetStream message, and the lane that they are all from.
+type Issued struct {
+	protocol.Tickets
 	Tenant, Queue string
 	Priority      job.Priority
 }
 
 // Dispatch issues tickets for the due jobs that workers have slots for, and says how long
 // it is until there is more to do.
-func (sh *Shard) Dispatch(ctx context.Context) (issued []Tickets, next time.Duration, err error) {
-	answer, err := sh.run(ctx, "dispatch")
-	if err == nil && answer.at(2).len() > 0 {
-		return decodeTickets(answer.at(1)), 0, sh.borrow(ctx, answer.at(2))
+func (sh *Shard) Dispatch(ctx context.Context) (issued []Issued, next time.Duration, err error) {
+	answer, err := sh.Run(ctx, "job/dispatch_jobs")
+	if err == nil && answer.At(2).Len() > 0 {
+		return decodeTickets(answer.At(1)), 0, sh.reserveRates(ctx, answer.At(2))
 	}
-	return decodeTickets(answer.at(1)), answer.at(0).wait(), err
+	return decodeTickets(answer.At(1)), answer.At(0).Wait(), err
 }
 
 // AwaitDue sleeps for next, or until any node has learned of work that is due sooner.
@@ -41,38 +41,38 @@ type Swept struct {
 
 // Sweep ends a bounded number of the leases, tickets and jobs whose time has run out.
 func (sh *Shard) Sweep(ctx context.Context) (Swept, error) {
-	answer, err := sh.run(ctx, "sweep", millis(sh.retention()))
-	sh.store.observeEnds(answer.at(3))
+	answer, err := sh.Run(ctx, "job/sweep_jobs", codec.Millis(sh.retention()))
+	sh.store.observeEnds(answer.At(3))
 	return Swept{
-		Next:    answer.at(0).wait(),
-		Leases:  int(answer.at(1).int()),
-		Tickets: int(answer.at(2).int()),
+		Next:    answer.At(0).Wait(),
+		Leases:  int(answer.At(1).Int()),
+		Tickets: int(answer.At(2).Int()),
 	}, err
 }
 
-func decodeTickets(messages reply) []Tickets {
-	issued := make([]Tickets, messages.len())
+func decodeTickets(messages codec.Reply) []Issued {
+	issued := make([]Issued, messages.Len())
 	for i := range issued {
-		t, message := &issued[i], messages.at(i)
-		t.Tenant, t.Queue, t.Priority = parseLane(message.at(0).text())
-		t.Generation = parseNumber(message.at(1).text())
-		ids := message.at(2).text()
-		t.Jobs = make([]int64, len(ids)/numberWidth)
+		t, message := &issued[i], messages.At(i)
+		t.Tenant, t.Queue, t.Priority = codec.ParseLane(message.At(0).Text())
+		t.DispatchID = codec.ParseID(message.At(1).Text())
+		ids := message.At(2).Text()
+		t.Jobs = make([]int64, len(ids)/codec.IDWidth)
 		for k := range t.Jobs {
-			t.Jobs[k] = numberAt(ids, k)
+			t.Jobs[k] = codec.IDAt(ids, k)
 		}
 	}
 	return issued
 }
 
-func appendTickets(args []any, list []Tickets) []any {
+func appendTickets(args []any, list []protocol.Tickets) []any {
 	args = append(args, len(list))
 	for _, t := range list {
-		ids := make([]byte, 0, len(t.Jobs)*numberWidth)
+		ids := make([]byte, 0, len(t.Jobs)*codec.IDWidth)
 		for _, id := range t.Jobs {
-			ids = appendNumber(ids, id)
+			ids = codec.AppendID(ids, id)
 		}
-		args = append(args, spell(t.Generation), ids)
+		args = append(args, codec.EncodeID(t.DispatchID), ids)
 	}
 	return args
 }

@@ -1,99 +1,91 @@
-package store
+package store_test
 
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
 func TestADeletedTenantLeavesNothingAndTakesNothingElse(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, testbed.Redis(t))
+	f := storetest.New(t, testbed.Redis(t))
 	const doomed = "acme"
-	f.putSchedules("s", 900, f.now) // a third are the doomed tenant's
-	f.fire(f.take(30), nil)
+	f.AddSchedules("s", 900, f.Now) // a third are the doomed tenant's
+	f.Fire(f.TakeDue(30))
 	for i := range 12 {
-		f.submit(100, tenant(doomed), at(f.now.Add(time.Duration(i%2)*time.Hour)), func(s *Submission) { s.Payload = []byte(`"secret"`) })
-		f.submit(1, tenant(doomed), func(s *Submission) { s.Key, s.Expiry = fmt.Sprint(i), &When{After: time.Hour} })
-		f.submit(20, tenant(doomed+"2"), queue("other"))
+		f.SubmitN(100, storetest.Tenant(doomed), storetest.RunAt(f.Now.Add(time.Duration(i%2)*time.Hour)), func(s *store.Submission) { s.Payload = []byte(`"secret"`) })
+		f.SubmitOne(storetest.Tenant(doomed), func(s *store.Submission) { s.Key, s.Expiry = fmt.Sprint(i), &store.When{After: time.Hour} })
+		f.SubmitN(20, storetest.Tenant(doomed+"2"), storetest.Queue("other"))
 	}
-	leases := f.lease(50)
-	f.succeed(leases[:20]...)
-	f.ok(f.finish(reportOf(leases[20], job.OutcomeFailed)))
-	f.sync(syncOf("w", 10))
-	f.setTenant(doomed, job.TenantChange{Weight: job.Set(2)})
+	leases := f.LeaseUpTo(50)
+	f.Succeed(leases[:20]...)
+	f.Report(storetest.ReportOf(leases[20], job.OutcomeFailed))
+	f.SendSync(storetest.NewSync("w", 10))
+	f.SetTenant(doomed, job.TenantChange{Weight: job.Set(2)})
 
 	// The node dies after the first part.
-	done, err := f.shards[0].run(f.ctx, "erase", newToken(), doomed)
-	f.ok(err)
-	same(t, "done in one script", done.int(), 0)
-	for _, lease := range f.lease(50) {
-		same(t, "a job of the tenant starts", lease.Job.Tenant == doomed, false)
+	storetest.Equal(t, "done in one script", f.EraseStep(store.NewToken(), doomed), false)
+	for _, lease := range f.LeaseUpTo(50) {
+		storetest.Equal(t, "a job of the tenant starts", lease.Job.Tenant == doomed, false)
 	}
-	f.advance(time.Minute)
-	f.sweep()
-	f.advance(time.Minute)
-	f.sweep()
+	f.Advance(time.Minute)
+	f.SweepAll()
+	f.Advance(time.Minute)
+	f.SweepAll()
 
-	f.audit()
-	other, err := f.Tenant(f.ctx, doomed+"2")
-	f.ok(err)
-	same(t, "another tenant's jobs", other.Jobs.Waiting, 240)
-	for _, key := range f.client.Keys(f.ctx, "*").Val() {
-		content := fmt.Sprint(key, "\x1f", f.client.HGetAll(f.ctx, key).Val(), f.client.ZRange(f.ctx, key, 0, -1).Val())
-		if strings.Contains(content, "secret") || strings.Contains(content, doomed+joint) || strings.Contains(content, doomed+":") {
-			t.Errorf("%q has a trace of the tenant", key)
-		}
-	}
-	_, err = f.Renew(f.ctx, leases[49].Number, 0)
-	same(t, "a lease is lost", errors.Is(err, job.ErrLeaseLost), true)
+	f.Audit()
+	other, err := f.Tenant(f.Ctx, doomed+"2")
+	f.Must(err)
+	storetest.Equal(t, "another tenant's jobs", other.Jobs.Waiting, 240)
+	storetest.Empty(t, "keys with a trace of the tenant", f.KeysWithTraceOf(doomed, "secret"))
+	_, err = f.Renew(f.Ctx, leases[49].Number, 0)
+	storetest.ErrorIs(t, "a lease is lost", err, job.ErrLeaseLost)
 }
 
 func TestAJobSubmittedWhileItsTenantIsBeingErasedIsKept(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		f.submit(600)
-		_, err := f.shards[0].run(f.ctx, "erase", newToken(), job.Default)
-		f.ok(err)
-		id := f.submit(1)[0]
-		f.sweep()
-		same(t, "counts", f.counts(), job.Counts{Waiting: 1, Due: 1})
-		same(t, "the job", f.leaseOne().Job.ID, id)
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		f.SubmitN(600)
+		f.EraseStep(store.NewToken(), job.Default)
+		id := f.SubmitOne()
+		f.SweepAll()
+		storetest.Equal(t, "counts", f.Counts(), job.Counts{Waiting: 1, Due: 1})
+		storetest.Equal(t, "the job", f.LeaseOne().Job.ID, id)
 	})
 }
 
 func TestASubmitIsNotAnsweredWithAJobThatIsAboutToBeErased(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		again := []Submission{
-			submission(tenant("acme"), func(s *Submission) { s.Key = "k" }),
-			submission(tenant("acme"), func(s *Submission) { s.Unique = job.Uniqueness{Key: "u", OnConflict: job.Replace} }),
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		again := []store.Submission{
+			storetest.Submission(storetest.Tenant("acme"), storetest.Key("k")),
+			storetest.Submission(storetest.Tenant("acme"), func(s *store.Submission) { s.Unique = job.Uniqueness{Key: "u", OnConflict: job.Replace} }),
 		}
-		submit := func() []Submitted {
-			answers, err := f.Submit(f.ctx, again)
-			f.ok(err)
+		submit := func() []store.Submitted {
+			answers, err := f.Submit(f.Ctx, again)
+			f.Must(err)
 			return answers
 		}
-		f.putSchedules("s", 900, time.Time{}) // a third are acme's
-		f.submit(600, tenant("acme"))
+		f.AddSchedules("s", 900, time.Time{}) // a third are acme's
+		f.SubmitN(600, storetest.Tenant("acme"))
 		submit()
-		token := newToken()
+		token := store.NewToken()
 		for _, part := range []string{"the schedules", "the jobs"} {
-			_, err := f.shards[0].run(f.ctx, "erase", token, "acme")
-			f.ok(err)
+			f.EraseStep(token, "acme")
 			for _, answer := range submit() {
-				same(t, "put off while it erases "+part, errors.Is(answer.Err, job.ErrUnavailable), true)
+				storetest.Equal(t, "put off while it erases "+part, errors.Is(answer.Err, job.ErrUnavailable), true)
 			}
 		}
-		f.sweep()
+		f.SweepAll()
 		for _, answer := range submit() {
-			f.ok(answer.Err)
+			f.Must(answer.Err)
 		}
-		same(t, "counts", f.counts(), job.Counts{Waiting: 2, Due: 2})
+		storetest.Equal(t, "counts", f.Counts(), job.Counts{Waiting: 2, Due: 2})
 	})
 }

@@ -1,16 +1,28 @@
 package store
 
 import (
-	"fmt"
-	"strings"
-	"time"
+	"context"
+
+	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
-// SetRedisClockOff makes the store's scripts see a time that differs from this process's. Nothing may be using the store.
-func (s *Store) SetRedisClockOff(by time.Duration) (err error) {
-	shifted := fmt.Sprintf("redis.call('TIME'); time[1] = time[1] + %d", int(by.Seconds()))
-	s.scripts, err = compile(func(source string) string {
-		return strings.Replace(source, "local time = redis.call('TIME')", "local time = "+shifted, 1)
-	})
-	return err
+// SyncInOneScript applies syncs as the batcher does with those that arrive together.
+func (sh *Shard) SyncInOneScript(ctx context.Context, syncs []protocol.Sync, maxBytes int) ([]protocol.Synced, []Issued, error) {
+	var parts []*shardSync
+	for _, sync := range syncs {
+		parts = append(parts, &shardSync{Sync: sync, shard: sh, bytes: maxBytes})
+	}
+	answers, err := sh.sync(ctx, parts)
+	var replies []protocol.Synced
+	var issued []Issued
+	for _, answer := range answers {
+		replies = append(replies, answer.Synced)
+		issued = append(issued, answer.issued...)
+	}
+	return replies, issued, err
+}
+
+// AddPoller waits for a queue as a Lease call does, but never polls.
+func (s *Store) AddPoller(queue string) (woken <-chan struct{}) {
+	return s.pollers.join([]string{queue}).woken
 }

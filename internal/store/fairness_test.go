@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"fmt"
@@ -6,32 +6,24 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func (f *fixture) setTenant(name string, change job.TenantChange) {
-	f.t.Helper()
-	_, err := f.ChangeTenant(f.ctx, name, change)
-	f.ok(err)
-}
-
-func (f *fixture) setQueue(name string, change job.QueueChange) {
-	f.t.Helper()
-	_, err := f.ChangeQueue(f.ctx, name, change)
-	f.ok(err)
-}
-
 // churn keeps so many slots busy, ending the oldest job before each start, and returns the jobs started.
-func (f *fixture) churn(slots, starts int) (started []job.Job) {
-	f.t.Helper()
-	running := f.lease(slots)
+func churn(f *storetest.Fixture, slots, starts int) (started []job.Job) {
+	f.T.Helper()
+	running := f.LeaseUpTo(slots)
 	for range starts {
-		f.succeed(running[0])
-		running = append(running[1:], f.leaseOne())
+		f.Succeed(running[0])
+		running = append(running[1:], f.LeaseOne())
 		started = append(started, running[len(running)-1].Job)
 	}
-	f.succeed(running...)
+	f.Succeed(running...)
 	return started
 }
 
@@ -48,33 +40,33 @@ func byPriority(j job.Job) job.Priority { return j.Priority }
 
 func TestBackedUpPrioritiesStartSixteenFourOne(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		for _, p := range []job.Priority{job.Low, job.Normal, job.High} {
-			f.submit(100, priority(p))
+			f.SubmitN(100, storetest.Priority(p))
 		}
-		same(t, "first", f.churn(1, 20)[0].Priority != job.Low, true)
+		storetest.Equal(t, "first", churn(f, 1, 20)[0].Priority != job.Low, true)
 		var started []job.Job
-		for _, lease := range f.lease(42) {
+		for _, lease := range f.LeaseUpTo(42) {
 			started = append(started, lease.Job)
 		}
-		same(t, "shares", fmt.Sprint(tally(started, byPriority)), "map[high:32 low:2 normal:8]")
-		same(t, "the rest, with no slot left idle", len(f.lease(1000)), 300-21-42)
+		storetest.Equal(t, "shares", fmt.Sprint(tally(started, byPriority)), "map[high:32 low:2 normal:8]")
+		storetest.Equal(t, "the rest, with no slot left idle", len(f.LeaseUpTo(1000)), 300-21-42)
 	})
 }
 
 func TestTicketsHandedBackKeepTheirTurn(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		f.submit(100, priority(job.High))
-		f.submit(100, priority(job.Low))
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		f.SubmitN(100, storetest.Priority(job.High))
+		f.SubmitN(100, storetest.Priority(job.Low))
 		var started []job.Job
 		for range 34 {
-			bounce := syncOf("w", 1)
-			bounce.Returns = f.sync(syncOf("w", 1)).Issued
-			grant := f.sync(syncOf("w", 1, f.sync(bounce).Issued...)).Grants[0]
+			bounce := storetest.NewSync("w", 1)
+			bounce.Returns = storetest.TicketsOf(f.OfferSlots("w", 1))
+			grant := f.SendSync(storetest.NewSync("w", 1, f.SendSync(bounce).Issued...)).Leases[0]
 			started = append(started, grant.Job)
 		}
-		same(t, "shares", fmt.Sprint(tally(started, byPriority)), "map[high:32 low:2]")
+		storetest.Equal(t, "shares", fmt.Sprint(tally(started, byPriority)), "map[high:32 low:2]")
 	})
 }
 
@@ -83,11 +75,11 @@ func TestWeightsSetTheSharesWhateverTheSlots(t *testing.T) {
 	for _, slots := range []int{1, 2, 3, 5, 40} {
 		t.Run(fmt.Sprint(slots, " slots"), func(t *testing.T) {
 			t.Parallel()
-			f := newFixture(t, testbed.Redis(t))
-			f.setTenant("heavy", job.TenantChange{Weight: job.Set(3)})
-			f.submit(500, tenant("heavy"))
-			f.submit(500, tenant("light"))
-			shares := tally(f.churn(slots, 400), byTenant)
+			f := storetest.New(t, testbed.Redis(t))
+			f.SetTenant("heavy", job.TenantChange{Weight: job.Set(3)})
+			f.SubmitN(500, storetest.Tenant("heavy"))
+			f.SubmitN(500, storetest.Tenant("light"))
+			shares := tally(churn(f, slots, 400), byTenant)
 			if ratio := float64(shares["heavy"]) / float64(shares["light"]); math.Abs(ratio/3-1) > 0.1 {
 				t.Errorf("got %v, want within 10%% of 3 : 1", shares)
 			}
@@ -97,31 +89,31 @@ func TestWeightsSetTheSharesWhateverTheSlots(t *testing.T) {
 
 func TestTheNextFreeSlotGoesToTheTenantThatIsNotFlooding(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		f.submit(300, tenant("flood"), at(f.now.Add(-time.Hour)))
-		long := f.lease(20)
-		f.succeed(long[0])
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		f.SubmitN(300, storetest.Tenant("flood"), storetest.RunAt(f.Now.Add(-time.Hour)))
+		long := f.LeaseUpTo(20)
+		f.Succeed(long[0])
 		for range 30 { // far more turns than plain rotation would give it
-			f.submit(1, tenant("trickle"))
-			short := f.leaseOne()
-			same(t, "tenant", short.Job.Tenant, "trickle")
-			f.succeed(short)
+			f.SubmitOne(storetest.Tenant("trickle"))
+			short := f.LeaseOne()
+			storetest.Equal(t, "tenant", short.Job.Tenant, "trickle")
+			f.Succeed(short)
 		}
-		id := f.submit(1, tenant("flood"), priority(job.High))[0]
-		same(t, "a high job of the flood's own", f.leaseOne().Job.ID, id)
+		id := f.SubmitOne(storetest.Tenant("flood"), storetest.Priority(job.High))
+		storetest.Equal(t, "a high job of the flood's own", f.LeaseOne().Job.ID, id)
 	})
 }
 
 func TestAStreamOfNewcomersStarvesNobody(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		f.submit(50, tenant("old"))
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		f.SubmitN(50, storetest.Tenant("old"))
 		for i := range 40 {
-			f.submit(1, tenant(fmt.Sprint("new", i)))
-			f.succeed(f.leaseOne())
+			f.SubmitOne(storetest.Tenant(fmt.Sprint("new", i)))
+			f.Succeed(f.LeaseOne())
 		}
-		old, err := f.Tenant(f.ctx, "old")
-		f.ok(err)
+		old, err := f.Tenant(f.Ctx, "old")
+		f.Must(err)
 		if old.Jobs.Succeeded < 5 {
 			t.Errorf("the old tenant got %d of 40 starts", old.Jobs.Succeeded)
 		}
@@ -132,38 +124,43 @@ func TestAStreamOfNewcomersStarvesNobody(t *testing.T) {
 // idle, paused and at their cap. Its cost should not depend on their number.
 func BenchmarkBystanders(b *testing.B) {
 	for _, tenants := range []int{10, 100_000} {
-		f := openFixture(b, testbed.Redis(b), 1)
-		defer f.Close()
-		f.addBystanders(tenants)
+		f := storetest.NewSharded(b, testbed.Redis(b), 1)
+		addBystanders(f, tenants)
 		b.Run(fmt.Sprint("tenants=", tenants), func(b *testing.B) {
-			f.submit(200 * b.N)
+			f.SubmitN(200 * b.N)
 			b.ResetTimer()
 			for range b.N {
-				same(b, "leases", len(f.sync(syncOf("w", 200, f.sync(syncOf("w", 200)).Issued...)).Grants), 200)
-				f.dispatch()
+				storetest.Equal(b, "leases", len(f.OfferAndClaim("w", 200)), 200)
+				f.DispatchAll()
 			}
 		})
 	}
 }
 
-func (f *fixture) addBystanders(tenants int) {
-	sh := f.shards[0]
-	var submissions []Submission
+func addBystanders(f *storetest.Fixture, tenants int) {
+	var changes errgroup.Group
+	changes.SetLimit(200) // each waits for its pause to take hold
+	var submissions []store.Submission
 	for i := range tenants {
 		name := fmt.Sprint("bystander", i)
-		s := submission(tenant(name))
-		if i%3 == 0 {
+		s := storetest.Submission(storetest.Tenant(name))
+		switch i % 3 {
+		case 0:
 			s.Run.After = time.Hour
-		} else {
-			_, err := sh.run(f.ctx, "settenant", name, 1, []string{"", "paused", "maxRunning"}[i%3], 1)
-			f.ok(err)
+		case 1:
+			changes.Go(func() error {
+				return storetest.ErrorOf(f.ChangeTenant(f.Ctx, name, job.TenantChange{Paused: job.Set(true)}))
+			})
+		case 2:
+			changes.Go(func() error { return storetest.ErrorOf(f.ChangeTenant(f.Ctx, name, storetest.MaxRunning(1))) })
 		}
 		submissions = append(submissions, s, s)
 	}
+	f.Must(changes.Wait())
 	for i := 0; i < len(submissions); i += 10_000 {
-		_, err := f.Submit(f.ctx, submissions[i:min(i+10_000, len(submissions))])
-		f.ok(err)
+		_, err := f.Submit(f.Ctx, submissions[i:min(i+10_000, len(submissions))])
+		f.Must(err)
 	}
-	f.leaseAll() // brings the capped ones to their cap
-	same(f.t, "running", f.counts().Running, int64(tenants/3))
+	f.LeaseAll() // brings the capped ones to their cap
+	storetest.Equal(f.T, "running", f.Counts().Running, int64(tenants/3))
 }

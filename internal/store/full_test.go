@@ -1,21 +1,23 @@
-package store
+package store_test
 
 import (
 	"bytes"
-	"errors"
 	"testing"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/codec"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
 // fillTo lowers maxmemory until the store sees about that fraction in use.
-func (f *fixture) fillTo(t *testing.T, fraction float64) {
+func fillTo(t *testing.T, f *storetest.Fixture, fraction float64) {
 	t.Helper()
 	testbed.Eventually(t, "the store to see the memory", func() bool {
-		used := parseInt(parseInfo(f.client.Info(f.ctx, "memory").Val())["used_memory"], 0)
-		f.ok(f.client.Do(f.ctx, "config", "set", "maxmemory", int64(float64(used)/fraction)).Err())
+		used := codec.ParseInt(f.Redis().InfoMap(f.Ctx, "memory").Item("Memory", "used_memory"), 0)
+		f.Must(f.Redis().Do(f.Ctx, "config", "set", "maxmemory", int64(float64(used)/fraction)).Err())
 		seen := f.Health().Memory
 		return fraction-0.03 < seen && seen < fraction+0.03
 	})
@@ -23,54 +25,41 @@ func (f *fixture) fillTo(t *testing.T, fraction float64) {
 
 func TestNearMaxmemoryOldJobsGoEarlyAndThenSubmitsAreRefused(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, testbed.Redis(t))
-	f.ok(f.client.Set(f.ctx, "ballast", bytes.Repeat([]byte("x"), 32<<20), 0).Err()) // so that scripts and buffers count for little
-	f.putSchedules("s", 1, f.now.Add(24*time.Hour))
-	f.submit(5)
-	f.succeed(f.leaseOne())
-	dead := f.leaseOne()
-	f.ok(f.finish(job.Report{Job: dead.Job.ID, Lease: dead.Number, Outcome: job.OutcomeFailed, Permanent: true}))
-	f.advance(time.Hour)
-	f.succeed(f.leaseOne())
+	f := storetest.New(t, testbed.Redis(t))
+	f.Must(f.Redis().Set(f.Ctx, "ballast", bytes.Repeat([]byte("x"), 32<<20), 0).Err()) // so that scripts and buffers count for little
+	f.AddSchedules("s", 1, f.Now.Add(24*time.Hour))
+	f.SubmitN(5)
+	f.Succeed(f.LeaseOne())
+	dead := f.LeaseOne()
+	f.Report(job.Report{Job: dead.Job.ID, Lease: dead.Number, Outcome: job.OutcomeFailed, Permanent: true})
+	f.Advance(time.Hour)
+	f.Succeed(f.LeaseOne())
 
-	f.fillTo(t, 0.75)
-	f.sweep()
-	same(t, "at 75%", f.counts(), job.Counts{Waiting: 2, Due: 2, Succeeded: 2, Dead: 1})
+	fillTo(t, f, 0.75)
+	f.SweepAll()
+	storetest.Equal(t, "at 75%", f.Counts(), job.Counts{Waiting: 2, Due: 2, Succeeded: 2, Dead: 1})
 
-	f.fillTo(t, 0.85)
-	f.sweep()
-	f.submit(1)
-	same(t, "at 85%", f.counts(), job.Counts{Waiting: 3, Due: 3, Succeeded: 1, Dead: 1})
-	same(t, "filling", f.Health().Filling(), true)
+	fillTo(t, f, 0.85)
+	f.SweepAll()
+	f.SubmitOne()
+	storetest.Equal(t, "at 85%", f.Counts(), job.Counts{Waiting: 3, Due: 3, Succeeded: 1, Dead: 1})
+	storetest.Equal(t, "filling", f.Health().Filling(), true)
 
 	for _, fraction := range []float64{0.95, 1.2} {
-		f.fillTo(t, fraction)
-		same(t, "a submit is refused", errors.Is(errorOf(f.offer()), job.ErrStoreFull), true)
-		results := f.PutSchedules([]SchedulePut{{Schedule: Schedule{ScheduleName: ScheduleName{job.Default, "new"}}}})
-		same(t, "a new schedule is refused", errors.Is(results[0].Err, job.ErrStoreFull), true)
-		f.succeed(f.leaseOne())
+		fillTo(t, f, fraction)
+		storetest.ErrorIs(t, "a submit is refused", storetest.ErrorOf(f.TrySubmit()), job.ErrStoreFull)
+		results := f.PutSchedules([]store.SchedulePut{{Schedule: store.Schedule{ScheduleName: store.ScheduleName{Tenant: job.Default, Name: "new"}}}})
+		storetest.ErrorIs(t, "a new schedule is refused", results[0].Err, job.ErrStoreFull)
+		f.Succeed(f.LeaseOne())
 	}
-	f.setTenant("acme", capOf(1))
-	f.ok(f.Cancel(f.ctx, dead.Job.ID, false))
-	f.ok(f.client.ConfigSet(f.ctx, "maxmemory", "0").Err()) // setting the clock is a write
-	f.advance(time.Hour)
-	f.fillTo(t, 1.3)
-	f.sweep()
-	same(t, "past 100%", f.counts(), job.Counts{Waiting: 1, Due: 1})
+	f.SetTenant("acme", storetest.MaxRunning(1))
+	f.Must(f.Cancel(f.Ctx, dead.Job.ID, false))
+	f.Must(f.Redis().ConfigSet(f.Ctx, "maxmemory", "0").Err()) // setting the clock is a write
+	f.Advance(time.Hour)
+	fillTo(t, f, 1.3)
+	f.SweepAll()
+	storetest.Equal(t, "past 100%", f.Counts(), job.Counts{Waiting: 1, Due: 1})
 
-	f.fillTo(t, 0.5)
-	f.submit(1)
-}
-
-func TestAFullPrimaryStillConfirmsWhatDrainsAndLetsANodeStart(t *testing.T) {
-	t.Parallel()
-	primary, replicas := replicated(t)
-	deploy(t, Config{URL: primary.URL}).insist(t)
-	for _, server := range append(replicas[:], primary) {
-		server.Do("config", "set", "maxmemory", 1)
-	}
-	d := deploy(t, Config{URL: primary.URL})
-	same(t, "a submit is refused", errors.Is(errorOf(d.offer()), job.ErrStoreFull), true)
-	d.succeed(d.leaseOne())
-	same(t, "warnings", d.log.count("past 80%"), 1)
+	fillTo(t, f, 0.5)
+	f.SubmitOne()
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/protocol"
+	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 // Lease starts due jobs for a worker that has no tickets. It returns as soon as it has one,
 // or empty after the request's Wait.
 func (s *Store) Lease(ctx context.Context, request LeaseRequest) ([]job.Lease, error) {
-	call := leaseCall{LeaseRequest: request, token: newToken()}
+	call := leaseCall{LeaseRequest: request, token: NewToken()}
 	if request.Key != "" {
 		call.token = digestOf(request.Worker, []byte(request.Key))
 	}
@@ -27,10 +29,10 @@ func (s *Store) Lease(ctx context.Context, request LeaseRequest) ([]job.Lease, e
 	passOn := true // whether this call may leave work for another
 	defer func() { s.pollers.leave(poller, passOn) }()
 	for {
-		grants, again, err := s.leaseOnce(ctx, &call)
-		passOn = err != nil || again != Never || len(grants) > 0 && len(s.shards) > 1
-		if len(grants) > 0 {
-			return whenStarted(grants), nil
+		leases, again, err := s.leaseOnce(ctx, &call)
+		passOn = err != nil || again != codec.Never || len(leases) > 0 && len(s.shards) > 1
+		if len(leases) > 0 {
+			return whenStarted(leases), nil
 		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -55,63 +57,67 @@ type leaseCall struct {
 }
 
 // leaseOnce asks each shard in turn. again is how soon there may be more to get.
-func (s *Store) leaseOnce(ctx context.Context, call *leaseCall) (grants []Grant, again time.Duration, err error) {
+func (s *Store) leaseOnce(ctx context.Context, call *leaseCall) (leases []protocol.Lease, again time.Duration, err error) {
 	if call.Key != "" && len(s.shards) > 1 {
 		// An earlier call may have been served by any shard.
 		for _, sh := range s.shards {
 			earlier, _, err := sh.lease(ctx, call, 0, 0)
 			if err != nil {
-				return nil, Never, err
+				return nil, codec.Never, err
 			}
-			grants = append(grants, earlier...)
+			leases = append(leases, earlier...)
 		}
-		if len(grants) > 0 {
-			return grants, 0, nil
+		if len(leases) > 0 {
+			return leases, 0, nil
 		}
 	}
-	again = Never
+	again = codec.Never
 	bytes := leaseReplyBytes
 	for _, sh := range shuffled(s.shards) {
-		more, wait, failed := sh.lease(ctx, call, call.Count-len(grants), bytes)
-		grants, again = append(grants, more...), min(again, wait)
+		more, wait, failed := sh.lease(ctx, call, call.Count-len(leases), bytes)
+		leases, again = append(leases, more...), min(again, wait)
 		if failed != nil {
-			return grants, Never, failed
+			return leases, codec.Never, failed
 		}
 		for i := range more {
 			bytes -= len(more[i].Job.Payload)
 		}
-		if len(grants) >= call.Count || bytes <= 0 || len(more) > 0 && more[0].StartIn > 0 {
+		if len(leases) >= call.Count || bytes <= 0 || len(more) > 0 && more[0].StartIn > 0 {
 			break
 		}
 	}
-	return grants, again, nil
+	return leases, again, nil
 }
 
-// lease grants up to count leases, or returns those that the call's token has already.
-func (sh *Shard) lease(ctx context.Context, call *leaseCall, count, bytes int) ([]Grant, time.Duration, error) {
-	answer, err := sh.run(ctx, "lease", call.token, call.Worker, strings.Join(shuffled(call.Queues), " "),
-		min(count, job.MaxBatch), millis(call.Length), bytes, call.Wait > 0)
-	grants := decodeGrants(answer.at(0).int(), answer.at(2))
-	sh.store.observeStarts(answer.at(0).int(), grants)
-	if err == nil && answer.at(3).len() > 0 {
-		return grants, 0, sh.borrow(ctx, answer.at(3))
+// lease leases up to count leases, or returns those that the call's token has already.
+func (sh *Shard) lease(ctx context.Context, call *leaseCall, count, bytes int) ([]protocol.Lease, time.Duration, error) {
+	answer, err := sh.RunConfirmed(ctx, "worker/lease_jobs", call.token, call.Worker, strings.Join(shuffled(call.Queues), " "),
+		min(count, job.MaxBatch), codec.Millis(call.Length), bytes, call.Wait > 0)
+	leases := codec.DecodeLeases(answer.At(0).Int(), answer.At(2))
+	sh.store.observeStarts(answer.At(0).Int(), leases)
+	if err == nil && answer.At(3).Len() > 0 {
+		return leases, 0, sh.reserveRates(ctx, answer.At(3))
 	}
-	return grants, answer.at(1).wait(), err
+	return leases, answer.At(1).Wait(), err
 }
 
 // whenStarted waits until the rates let every job start, since HTTP has no way to say "in a moment".
-func whenStarted(grants []Grant) []job.Lease {
+func whenStarted(leases []protocol.Lease) []job.Lease {
 	var wait time.Duration
-	for i := range grants {
-		wait = max(wait, grants[i].StartIn)
+	for i := range leases {
+		wait = max(wait, leases[i].StartIn)
 	}
 	time.Sleep(wait)
-	leases := make([]job.Lease, len(grants))
-	for i := range grants {
-		leases[i] = grants[i].Lease
-		leases[i].ExpiresIn = max(0, float64(int64(leases[i].ExpiresIn*1000+0.5)-wait.Milliseconds())/1000)
+	started := make([]job.Lease, len(leases))
+	for i := range leases {
+		leases[i].ExpiresIn = max(0, leases[i].ExpiresIn-wait.Truncate(time.Millisecond))
+		started[i] = overHTTP(&leases[i])
 	}
-	return leases
+	return started
+}
+
+func overHTTP(lease *protocol.Lease) job.Lease {
+	return job.Lease{Number: lease.Number, Job: lease.Job, ExpiresIn: float64(lease.ExpiresIn.Milliseconds()) / 1000}
 }
 
 // shuffled gives each of several an equal chance to be served first.
@@ -125,22 +131,22 @@ func shuffled[T any](items []T) []T {
 
 // GetLease returns a lease while it is valid.
 func (s *Store) GetLease(ctx context.Context, lease int64) (job.Lease, error) {
-	answer, err := s.shardOf(lease).read(ctx, "getlease", spell(lease))
+	answer, err := s.ShardOf(lease).Run(ctx, "worker/get_lease", codec.EncodeID(lease))
 	if err != nil {
 		return job.Lease{}, err
 	}
-	grants := decodeGrants(answer.at(0).int(), answer.at(1))
-	if len(grants) == 0 {
+	leases := codec.DecodeLeases(answer.At(0).Int(), answer.At(1))
+	if len(leases) == 0 {
 		return job.Lease{}, job.ErrNotFound.Problem("", "lease %d has ended, or never was", lease)
 	}
-	return grants[0].Lease, nil
+	return overHTTP(&leases[0]), nil
 }
 
 // Release gives a leased job back, with its attempt refunded.
 func (s *Store) Release(ctx context.Context, lease int64) error {
-	answer, err := s.shardOf(lease).run(ctx, "release", newToken(), spell(lease))
-	s.observeEnds(answer.at(1))
-	if err == nil && answer.at(0).text() != "ok" {
+	answer, err := s.ShardOf(lease).RunConfirmed(ctx, "worker/release_lease", NewToken(), codec.EncodeID(lease))
+	s.observeEnds(answer.At(1))
+	if err == nil && answer.At(0).Text() != "ok" {
 		return leaseLost(lease)
 	}
 	return err

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store"
 )
 
 // model is what the store should hold, by the rules as users read them.
@@ -43,7 +44,7 @@ type modelKey struct {
 }
 
 // holder returns the job that a submission would be merged into, if any.
-func (m *model) holder(s Submission) *modelJob {
+func (m *model) holder(s store.Submission) *modelJob {
 	for _, j := range m.jobs {
 		if s.Unique.Key != "" && j.unique == s.Unique.Key && j.tenant == s.Tenant && j.state == job.Waiting && !j.begun {
 			return j

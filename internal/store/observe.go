@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/protocol"
+	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
 // OutcomeLeaseExpired is how an attempt ends that no worker reported in time.
@@ -31,16 +33,16 @@ type Ended struct {
 // Observe gives the store its observer. Nothing may be using the store yet.
 func (s *Store) Observe(o Observer) { s.observer = o }
 
-// observeStarts leaves out the grants that an earlier script made, which a repeated request gets again.
-func (s *Store) observeStarts(now int64, grants []Grant) {
+// observeStarts leaves out the leases that an earlier script made, which a repeated request gets again.
+func (s *Store) observeStarts(now int64, leases []protocol.Lease) {
 	if s.observer == nil {
 		return
 	}
-	for first, next := 0, 0; first < len(grants); first = next {
-		j := &grants[first].Job
+	for first, next := 0, 0; first < len(leases); first = next {
+		j := &leases[first].Job
 		late := lateness(j)
-		for next++; next < len(grants); next++ {
-			if other := &grants[next].Job; other.Queue != j.Queue || !other.StartedAt.Equal(j.StartedAt.Time) || lateness(other) != late {
+		for next++; next < len(leases); next++ {
+			if other := &leases[next].Job; other.Queue != j.Queue || !other.StartedAt.Equal(j.StartedAt.Time) || lateness(other) != late {
 				break
 			}
 		}
@@ -55,17 +57,17 @@ func lateness(j *job.Job) int64 {
 	return max(0, j.StartedAt.UnixMilli()-max(j.RunAt.UnixMilli(), j.CreatedAt.UnixMilli()))
 }
 
-// observeEnds reads Attempts.ended of lua/include/attempts.lua.
-func (s *Store) observeEnds(ended reply) {
+// observeEnds reads Attempts.ended of lua/lib/attempts.lua.
+func (s *Store) observeEnds(ended codec.Reply) {
 	if s.observer == nil {
 		return
 	}
-	for i := range ended.len() {
-		entry := ended.at(i)
-		_, queue, _ := parseLane(entry.at(0).text())
+	for i := range ended.Len() {
+		entry := ended.At(i)
+		_, queue, _ := codec.ParseLane(entry.At(0).Text())
 		s.observer.Ended(Ended{
-			Queue: queue, Outcome: decodeOutcome(entry.at(1).text()), Took: time.Duration(max(0, entry.at(2).int())) * time.Millisecond,
-			Jobs: int(entry.at(3).int()), Kind: entry.at(4).text(), Dead: entry.at(5).int() == 1,
+			Queue: queue, Outcome: decodeOutcome(entry.At(1).Text()), Took: time.Duration(max(0, entry.At(2).Int())) * time.Millisecond,
+			Jobs: int(entry.At(3).Int()), Kind: entry.At(4).Text(), Dead: entry.At(5).Int() == 1,
 		})
 	}
 }
@@ -77,7 +79,7 @@ func decodeOutcome(letter string) job.Outcome {
 	case "z":
 		return job.OutcomeSnoozed
 	case "r":
-		return OutcomeReleased
+		return protocol.OutcomeReleased
 	case "x":
 		return OutcomeLeaseExpired
 	}
@@ -85,9 +87,9 @@ func decodeOutcome(letter string) job.Outcome {
 }
 
 // observeSkips reads how many occasions each firing passed over.
-func (s *Store) observeSkips(firings []Firing, skipped reply) {
-	for i := range skipped.len() {
-		if n := int(skipped.at(i).int()); n > 0 && s.observer != nil {
+func (s *Store) observeSkips(firings []Firing, skipped codec.Reply) {
+	for i := range skipped.Len() {
+		if n := int(skipped.At(i).Int()); n > 0 && s.observer != nil {
 			s.observer.Skipped(firings[i].ScheduleName, n)
 		}
 	}

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"errors"
@@ -10,14 +10,16 @@ import (
 	"weak"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
 func TestNothingPilesUpWhileRedisIsFrozen(t *testing.T) {
 	t.Parallel()
 	server := testbed.StartRedis(t)
-	d := deploy(t, Config{URL: server.URL})
-	d.insist(t)
+	d := storetest.NewOnRedisClock(t, store.Config{URL: server.URL})
+	d.SubmitWhenAvailable(t)
 	server.Freeze()
 
 	payloads := make([]weak.Pointer[byte], 300) // many batches' worth
@@ -26,7 +28,7 @@ func TestNothingPilesUpWhileRedisIsFrozen(t *testing.T) {
 		callers.Go(func() {
 			payload := make([]byte, 64<<10)
 			payloads[i] = weak.Make(&payload[0])
-			if _, err := d.offer(func(s *Submission) { s.Payload = payload }); !errors.Is(err, job.ErrUnavailable) {
+			if _, err := d.TrySubmit(func(s *store.Submission) { s.Payload = payload }); !errors.Is(err, job.ErrUnavailable) {
 				t.Errorf("got %v, want unavailable", err)
 			}
 		})
@@ -37,9 +39,9 @@ func TestNothingPilesUpWhileRedisIsFrozen(t *testing.T) {
 		runtime.GC()
 		return !slices.ContainsFunc(payloads, func(p weak.Pointer[byte]) bool { return p.Value() != nil })
 	})
-	same(t, "few connections", d.client.PoolStats().TotalConns < 10, true)
+	storetest.Equal(t, "few connections", d.Redis().PoolStats().TotalConns < 10, true)
 	testbed.Eventually(t, "Redis to be missed", func() bool { return !d.Health().Reachable })
 
 	server.Thaw()
-	d.insist(t)
+	d.SubmitWhenAvailable(t)
 }

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"slices"
@@ -6,6 +6,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 )
 
 // maybe changes a setting, to one of some values or to none, or leaves it.
@@ -31,24 +33,24 @@ func (a actions) Limit(t *rapid.T) {
 		}
 	}
 	if name == "queue default" {
-		m.setQueue(job.Default, job.QueueChange{Rate: change.Rate, Burst: change.Burst, Paused: change.Paused})
+		m.SetQueue(job.Default, job.QueueChange{Rate: change.Rate, Burst: change.Burst, Paused: change.Paused})
 		return
 	}
 	change.MaxRunning, change.MaxWaiting = maybe(t, &limits.maxRunning, 1, 2, 0), maybe(t, &limits.maxWaiting, 4)
 	if name != "" {
-		m.setTenant(name, change)
+		m.SetTenant(name, change)
 		return
 	}
-	_, err := m.ChangeTenantDefaults(m.ctx, change)
-	m.ok(err)
-	m.fixture.sweep() // as it has begun to
-	m.model.sweep(m.now)
+	_, err := m.ChangeTenantDefaults(m.Ctx, change)
+	m.Must(err)
+	m.Fixture.SweepAll() // as it has begun to
+	m.model.sweep(m.Now)
 }
 
 // crowd submits jobs of one tenant that are due now in the default queue.
 func (m *machine) crowd(t *rapid.T, tenant string) {
-	m.submitSome(t, func(s *Submission) {
-		s.Tenant, s.Queue, s.Key, s.Run.At = tenant, job.Default, "", m.now
+	m.submitSome(t, func(s *store.Submission) {
+		s.Tenant, s.Queue, s.Key, s.Run.At = tenant, job.Default, "", m.Now
 		s.Serial, s.Unique = "", job.Uniqueness{}
 	})
 }
@@ -58,29 +60,29 @@ func (a actions) Rush(t *rapid.T) {
 	m, name := a.m, pick(t, someTenants)
 	limits := m.own(name)
 	limits.rate, limits.starts = new(0.5), nil
-	m.setTenant(name, job.TenantChange{Rate: job.Set(0.5), Burst: job.Set(modelBurst)})
+	m.SetTenant(name, job.TenantChange{Rate: job.Set(0.5), Burst: job.Set(modelBurst)})
 	m.crowd(t, name)
 	m.crowd(t, name)
-	m.granted(m.lease(9)...)
+	m.granted(m.LeaseUpTo(9)...)
 	limits.rate, limits.starts = nil, nil
-	m.setTenant(name, job.TenantChange{Rate: job.Clear[float64]()})
+	m.SetTenant(name, job.TenantChange{Rate: job.Clear[float64]()})
 }
 
 // Race changes things between the issue of fresh tickets and their claim.
 func (a actions) Race(t *rapid.T) {
 	m := a.m
-	sync := func(claims ...Tickets) Synced {
-		sync := syncOf("racer", 50, claims...)
+	sync := func(claims ...store.Issued) storetest.Synced {
+		sync := storetest.NewSync("racer", 50, claims...)
 		sync.Queues, m.synced = someQueues[1:], true
-		return m.sync(sync)
+		return m.SendSync(sync)
 	}
 	pause := func(paused bool) {
 		m.own("queue default").paused = &paused
-		m.setQueue(job.Default, job.QueueChange{Paused: job.Set(paused)})
+		m.SetQueue(job.Default, job.QueueChange{Paused: job.Set(paused)})
 	}
 	pause(false)
 	m.crowd(t, pick(t, someTenants))
-	issued := append(m.dispatch(), sync().Issued...)
+	issued := append(m.DispatchAll(), sync().Issued...)
 	for _, tickets := range issued {
 		m.focus = append(m.focus, m.job(tickets.Jobs[0]))
 	}
@@ -88,8 +90,8 @@ func (a actions) Race(t *rapid.T) {
 	m.focus = nil
 	a.Check(t)
 	synced := sync(issued...)
-	for _, grant := range synced.Grants {
-		m.granted(grant.Lease)
+	for _, grant := range synced.Leases {
+		m.granted(grant)
 	}
 	m.tickets = slices.Concat(m.tickets, issued, synced.Issued)
 }

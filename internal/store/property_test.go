@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"cmp"
@@ -13,6 +13,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/protocol"
+	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
@@ -28,7 +31,9 @@ func TestStoreFollowsTheModel(t *testing.T) {
 	t.Parallel()
 	testbed.EachRedis(t, func(t *testing.T, url string) {
 		rapid.Check(t, func(t *rapid.T) {
-			m := &machine{fixture: openFixture(t, url, rapid.SampledFrom([]int{1, 1, 3}).Draw(t, "shards"))}
+			config := store.Config{URL: url, Namespace: store.NewToken(), Shards: rapid.SampledFrom([]int{1, 1, 3}).Draw(t, "shards")}
+			start := time.Date(2030, 1, 2, 9, 0, 0, 0, time.UTC)
+			m := &machine{Fixture: storetest.NewAt(t, config, start)}
 			defer m.close()
 			m.limits = map[string]*modelLimits{}
 			steps := rapid.StateMachineActions(actions{m})
@@ -46,9 +51,9 @@ var (
 
 // machine drives a store and its model side by side.
 type machine struct {
-	*fixture
+	*storetest.Fixture
 	model
-	tickets  []Tickets // every one ever issued
+	tickets  []store.Issued // every one ever issued
 	ticketed map[int64]bool
 	synced   bool
 	focus    []*modelJob // if set, the jobs that steps choose from
@@ -58,16 +63,16 @@ type machine struct {
 type actions struct{ m *machine }
 
 func (m *machine) close() {
-	m.ok(m.client.FlushAll(m.ctx).Err())
-	m.ok(m.Close())
+	m.Must(m.Redis().FlushAll(m.Ctx).Err())
+	m.Close()
 }
 
-func (a actions) Submit(t *rapid.T) { a.m.submitSome(t, func(*Submission) {}) }
+func (a actions) Submit(t *rapid.T) { a.m.submitSome(t, func(*store.Submission) {}) }
 
-func (m *machine) submitSome(t *rapid.T, change func(*Submission)) {
+func (m *machine) submitSome(t *rapid.T, change func(*store.Submission)) {
 	for range rapid.IntRange(2, 5).Draw(t, "jobs") {
-		s := submission(tenant(pick(t, someTenants)), queue(pick(t, someQueues)), priority(pick(t, []job.Priority{job.High, job.Normal, job.Low})),
-			at(m.now.Add(pick(t, []time.Duration{0, 0, -time.Hour, time.Second, 15 * time.Second}))))
+		s := storetest.Submission(storetest.Tenant(pick(t, someTenants)), storetest.Queue(pick(t, someQueues)), storetest.Priority(pick(t, []job.Priority{job.High, job.Normal, job.Low})),
+			storetest.RunAt(m.Now.Add(pick(t, []time.Duration{0, 0, -time.Hour, time.Second, 15 * time.Second}))))
 		s.Payload, s.Key, s.MaxAttempts = []byte(pick(t, []string{"1", "2"})), pick(t, []string{"", "", "", "k", "\"\\"}), pick(t, []int{1, 2, 20})
 		s.Serial = pick(t, []string{"", "", "", "account", "@"})
 		s.Unique = pick(t, []job.Uniqueness{{}, {}, {}, {Key: "u", OnConflict: job.Keep}, {Key: "u", OnConflict: job.Replace}})
@@ -78,35 +83,35 @@ func (m *machine) submitSome(t *rapid.T, change func(*Submission)) {
 			payload: string(s.Payload), maxAttempts: s.MaxAttempts, runAt: s.Run.At,
 		}
 		if rapid.IntRange(0, 4).Draw(t, "expires") == 4 {
-			s.Expiry, j.expiresAt = &When{After: 5 * time.Second}, j.runAt.Add(5*time.Second)
+			s.Expiry, j.expiresAt = &store.When{After: 5 * time.Second}, j.runAt.Add(5*time.Second)
 		}
-		answers, err := m.Submit(m.ctx, []Submission{s})
-		m.ok(err)
+		answers, err := m.Submit(m.Ctx, []store.Submission{s})
+		m.Must(err)
 		m.submitted(s, j, answers[0])
 	}
 }
 
-func (m *machine) submitted(s Submission, j *modelJob, answer Submitted) {
+func (m *machine) submitted(s store.Submission, j *modelJob, answer store.Submitted) {
 	first := slices.IndexFunc(m.keys, func(k modelKey) bool { return s.Key != "" && k.key == s.Key && k.tenant == s.Tenant })
 	holder := m.holder(s)
-	if holder != nil && holder.overdue(m.now) {
+	if holder != nil && holder.overdue(m.Now) {
 		holder.state, holder = job.Expired, nil
 	}
 	switch full := m.tenantLimits(s.Tenant).maxWaiting; {
 	case first >= 0 && m.keys[first].payload == j.payload:
-		same(m.t, "duplicate", answer, Submitted{ID: m.keys[first].id, Duplicate: true})
+		storetest.Equal(m.T, "duplicate", answer, store.Submitted{ID: m.keys[first].id, Duplicate: true})
 	case first >= 0:
 		m.refused(answer.Err, true, job.ErrKeyConflict)
 	case holder != nil:
-		same(m.t, "merged", answer, Submitted{ID: holder.id, Duplicate: true})
+		storetest.Equal(m.T, "merged", answer, store.Submitted{ID: holder.id, Duplicate: true})
 		if s.Unique.OnConflict == job.Replace {
 			holder.payload, holder.runAt, holder.expiresAt = j.payload, j.runAt, cmp.Or(j.expiresAt, holder.expiresAt)
 		}
 	case full != nil && m.has(s.Tenant, job.Waiting) >= *full:
 		m.refused(answer.Err, true, job.ErrTenantFull)
 	default:
-		m.ok(answer.Err)
-		same(m.t, "duplicate", answer.Duplicate, false)
+		m.Must(answer.Err)
+		storetest.Equal(m.T, "duplicate", answer.Duplicate, false)
 		j.id = answer.ID
 		m.lineUp(j)
 		m.jobs = append(m.jobs, j)
@@ -118,28 +123,28 @@ func (m *machine) submitted(s Submission, j *modelJob, answer Submitted) {
 
 // LineUp submits jobs that are all in one line.
 func (a actions) LineUp(t *rapid.T) {
-	a.m.submitSome(t, func(s *Submission) { s.Tenant, s.Queue, s.Serial = someTenants[0], job.Default, "account" })
+	a.m.submitSome(t, func(s *store.Submission) { s.Tenant, s.Queue, s.Serial = someTenants[0], job.Default, "account" })
 }
 
 func (a actions) Save(t *rapid.T) {
 	lease, checkpoint := pickRecent(t, a.m.leases), pick(t, []string{"1", `{"row":2}`})
 	j := a.m.job(lease.Job.ID)
-	_, err := a.m.Save(a.m.ctx, Save{Renewal: Renewal{Lease: lease.Number}, Checkpoint: []byte(checkpoint)})
-	if !a.m.refused(err, !j.holds(lease.Number, a.m.now), job.ErrLeaseLost) {
-		j.deadline, j.checkpoint = a.m.now.Add(testLease), checkpoint
+	_, err := a.m.Save(a.m.Ctx, protocol.Save{Lease: lease.Number, Save: job.Save{Checkpoint: []byte(checkpoint)}})
+	if !a.m.refused(err, !j.holds(lease.Number, a.m.Now), job.ErrLeaseLost) {
+		j.deadline, j.checkpoint = a.m.Now.Add(storetest.LeaseLength), checkpoint
 	}
 }
 
 func (a actions) Wait(t *rapid.T) {
-	a.m.advance(pick(t, []time.Duration{time.Millisecond, time.Second, time.Second, 3 * time.Second, testLease}))
+	a.m.Advance(pick(t, []time.Duration{time.Millisecond, time.Second, time.Second, 3 * time.Second, storetest.LeaseLength}))
 }
 
 func (a actions) Sweep(*rapid.T) {
-	a.m.fixture.sweep()
-	a.m.model.sweep(a.m.now)
+	a.m.Fixture.SweepAll()
+	a.m.model.sweep(a.m.Now)
 }
 
-func (a actions) Dispatch(*rapid.T) { a.m.tickets = append(a.m.tickets, a.m.dispatch()...) }
+func (a actions) Dispatch(*rapid.T) { a.m.tickets = append(a.m.tickets, a.m.DispatchAll()...) }
 
 func (a actions) Lease(t *rapid.T) {
 	m, name := a.m, pick(t, someQueues)
@@ -147,51 +152,51 @@ func (a actions) Lease(t *rapid.T) {
 	// or another queue's turn; the tests of limits have those cases.
 	unhindered := m.count(func(j *modelJob) bool {
 		limits := m.tenantLimits(j.tenant)
-		return j.queue == name && j.due(m.now) && !j.overdue(m.now) && !m.ticketed[j.id] && m.allows(j, m.now) &&
+		return j.queue == name && j.due(m.Now) && !j.overdue(m.Now) && !m.ticketed[j.id] && m.allows(j, m.Now) &&
 			limits.rate == nil && m.own("queue "+name).rate == nil && (limits.maxRunning == nil || !m.synced)
 	})
-	leases := m.lease(pick(t, []int{1, 2, 9}), name)
-	same(t, "a job starts if it can", len(leases) > 0 || unhindered == 0, true)
+	leases := m.LeaseUpTo(pick(t, []int{1, 2, 9}), name)
+	storetest.Equal(t, "a job starts if it can", len(leases) > 0 || unhindered == 0, true)
 	m.granted(leases...)
 }
 
 // Sync claims and returns tickets of any age, whole or in part.
 func (a actions) Sync(t *rapid.T) {
 	m := a.m
-	sync := syncOf(pick(t, []string{"one", "two"}), rapid.IntRange(0, 4).Draw(t, "free"))
+	sync := storetest.NewSync(pick(t, []string{"one", "two"}), rapid.IntRange(0, 4).Draw(t, "free"))
 	sync.Queues, m.synced = someQueues[1:], true
 	for range min(len(m.tickets), rapid.IntRange(0, 3).Draw(t, "tickets")) {
 		tickets := pickRecent(t, m.tickets)
 		tickets.Jobs = tickets.Jobs[rapid.IntRange(0, len(tickets.Jobs)-1).Draw(t, "from"):]
 		if rapid.IntRange(0, 3).Draw(t, "return") == 3 {
-			sync.Returns = append(sync.Returns, tickets)
+			sync.Returns = append(sync.Returns, tickets.Tickets)
 		} else {
-			sync.Claims = append(sync.Claims, tickets)
+			sync.Claims = append(sync.Claims, tickets.Tickets)
 		}
 	}
 	var lost []int64
 	if len(m.leases) > 0 && rapid.Bool().Draw(t, "reports") {
 		report := m.someReport(t)
 		sync.Reports = []job.Report{report}
-		if !m.job(report.Job).report(report, m.now) && report.Outcome != OutcomeReleased {
+		if !m.job(report.Job).report(report, m.Now) && report.Outcome != protocol.OutcomeReleased {
 			lost = append(lost, report.Lease)
 		}
 	}
-	synced := m.sync(sync)
-	same(t, "lost", fmt.Sprint(synced.Lost), fmt.Sprint(lost))
-	for _, grant := range synced.Grants {
-		same(t, "the job had a ticket", m.ticketed[grant.Job.ID], true)
-		m.granted(grant.Lease)
+	synced := m.SendSync(sync)
+	storetest.Equal(t, "lost", fmt.Sprint(synced.Reply.Lost), fmt.Sprint(lost))
+	for _, grant := range synced.Leases {
+		storetest.Equal(t, "the job had a ticket", m.ticketed[grant.Job.ID], true)
+		m.granted(grant)
 	}
 	m.tickets = append(m.tickets, synced.Issued...)
 	if rapid.Bool().Draw(t, "repeat") {
-		again := m.sync(sync)
-		same(t, "leases of a repeat", fmt.Sprint(numbersOf(again.Grants)), fmt.Sprint(numbersOf(synced.Grants)))
+		again := m.SendSync(sync)
+		storetest.Equal(t, "leases of a repeat", fmt.Sprint(numbersOf(again.Leases)), fmt.Sprint(numbersOf(synced.Leases)))
 		m.tickets = append(m.tickets, again.Issued...)
 	}
 }
 
-func numbersOf(grants []Grant) (numbers []int64) {
+func numbersOf(grants []job.Lease) (numbers []int64) {
 	for _, grant := range grants {
 		numbers = append(numbers, grant.Number)
 	}
@@ -202,23 +207,23 @@ func numbersOf(grants []Grant) (numbers []int64) {
 func (m *machine) granted(leases ...job.Lease) {
 	for _, lease := range leases {
 		j := m.job(lease.Job.ID)
-		same(m.t, "the job was waiting, due and not expired", j.due(m.now) && !j.overdue(m.now), true)
-		same(m.t, "the lease is the job's highest", lease.Number > j.lease, true)
-		same(m.t, "the limits allow it", m.allows(j, lease.Job.StartedAt.Time), true)
+		storetest.Equal(m.T, "the job was waiting, due and not expired", j.due(m.Now) && !j.overdue(m.Now), true)
+		storetest.Equal(m.T, "the lease is the job's highest", lease.Number > j.lease, true)
+		storetest.Equal(m.T, "the limits allow it", m.allows(j, lease.Job.StartedAt.Time), true)
 		for _, limits := range []*modelLimits{m.own(j.tenant), m.own("queue " + j.queue)} {
 			limits.starts = append(limits.starts, lease.Job.StartedAt.Time)
 		}
-		j.state, j.lease, j.deadline, j.reported = job.Running, lease.Number, lease.Job.StartedAt.Add(testLease), ""
+		j.state, j.lease, j.deadline, j.reported = job.Running, lease.Number, lease.Job.StartedAt.Add(storetest.LeaseLength), ""
 		j.attempts++
 		j.begun = true
-		same(m.t, "checkpoint", string(lease.Job.Checkpoint), j.checkpoint)
-		same(m.t, "payload", string(lease.Job.Payload), j.payload)
+		storetest.Equal(m.T, "checkpoint", string(lease.Job.Checkpoint), j.checkpoint)
+		storetest.Equal(m.T, "payload", string(lease.Job.Payload), j.payload)
 		m.leases = append(m.leases, lease)
 	}
 }
 
 func (m *machine) someReport(t *rapid.T) job.Report {
-	report := reportOf(pickRecent(t, m.leases), pick(t, []job.Outcome{job.OutcomeFailed, job.OutcomeSucceeded, job.OutcomeSnoozed, OutcomeReleased}))
+	report := storetest.ReportOf(pickRecent(t, m.leases), pick(t, []job.Outcome{job.OutcomeFailed, job.OutcomeSucceeded, job.OutcomeSnoozed, protocol.OutcomeReleased}))
 	report.RetryIn = new(job.Duration(0))
 	report.Permanent = report.Outcome == job.OutcomeFailed && rapid.Bool().Draw(t, "permanent")
 	if report.Outcome == job.OutcomeSnoozed {
@@ -229,35 +234,35 @@ func (m *machine) someReport(t *rapid.T) job.Report {
 
 func (a actions) Finish(t *rapid.T) {
 	report := a.m.someReport(t)
-	accepted := a.m.job(report.Job).report(report, a.m.now)
-	if report.Outcome == OutcomeReleased {
-		a.m.refused(a.m.Release(a.m.ctx, report.Lease), !accepted, job.ErrLeaseLost)
+	accepted := a.m.job(report.Job).report(report, a.m.Now)
+	if report.Outcome == protocol.OutcomeReleased {
+		a.m.refused(a.m.Release(a.m.Ctx, report.Lease), !accepted, job.ErrLeaseLost)
 	} else {
-		a.m.refused(a.m.finish(report), !accepted, job.ErrLeaseLost)
+		a.m.refused(a.m.TryReport(report), !accepted, job.ErrLeaseLost)
 	}
 }
 
 func (a actions) Renew(t *rapid.T) {
 	lease := pickRecent(t, a.m.leases)
 	j := a.m.job(lease.Job.ID)
-	_, err := a.m.Renew(a.m.ctx, lease.Number, 0)
-	if !a.m.refused(err, !j.holds(lease.Number, a.m.now), job.ErrLeaseLost) {
-		j.deadline = a.m.now.Add(testLease)
+	_, err := a.m.Renew(a.m.Ctx, lease.Number, 0)
+	if !a.m.refused(err, !j.holds(lease.Number, a.m.Now), job.ErrLeaseLost) {
+		j.deadline = a.m.Now.Add(storetest.LeaseLength)
 	}
 }
 
 func (a actions) Cancel(t *rapid.T) {
 	j, force := a.m.someJob(t), rapid.Bool().Draw(t, "force")
 	refuse := j.state == job.Succeeded || j.state == job.Expired || j.state == job.Running && !force
-	if !a.m.refused(a.m.Cancel(a.m.ctx, j.id, force), refuse, job.ErrWrongState) {
+	if !a.m.refused(a.m.Cancel(a.m.Ctx, j.id, force), refuse, job.ErrWrongState) {
 		j.state = job.Cancelled
 	}
 }
 
 func (a actions) Edit(t *rapid.T) {
 	j := a.m.someJob(t)
-	edit := Edit{Run: &When{At: a.m.now.Add(pick(t, []time.Duration{2 * time.Second, 0}))}, Queue: pick(t, someQueues), Priority: job.Low, Payload: []byte("33")}
-	_, err := a.m.Edit(a.m.ctx, j.id, edit)
+	edit := store.Edit{Run: &store.When{At: a.m.Now.Add(pick(t, []time.Duration{2 * time.Second, 0}))}, Queue: pick(t, someQueues), Priority: job.Low, Payload: []byte("33")}
+	_, err := a.m.Edit(a.m.Ctx, j.id, edit)
 	if !a.m.refused(err, j.state != job.Waiting && j.state != job.Dead, job.ErrWrongState) {
 		j.runAt, j.queue, j.priority, j.payload = edit.Run.At, edit.Queue, edit.Priority, "33"
 	}
@@ -265,9 +270,9 @@ func (a actions) Edit(t *rapid.T) {
 
 func (a actions) Replay(t *rapid.T) {
 	j := a.m.someJob(t)
-	_, err := a.m.Replay(a.m.ctx, j.id)
+	_, err := a.m.Replay(a.m.Ctx, j.id)
 	if !a.m.refused(err, !j.state.Finished() || j.state == job.Succeeded, job.ErrWrongState) {
-		j.state, j.attempts, j.runAt, j.expiresAt = job.Waiting, 0, a.m.now, time.Time{}
+		j.state, j.attempts, j.runAt, j.expiresAt = job.Waiting, 0, a.m.Now, time.Time{}
 		j.begun = true
 		a.m.lineUp(j)
 	}
@@ -278,7 +283,7 @@ func (a actions) DeleteTenant(t *rapid.T) {
 	if rapid.IntRange(0, 2).Draw(t, "seldom") < 2 {
 		t.Skip()
 	}
-	m.ok(m.DeleteTenant(m.ctx, name))
+	m.Must(m.DeleteTenant(m.Ctx, name))
 	m.jobs = slices.DeleteFunc(m.jobs, func(j *modelJob) bool { return j.tenant == name })
 	m.leases = slices.DeleteFunc(m.leases, func(l job.Lease) bool { return l.Job.Tenant == name })
 	m.keys = slices.DeleteFunc(m.keys, func(k modelKey) bool { return k.tenant == name })
@@ -287,57 +292,52 @@ func (a actions) DeleteTenant(t *rapid.T) {
 
 func (a actions) Check(t *rapid.T) {
 	m := a.m
-	stored := m.readJobs()
-	same(t, "jobs", len(stored), len(m.jobs))
+	stored := m.ReadJobs()
+	storetest.Equal(t, "jobs", len(stored), len(m.jobs))
 	for _, j := range m.jobs {
 		got := stored[j.id]
-		if j.overdue(m.now) && got.State == job.Expired { // a claim may notice before the sweeper
+		if j.overdue(m.Now) && got.State == job.Expired { // a claim may notice before the sweeper
 			j.state = job.Expired
 		}
-		same(t, "job",
+		storetest.Equal(t, "job",
 			fmt.Sprint(got.State, got.Attempts, got.RunAt.UnixMilli(), len(got.Errors), got.Tenant, got.Queue, got.Priority, got.Key, string(got.Payload), string(got.Checkpoint)),
 			fmt.Sprint(j.state, j.attempts, j.runAt.UnixMilli(), j.errors, j.tenant, j.queue, j.priority, j.key, j.payload, j.checkpoint))
 	}
-	same(t, "counts", m.fixture.counts(), m.model.counts(m.now, func(*modelJob) bool { return true }))
-	status, err := m.Tenant(m.ctx, someTenants[1])
-	m.ok(err)
-	same(t, "a tenant's counts", status.Jobs, m.model.counts(m.now, func(j *modelJob) bool { return j.tenant == someTenants[1] }))
-	m.ticketed = m.audit()
+	storetest.Equal(t, "counts", m.Fixture.Counts(), m.model.counts(m.Now, func(*modelJob) bool { return true }))
+	status, err := m.Tenant(m.Ctx, someTenants[1])
+	m.Must(err)
+	storetest.Equal(t, "a tenant's counts", status.Jobs, m.model.counts(m.Now, func(j *modelJob) bool { return j.tenant == someTenants[1] }))
+	m.ticketed = m.Audit()
 }
 
 // drain shows that no job has been stranded, and that nothing is left behind for those that are over.
 func (m *machine) drain() {
-	m.setQueue(job.Default, job.QueueChange{Rate: job.Clear[float64](), Paused: job.Set(false)})
+	m.SetQueue(job.Default, job.QueueChange{Rate: job.Clear[float64](), Paused: job.Set(false)})
 	for _, name := range someTenants {
-		m.setTenant(name, job.TenantChange{MaxRunning: job.Set(1), Rate: job.Clear[float64](), Paused: job.Set(false)})
+		m.SetTenant(name, job.TenantChange{MaxRunning: job.Set(1), Rate: job.Clear[float64](), Paused: job.Set(false)})
 	}
-	_, err := m.ChangeTenantDefaults(m.ctx, job.TenantChange{Rate: job.Clear[float64]()})
-	m.ok(err)
-	m.advance(2 * time.Minute)
-	m.fixture.sweep()
-	m.advance(time.Second) // a slot may be kept a moment for a worker that has gone
-	for leases := m.lease(10, someQueues[1:]...); len(leases) > 0; leases = m.lease(10, someQueues[1:]...) {
-		m.succeed(leases...)
+	_, err := m.ChangeTenantDefaults(m.Ctx, job.TenantChange{Rate: job.Clear[float64]()})
+	m.Must(err)
+	m.Advance(2 * time.Minute)
+	m.Fixture.SweepAll()
+	m.Advance(time.Second) // a slot may be kept a moment for a worker that has gone
+	for leases := m.LeaseUpTo(10, someQueues[1:]...); len(leases) > 0; leases = m.LeaseUpTo(10, someQueues[1:]...) {
+		m.Succeed(leases...)
 	}
-	counts := m.fixture.counts()
-	same(m.t, "unfinished jobs", counts.Waiting+counts.Running, 0)
-	m.advance(2 * time.Minute)
-	m.fixture.sweep()
-	for _, sh := range m.shards {
-		for _, key := range []string{"lanes", "lane-names", "grants", "grant-names", "tickets", "timers", "agenda", "held", "lapses", "receipts", "workers", "calendar", "uniques"} {
-			same(m.t, "keys called "+key, m.client.Exists(m.ctx, sh.prefix+key).Val(), 0)
-		}
-	}
-	same(m.t, "lines", len(m.client.Keys(m.ctx, "*:line:*").Val()), 0)
+	counts := m.Fixture.Counts()
+	storetest.Equal(m.T, "unfinished jobs", counts.Waiting+counts.Running, 0)
+	m.Advance(2 * time.Minute)
+	m.Fixture.SweepAll()
+	storetest.Empty(m.T, "keys of unfinished jobs", m.UnfinishedJobKeys())
 }
 
 // refused checks that a call was refused with code if it should be, and otherwise succeeded.
 func (m *machine) refused(err error, should bool, code job.Code) bool {
-	m.t.Helper()
+	m.T.Helper()
 	if should && !errors.Is(err, code) {
-		m.t.Fatalf("got %v, want %s", err, code)
+		m.T.Fatalf("got %v, want %s", err, code)
 	} else if !should {
-		m.ok(err)
+		m.Must(err)
 	}
 	return should
 }

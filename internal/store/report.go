@@ -4,21 +4,19 @@ import (
 	"cmp"
 	"context"
 	"math/rand/v2"
-	"strings"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/protocol"
+	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
-
-// OutcomeReleased gives a job back with its attempt refunded, as Release does.
-const OutcomeReleased job.Outcome = "released"
 
 // Finish applies reports, and answers for each in order. It fails as a whole only if Redis answered for none.
 func (s *Store) Finish(ctx context.Context, reports []job.Report) ([]error, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	all := gather(reports, func(r job.Report) *gatherer[job.Report, error] { return &s.shardOf(r.Job).reports })
+	all := sendBatched(reports, func(r job.Report) *batcher[job.Report, error] { return &s.ShardOf(r.Job).reports })
 	if err := allFailed(all); err != nil {
 		return nil, err
 	}
@@ -35,28 +33,28 @@ func weighReport(r job.Report) int {
 }
 
 func (sh *Shard) finish(ctx context.Context, reports []job.Report) ([]error, error) {
-	answer, err := sh.run(ctx, "finish", encodeReports(reports)...)
-	sh.store.observeEnds(answer.at(1))
-	refused, answers := answer.at(0), make([]error, len(reports))
-	for i := range refused.len() {
-		place := refused.at(i).at(0).int() - 1
-		if answers[place] = leaseLost(reports[place].Lease); refused.at(i).at(1).text() == "missing" {
+	answer, err := sh.RunConfirmed(ctx, "worker/finish_attempts", encodeReports(reports)...)
+	sh.store.observeEnds(answer.At(1))
+	refused, answers := answer.At(0), make([]error, len(reports))
+	for i := range refused.Len() {
+		place := refused.At(i).At(0).Int() - 1
+		if answers[place] = leaseLost(reports[place].Lease); refused.At(i).At(1).Text() == "missing" {
 			answers[place] = noSuchJob(reports[place].Job)
 		}
 	}
 	return answers, err
 }
 
-// encodeReports returns the arguments that lua/include/attempts.lua reads.
+// encodeReports returns the arguments that lua/lib/attempts.lua reads.
 func encodeReports(reports []job.Report) []any {
-	ids, leases := make([]byte, 0, len(reports)*numberWidth), make([]byte, 0, len(reports)*numberWidth)
+	ids, leases := make([]byte, 0, len(reports)*codec.IDWidth), make([]byte, 0, len(reports)*codec.IDWidth)
 	args, unusual := []any{nil, nil, nil}, 0
 	for i := range reports {
 		r := &reports[i]
-		ids, leases = appendNumber(ids, r.Job), appendNumber(leases, r.Lease)
+		ids, leases = codec.AppendID(ids, r.Job), codec.AppendID(leases, r.Lease)
 		if r.Outcome != job.OutcomeSucceeded || len(r.Result) > 0 {
-			outcome, text := spellOutcome(r)
-			args = append(args, i+1, outcome, text, spellWait(r.RetryIn), rand.IntN(1000), gistOf(r.Error), []byte(r.Checkpoint))
+			outcome, text := encodeOutcome(r)
+			args = append(args, i+1, outcome, text, encodeWait(r.RetryIn), rand.IntN(1000), codec.Fingerprint(r.Error), []byte(r.Checkpoint))
 			unusual++
 		}
 	}
@@ -64,32 +62,23 @@ func encodeReports(reports []job.Report) []any {
 	return args
 }
 
-func spellOutcome(r *job.Report) (letter, text string) {
+func encodeOutcome(r *job.Report) (letter, text string) {
 	switch {
 	case r.Outcome == job.OutcomeSucceeded:
 		return "s", string(r.Result)
-	case r.Outcome == OutcomeReleased:
+	case r.Outcome == protocol.OutcomeReleased:
 		return "r", ""
 	case r.Outcome == job.OutcomeSnoozed:
 		return "z", ""
 	case r.Permanent:
-		return "p", quoteError(r.Error)
+		return "p", codec.QuoteError(r.Error)
 	}
-	return "f", quoteError(r.Error)
+	return "f", codec.QuoteError(r.Error)
 }
 
-func spellWait(wait *job.Duration) any {
+func encodeWait(wait *job.Duration) any {
 	if wait == nil {
 		return ""
 	}
-	return millis(max(0, time.Duration(*wait)))
-}
-
-// quoteError cuts an error's text to the limit, between characters.
-func quoteError(text string) string {
-	text = strings.ToValidUTF8(text, "\uFFFD")
-	if len(text) > job.MaxErrorBytes {
-		text = strings.ToValidUTF8(text[:job.MaxErrorBytes], "")
-	}
-	return quote(text)
+	return codec.Millis(max(0, time.Duration(*wait)))
 }

@@ -4,14 +4,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
-)
-
-// The settings of a job that gives none. A record leaves them out, so they are part of the format.
-const (
-	DefaultMaxAttempts = 20
-	DefaultBackoffBase = time.Second
-	DefaultBackoffMax  = time.Hour
-	DefaultTimeout     = time.Hour
+	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
 // When is an instant, or else a wait that counts from some other one. Both round up to milliseconds.
@@ -39,8 +32,15 @@ type Submission struct {
 	// Schedule names the schedule that makes the job. Occasion, if set, is what it makes it for, once.
 	Schedule string
 	Occasion time.Time
-	// InLine makes the job wait until the schedule's earlier ones have finished.
-	InLine bool
+	// AfterSchedule makes the job wait until the schedule's earlier ones have finished.
+	AfterSchedule bool
+}
+
+func (s *Submission) body() *codec.Body {
+	return &codec.Body{
+		Occasion: s.Occasion, MaxAttempts: s.MaxAttempts, Backoff: s.Backoff, Key: s.Key, Schedule: s.Schedule, Kind: s.Kind,
+		UniqueKey: s.Unique.Key, Serial: s.Serial, AfterSchedule: s.AfterSchedule, Traceparent: s.Traceparent, Labels: s.Labels,
+	}
 }
 
 // Submitted is what became of one Submission.

@@ -1,56 +1,56 @@
-package store
+package store_test
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 )
 
 func TestFinishedJobsAreTrimmedAndLeaveNothingBehind(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		f.setTenant("limited", job.TenantChange{Rate: job.Set(1.0)})
-		f.putSchedules("s", 3, f.now)
-		due := f.take(3)
-		f.fire(due, nil)
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		f.SetTenant("limited", job.TenantChange{Rate: job.Set(1.0)})
+		f.AddSchedules("s", 3, f.Now)
+		due := f.TakeDue(3)
+		f.Fire(due)
 		for _, s := range due {
-			f.ok(f.DeleteSchedule(f.ctx, s.ScheduleName))
+			f.Must(f.DeleteSchedule(f.Ctx, s.ScheduleName))
 		}
-		var submissions []Submission
+		var submissions []store.Submission
 		for i := range 300 {
-			submissions = append(submissions, submission(tenant(fmt.Sprint("one-off", i)), func(s *Submission) { s.Key = "k" }))
+			submissions = append(submissions, storetest.Submission(storetest.Tenant(fmt.Sprint("one-off", i)), storetest.Key("k")))
 		}
-		_, err := f.Submit(f.ctx, submissions)
-		f.ok(err)
-		f.submit(1, tenant("limited"))
-		leases := append(f.lease(200), f.lease(200)...)
+		_, err := f.Submit(f.Ctx, submissions)
+		f.Must(err)
+		f.SubmitOne(storetest.Tenant("limited"))
+		leases := append(f.LeaseUpTo(200), f.LeaseUpTo(200)...)
 		dead, replayed := leases[0], leases[1]
-		f.ok(f.finish(job.Report{Job: dead.Job.ID, Lease: dead.Number, Outcome: job.OutcomeFailed, Error: "boom", Permanent: true}))
-		f.ok(f.Cancel(f.ctx, replayed.Job.ID, true))
-		f.ok(f.finish(job.Report{Job: leases[2].Job.ID, Lease: leases[2].Number, Outcome: job.OutcomeSucceeded, Result: []byte("1")}))
-		f.succeed(leases[3:]...)
+		f.Report(job.Report{Job: dead.Job.ID, Lease: dead.Number, Outcome: job.OutcomeFailed, Error: "boom", Permanent: true})
+		f.Must(f.Cancel(f.Ctx, replayed.Job.ID, true))
+		f.Report(job.Report{Job: leases[2].Job.ID, Lease: leases[2].Number, Outcome: job.OutcomeSucceeded, Result: []byte("1")})
+		f.Succeed(leases[3:]...)
 
-		f.advance(DefaultRetention - time.Millisecond)
-		f.sweep()
-		same(t, "within the retention", f.counts(), job.Counts{Succeeded: 302, Dead: 1, Cancelled: 1})
-		_, err = f.Replay(f.ctx, replayed.Job.ID)
-		f.ok(err)
-		f.succeed(f.leaseOne())
-		f.advance(time.Millisecond)
-		f.sweep()
-		same(t, "past it", f.counts(), job.Counts{Succeeded: 1, Dead: 1})
-		_, err = f.Get(f.ctx, leases[2].Job.ID)
-		same(t, "gone", errors.Is(err, job.ErrNotFound), true)
-		f.audit()
+		f.Advance(store.DefaultRetention - time.Millisecond)
+		f.SweepAll()
+		storetest.Equal(t, "within the retention", f.Counts(), job.Counts{Succeeded: 302, Dead: 1, Cancelled: 1})
+		_, err = f.Replay(f.Ctx, replayed.Job.ID)
+		f.Must(err)
+		f.Succeed(f.LeaseOne())
+		f.Advance(time.Millisecond)
+		f.SweepAll()
+		storetest.Equal(t, "past it", f.Counts(), job.Counts{Succeeded: 1, Dead: 1})
+		_, err = f.Get(f.Ctx, leases[2].Job.ID)
+		storetest.ErrorIs(t, "gone", err, job.ErrNotFound)
+		f.Audit()
 
-		f.ok(f.Cancel(f.ctx, dead.Job.ID, false))
-		f.setTenant("limited", job.TenantChange{Rate: job.Clear[float64]()})
-		f.advance(DefaultRetention)
-		f.sweep()
-		same(t, "keys left", strings.Join(f.client.Keys(f.ctx, "*").Val(), " "), f.shards[0].prefix+"shard")
+		f.Must(f.Cancel(f.Ctx, dead.Job.ID, false))
+		f.SetTenant("limited", job.TenantChange{Rate: job.Clear[float64]()})
+		f.Advance(store.DefaultRetention)
+		f.SweepAll()
+		storetest.Empty(t, "keys left", f.DataKeys())
 	})
 }

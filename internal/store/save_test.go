@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"errors"
@@ -8,63 +8,64 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/protocol"
+	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 )
 
-func (f *fixture) save(lease job.Lease, save Save) error {
-	save.Lease = lease.Number
-	_, err := f.Save(f.ctx, save)
-	return err
+func save(f *storetest.Fixture, lease job.Lease, sequence int64, content job.Save) error {
+	return storetest.ErrorOf(f.Save(f.Ctx, protocol.Save{Lease: lease.Number, Sequence: sequence, Save: content}))
 }
 
 func TestALaterAttemptGetsWhatWasSavedAndALostLeaseSavesNothing(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		f.submit(1)
-		first, began := f.leaseOne(), f.now
-		f.ok(f.save(first, Save{Progress: new(0.25), Checkpoint: []byte(`{"row":1.10}`), Step: "charge", Result: []byte(`"<ok>"`)}))
-		f.ok(f.save(first, Save{Step: "charge", Result: []byte(`"again"`)}))
-		f.ok(f.save(first, Save{Step: "char", Sleep: new(job.Duration(time.Hour))}))
-		f.advance(testLease)
-		same(t, "unswept, it is lost", errors.Is(f.save(first, Save{Step: "late", Checkpoint: []byte("0")}), job.ErrLeaseLost), true)
-		f.sweep()
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		f.SubmitOne()
+		first, began := f.LeaseOne(), f.Now
+		f.Must(save(f, first, 0, job.Save{Progress: new(0.25), Checkpoint: []byte(`{"row":1.10}`), Step: &job.StepSpec{Name: "charge", Result: []byte(`"<ok>"`)}}))
+		f.Must(save(f, first, 0, job.Save{Step: &job.StepSpec{Name: "charge", Result: []byte(`"again"`)}}))
+		f.Must(save(f, first, 0, job.Save{Step: &job.StepSpec{Name: "char", Sleep: new(job.Duration(time.Hour))}}))
+		f.Advance(storetest.LeaseLength)
+		storetest.ErrorIs(t, "unswept, it is lost", save(f, first, 0, job.Save{Step: &job.StepSpec{Name: "late"}, Checkpoint: []byte("0")}), job.ErrLeaseLost)
+		f.SweepAll()
 
-		j := f.leaseOne().Job
-		same(t, "progress", *j.Progress, 0.25)
-		same(t, "checkpoint", string(j.Checkpoint), `{"row":1.10}`)
-		same(t, "steps", len(j.Steps), 2)
-		same(t, "result", j.Steps[0].Name+string(j.Steps[0].Result), `charge"<ok>"`)
-		same(t, "end of the sleep", j.Steps[1].Until.Time, began.Add(time.Hour+time.Millisecond))
-		f.audit()
+		j := f.LeaseOne().Job
+		storetest.Equal(t, "progress", *j.Progress, 0.25)
+		storetest.Equal(t, "checkpoint", string(j.Checkpoint), `{"row":1.10}`)
+		storetest.Equal(t, "steps", len(j.Steps), 2)
+		storetest.Equal(t, "result", j.Steps[0].Name+string(j.Steps[0].Result), `charge"<ok>"`)
+		storetest.Equal(t, "end of the sleep", j.Steps[1].Until.Time, began.Add(time.Hour+time.Millisecond))
+		f.Audit()
 	})
 }
 
 func TestASaveThatArrivesLateUndoesNothing(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		id := f.submit(1)[0]
-		lease := f.leaseOne()
-		f.ok(f.save(lease, Save{Sequence: 10, Checkpoint: []byte("10")}))
-		f.ok(f.save(lease, Save{Sequence: 9, Checkpoint: []byte("9")}))
-		same(t, "checkpoint", string(f.get(id).Checkpoint), "10")
-		f.ok(f.Release(f.ctx, lease.Number))
-		f.ok(f.save(f.leaseOne(), Save{Sequence: 1, Checkpoint: []byte("11")}))
-		same(t, "a new lease counts afresh", string(f.get(id).Checkpoint), "11")
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		id := f.SubmitOne()
+		lease := f.LeaseOne()
+		f.Must(save(f, lease, 10, job.Save{Checkpoint: []byte("10")}))
+		f.Must(save(f, lease, 9, job.Save{Checkpoint: []byte("9")}))
+		storetest.Equal(t, "checkpoint", string(f.Job(id).Checkpoint), "10")
+		f.Must(f.Release(f.Ctx, lease.Number))
+		f.Must(save(f, f.LeaseOne(), 1, job.Save{Checkpoint: []byte("11")}))
+		storetest.Equal(t, "a new lease counts afresh", string(f.Job(id).Checkpoint), "11")
 	})
 }
 
 func TestStepsAreBoundedAndGoWithTheirJob(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		id := f.submit(1)[0]
-		lease, result := f.leaseOne(), []byte(strings.Repeat("1", job.MaxResultBytes))
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		id := f.SubmitOne()
+		lease, result := f.LeaseOne(), []byte(strings.Repeat("1", job.MaxResultBytes))
 		for i := range 4 {
-			err := f.save(lease, Save{Step: strconv.Itoa(i), Result: result, Checkpoint: []byte(strconv.Itoa(i))})
-			same(t, "refused", errors.Is(err, job.ErrTooLarge), i == 3)
+			err := save(f, lease, 0, job.Save{Step: &job.StepSpec{Name: strconv.Itoa(i), Result: result}, Checkpoint: []byte(strconv.Itoa(i))})
+			storetest.Equal(t, "refused", errors.Is(err, job.ErrTooLarge), i == 3)
 		}
-		same(t, "a refused save changes nothing", string(f.get(id).Checkpoint), "2")
-		f.succeed(lease)
-		f.advance(DefaultRetention + time.Minute)
-		f.sweep()
-		same(t, "keys left", len(f.client.Keys(f.ctx, "*").Val()), 1) // the shard's own
+		storetest.Equal(t, "a refused save changes nothing", string(f.Job(id).Checkpoint), "2")
+		f.Succeed(lease)
+		f.Advance(store.DefaultRetention + time.Minute)
+		f.SweepAll()
+		storetest.Empty(t, "keys left", f.DataKeys())
 	})
 }

@@ -7,12 +7,14 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
 // ScheduleName names a schedule.
 type ScheduleName struct{ Tenant, Name string }
 
-func (n ScheduleName) row() string { return n.Tenant + joint + n.Name }
+// Row returns the name of the schedule's row in Redis.
+func (n ScheduleName) Row() string { return n.Tenant + codec.Separator + n.Name }
 
 // Schedule is a schedule's state, and its plan as bytes that the store does not read.
 type Schedule struct {
@@ -28,15 +30,15 @@ type Schedule struct {
 	ReadAt time.Time
 }
 
-func decodeSchedules(rows reply, now time.Time) []Schedule {
-	schedules := make([]Schedule, rows.len())
+func decodeSchedules(rows codec.Reply, now time.Time) []Schedule {
+	schedules := make([]Schedule, rows.Len())
 	for i := range schedules {
-		row := rows.at(i)
-		tenant, name, _ := strings.Cut(row.at(0).text(), joint)
+		row := rows.At(i)
+		tenant, name, _ := strings.Cut(row.At(0).Text(), codec.Separator)
 		schedules[i] = Schedule{
-			ScheduleName: ScheduleName{tenant, name}, Version: row.at(1).text(), Plan: []byte(row.at(2).text()),
-			Next: row.at(3).time(), Paused: row.at(4).int() == 1, CreatedAt: row.at(5).time(), LastRunAt: row.at(6).time(),
-			LastJob: parseNumber(row.at(7).text()), Skipped: row.at(8).int(), ReadAt: now,
+			ScheduleName: ScheduleName{tenant, name}, Version: row.At(1).Text(), Plan: []byte(row.At(2).Text()),
+			Next: row.At(3).Time(), Paused: row.At(4).Int() == 1, CreatedAt: row.At(5).Time(), LastRunAt: row.At(6).Time(),
+			LastJob: codec.ParseID(row.At(7).Text()), Skipped: row.At(8).Int(), ReadAt: now,
 		}
 	}
 	return schedules
@@ -48,10 +50,10 @@ func (s *Store) Schedules(ctx context.Context, names []ScheduleName) ([]Schedule
 		return nil, err
 	}
 	schedules := make([]Schedule, len(names))
-	route := func(n ScheduleName) *gatherer[ScheduleName, Schedule] {
-		return &s.shardOfTenant(n.Tenant).scheduleReads
+	route := func(n ScheduleName) *batcher[ScheduleName, Schedule] {
+		return &s.ShardOfTenant(n.Tenant).scheduleReads
 	}
-	for i, item := range gather(names, route) {
+	for i, item := range sendBatched(names, route) {
 		if item.err != nil {
 			return nil, item.err
 		}
@@ -65,13 +67,14 @@ func (sh *Shard) readSchedules(ctx context.Context, names []ScheduleName) ([]Sch
 	for len(schedules) < len(names) { // a reply holds as many as fit
 		args := []any{len(names) - len(schedules)}
 		for _, name := range names[len(schedules):] {
-			args = append(args, name.row())
+			args = append(args, name.Row())
 		}
-		answer, err := sh.read(ctx, "getschedules", args...)
+		// A put that finds its schedule already stored is acknowledged on the strength of this read.
+		answer, err := sh.RunConfirmed(ctx, "schedule/get_schedules", args...)
 		if err != nil {
 			return nil, err
 		}
-		schedules = append(schedules, decodeSchedules(answer.at(1), answer.at(0).time())...)
+		schedules = append(schedules, decodeSchedules(answer.At(1), answer.At(0).Time())...)
 	}
 	return schedules, nil
 }
@@ -91,8 +94,8 @@ type PutResult struct {
 // PutSchedules stores schedules' plans, pauses and next occasions, and answers for each in order.
 func (s *Store) PutSchedules(puts []SchedulePut) []PutResult {
 	results := make([]PutResult, len(puts))
-	route := func(p SchedulePut) *gatherer[SchedulePut, PutResult] { return &s.shardOfTenant(p.Tenant).schedulePuts }
-	for i, item := range gather(puts, route) {
+	route := func(p SchedulePut) *batcher[SchedulePut, PutResult] { return &s.ShardOfTenant(p.Tenant).schedulePuts }
+	for i, item := range sendBatched(puts, route) {
 		if results[i] = item.out; item.err != nil {
 			results[i].Err = item.err
 		}
@@ -101,13 +104,13 @@ func (s *Store) PutSchedules(puts []SchedulePut) []PutResult {
 }
 
 func (sh *Shard) putSchedules(ctx context.Context, puts []SchedulePut) ([]PutResult, error) {
-	args := append(make([]any, 0, 2+8*len(puts)), newToken(), len(puts))
+	args := append(make([]any, 0, 2+8*len(puts)), NewToken(), len(puts))
 	for _, p := range puts {
-		args = append(args, p.row(), p.Version, p.Plan, p.Owner, p.Queue, p.Paused, spellTime(p.CreatedAt), spellTime(p.Next))
+		args = append(args, p.Row(), p.Version, p.Plan, p.Owner, p.Queue, p.Paused, codec.EncodeTime(p.CreatedAt), codec.EncodeTime(p.Next))
 	}
-	letters, err := sh.run(ctx, "putschedules", args...)
+	letters, err := sh.RunConfirmed(ctx, "schedule/put_schedules", args...)
 	results := make([]PutResult, len(puts))
-	for i, letter := range letters.text() {
+	for i, letter := range letters.Text() {
 		if results[i].Stale = letter == 's'; letter == 'q' {
 			results[i].Err = tooManyQueues(puts[i].Queue)
 		}
@@ -117,8 +120,8 @@ func (sh *Shard) putSchedules(ctx context.Context, puts []SchedulePut) ([]PutRes
 
 // DeleteSchedule deletes a schedule, and leaves the jobs that it has made.
 func (s *Store) DeleteSchedule(ctx context.Context, name ScheduleName) error {
-	answer, err := s.shardOfTenant(name.Tenant).run(ctx, "deleteschedule", newToken(), name.row())
-	if answer.text() == "missing" {
+	answer, err := s.ShardOfTenant(name.Tenant).RunConfirmed(ctx, "schedule/delete_schedule", NewToken(), name.Row())
+	if answer.Text() == "missing" {
 		return name.NotFound()
 	}
 	return err
@@ -141,23 +144,23 @@ type ScheduleFilter struct {
 func (s *Store) ListSchedules(ctx context.Context, filter ScheduleFilter) (page []Schedule, next string, err error) {
 	shards, from, to := s.shards, "("+filter.After, "+"
 	if filter.Tenant != "" {
-		shards, from, to = []*Shard{s.shardOfTenant(filter.Tenant)}, "("+max(filter.After, filter.Tenant+joint), "("+filter.Tenant+" "
+		shards, from, to = []*Shard{s.ShardOfTenant(filter.Tenant)}, "("+max(filter.After, filter.Tenant+codec.Separator), "("+filter.Tenant+" "
 	}
 	for _, sh := range shards {
-		answer, err := sh.read(ctx, "listschedules", from, to, filter.Owner, filter.Limit)
+		answer, err := sh.Run(ctx, "schedule/list_schedules", from, to, filter.Owner, filter.Limit)
 		if err != nil {
 			return nil, "", err
 		}
-		page = append(page, decodeSchedules(answer.at(1), time.Time{})...)
-		if last := answer.at(0).text(); last != "" && (next == "" || last < next) {
+		page = append(page, decodeSchedules(answer.At(1), time.Time{})...)
+		if last := answer.At(0).Text(); last != "" && (next == "" || last < next) {
 			next = last
 		}
 	}
 	// The page ends where the first shard stopped looking.
-	page = slices.DeleteFunc(page, func(s Schedule) bool { return next != "" && s.row() > next })
-	slices.SortFunc(page, func(a, b Schedule) int { return strings.Compare(a.row(), b.row()) })
+	page = slices.DeleteFunc(page, func(s Schedule) bool { return next != "" && s.Row() > next })
+	slices.SortFunc(page, func(a, b Schedule) int { return strings.Compare(a.Row(), b.Row()) })
 	if len(page) > filter.Limit {
-		page, next = page[:filter.Limit], page[filter.Limit-1].row()
+		page, next = page[:filter.Limit], page[filter.Limit-1].Row()
 	}
 	return page, next, nil
 }

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"fmt"
@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 )
-
-func serial(name string) func(*Submission) { return func(s *Submission) { s.Serial = name } }
 
 func idsOf(leases []job.Lease) string {
 	var ids []int64
@@ -20,88 +20,88 @@ func idsOf(leases []job.Lease) string {
 
 func TestSerialJobsStartInTheOrderSubmittedWhateverTheirQueueOrPriority(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		answers, err := f.Submit(f.ctx, []Submission{
-			submission(serial("a"), priority(job.Low), at(f.now.Add(time.Minute))),
-			submission(serial("a"), priority(job.High), queue("other")),
-			submission(serial("a"), priority(job.Low), at(f.now.Add(time.Minute))),
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		answers, err := f.Submit(f.Ctx, []store.Submission{
+			storetest.Submission(storetest.Serial("a"), storetest.Priority(job.Low), storetest.RunAt(f.Now.Add(time.Minute))),
+			storetest.Submission(storetest.Serial("a"), storetest.Priority(job.High), storetest.Queue("other")),
+			storetest.Submission(storetest.Serial("a"), storetest.Priority(job.Low), storetest.RunAt(f.Now.Add(time.Minute))),
 		})
-		f.ok(err)
-		same(t, "leases before the first is due", len(f.lease(9, job.Default, "other")), 0)
-		same(t, "the third waits for", f.get(answers[2].ID).WaitsFor, answers[1].ID)
-		f.advance(time.Minute)
+		f.Must(err)
+		storetest.Equal(t, "leases before the first is due", len(f.LeaseUpTo(9, job.Default, "other")), 0)
+		storetest.Equal(t, "the third waits for", f.Job(answers[2].ID).WaitsFor, answers[1].ID)
+		f.Advance(time.Minute)
 		for _, answer := range answers {
-			same(t, "it waits for", f.get(answer.ID).WaitsFor, 0)
-			leases := f.lease(9, job.Default, "other")
-			same(t, "started", idsOf(leases), fmt.Sprint([]int64{answer.ID}))
-			f.succeed(leases...)
+			storetest.Equal(t, "it waits for", f.Job(answer.ID).WaitsFor, 0)
+			leases := f.LeaseUpTo(9, job.Default, "other")
+			storetest.Equal(t, "started", idsOf(leases), fmt.Sprint([]int64{answer.ID}))
+			f.Succeed(leases...)
 		}
-		f.audit()
+		f.Audit()
 	})
 }
 
 func TestARetryKeepsItsPlaceInLineAndAReplayGoesToTheBack(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		ids := f.submit(3, serial("a"))
-		f.ok(f.finish(reportOf(f.leaseOne(), job.OutcomeFailed)))
-		same(t, "leases during the backoff", len(f.lease(9)), 0)
-		f.advance(time.Minute)
-		fatal := reportOf(f.leaseOne(), job.OutcomeFailed)
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		ids := f.SubmitN(3, storetest.Serial("a"))
+		f.Report(storetest.ReportOf(f.LeaseOne(), job.OutcomeFailed))
+		storetest.Equal(t, "leases during the backoff", len(f.LeaseUpTo(9)), 0)
+		f.Advance(time.Minute)
+		fatal := storetest.ReportOf(f.LeaseOne(), job.OutcomeFailed)
 		fatal.Permanent = true
-		same(t, "retried", fatal.Job, ids[0])
-		f.ok(f.finish(fatal))
-		_, err := f.Replay(f.ctx, ids[0])
-		f.ok(err)
+		storetest.Equal(t, "retried", fatal.Job, ids[0])
+		f.Report(fatal)
+		_, err := f.Replay(f.Ctx, ids[0])
+		f.Must(err)
 		for _, id := range []int64{ids[1], ids[2], ids[0]} {
-			leases := f.lease(9)
-			same(t, "started", idsOf(leases), fmt.Sprint([]int64{id}))
-			f.succeed(leases...)
+			leases := f.LeaseUpTo(9)
+			storetest.Equal(t, "started", idsOf(leases), fmt.Sprint([]int64{id}))
+			f.Succeed(leases...)
 		}
 	})
 }
 
 func TestLinesOfOtherNamesAndTenantsRunSideBySide(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		f.submit(2, serial("a"))
-		f.submit(2, serial("b"))
-		f.submit(2, serial("a"), tenant("acme"))
-		f.submit(2, serial("@"), tenant("@"))
-		same(t, "leases", len(f.lease(9)), 4)
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		f.SubmitN(2, storetest.Serial("a"))
+		f.SubmitN(2, storetest.Serial("b"))
+		f.SubmitN(2, storetest.Serial("a"), storetest.Tenant("acme"))
+		f.SubmitN(2, storetest.Serial("@"), storetest.Tenant("@"))
+		storetest.Equal(t, "leases", len(f.LeaseUpTo(9)), 4)
 	})
 }
 
 func TestASchedulesJobWaitsForOneMadeBeforeItWasToldTo(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		ofSchedule := func(inLine bool) func(*Submission) {
-			return func(s *Submission) { s.Schedule, s.InLine = "payout", inLine }
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		ofSchedule := func(inLine bool) func(*store.Submission) {
+			return func(s *store.Submission) { s.Schedule, s.AfterSchedule = "payout", inLine }
 		}
-		for _, id := range append(f.submit(1, ofSchedule(false)), f.submit(2, ofSchedule(true))...) {
-			leases := f.lease(9)
-			same(t, "started", idsOf(leases), fmt.Sprint([]int64{id}))
-			f.succeed(leases...)
+		for _, id := range append(f.SubmitN(1, ofSchedule(false)), f.SubmitN(2, ofSchedule(true))...) {
+			leases := f.LeaseUpTo(9)
+			storetest.Equal(t, "started", idsOf(leases), fmt.Sprint([]int64{id}))
+			f.Succeed(leases...)
 		}
 	})
 }
 
 func TestASchedulesLineDrainsAfterItsJobsAreAllowedToOverlap(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		f.putSchedules("s", 1, f.now)
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		f.AddSchedules("s", 1, f.Now)
 		for range 3 {
-			f.fire(f.take(1), func(firing *Firing) { firing.Jobs[0].InLine = true })
-			f.advance(time.Minute)
+			f.Fire(f.TakeDue(1), func(firing *store.Firing) { firing.Jobs[0].AfterSchedule = true })
+			f.Advance(time.Minute)
 		}
 		// From here on each job outlasts the next occasion, so the schedule always has one that is in no line.
 		for range 6 {
-			running := f.lease(9)
-			f.fire(f.take(1), nil)
-			f.succeed(running...)
-			f.advance(time.Minute)
+			running := f.LeaseUpTo(9)
+			f.Fire(f.TakeDue(1))
+			f.Succeed(running...)
+			f.Advance(time.Minute)
 		}
-		same(t, "counts", f.counts(), job.Counts{Waiting: 1, Due: 1, Succeeded: 8})
-		f.audit()
+		storetest.Equal(t, "counts", f.Counts(), job.Counts{Waiting: 1, Due: 1, Succeeded: 8})
+		f.Audit()
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/ninesharp/ninesharp/api"
 	"github.com/ninesharp/ninesharp/dispatcher"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 	"github.com/ninesharp/ninesharp/schedules"
 	"github.com/ninesharp/ninesharp/worker"
@@ -73,10 +74,9 @@ func runSkewed(t *testing.T, off time.Duration, handle worker.Handler) func(meth
 		}
 	}
 	quiet := slog.New(slog.DiscardHandler)
-	s, err := store.Open(t.Context(), store.Config{URL: testbed.Redis(t)})
+	s, err := store.Open(t.Context(), store.Config{URL: testbed.Redis(t), Scripts: storetest.SkewedScripts(t, off)})
 	ok(err)
 	t.Cleanup(func() { ok(s.Close()) })
-	ok(s.SetRedisClockOff(off))
 	nc, err := worker.Connect(testbed.NATS(t))
 	ok(err)
 	t.Cleanup(nc.Close)

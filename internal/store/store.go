@@ -1,5 +1,6 @@
-// Package store is all access to Redis. Every change is one script from package lua, safe
-// to repeat, and calls that arrive together are gathered into one.
+// Package store keeps jobs in Redis through their life, with the limits on them and the schedules that make
+// them. Every change is one script from package lua, safe to repeat, and calls that arrive together share one.
+// The packages below it search, back up and count what it holds.
 //
 // Refusals are *job.Problem values. Trouble with Redis comes back within five seconds as
 // job.ErrUnavailable, after which the call may or may not have taken effect.
@@ -9,105 +10,75 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"fmt"
 	"log/slog"
-	"regexp"
 	"sync"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/ninesharp/ninesharp/internal/protocol"
+	"github.com/ninesharp/ninesharp/internal/redisconn"
+	"github.com/ninesharp/ninesharp/internal/store/codec"
+	"github.com/ninesharp/ninesharp/lua"
 )
 
 // format is the version of the layout in Redis.
 const format = 1
 
 // DefaultNamespace starts every key unless Config names another.
-const DefaultNamespace = "ninesharp"
+const DefaultNamespace = protocol.DefaultNamespace
 
 // DefaultRetention applies unless Config gives another.
 const DefaultRetention = 7 * 24 * time.Hour
 
-var namespacePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
-
-// Config says where a store is.
+// Config says where a store is. The fields that redisconn.Config also has mean the same there.
 type Config struct {
 	URL       string
+	TLS       *tls.Config
 	Namespace string
-	// Shards must match the number recorded at first start. Zero takes that number, or 1, or 16 on a cluster.
-	Shards int
+	Shards    int
+	Replicas  *int
+	Logger    *slog.Logger
 	// Retention is how long finished jobs are kept, unless they are dead. Zero means DefaultRetention.
 	Retention time.Duration
-	// Replicas is how many replicas must confirm a change. Nil means enough for a majority of the
-	// most servers that the shard has had.
-	Replicas *int
-	// TLS holds the authorities and the client certificate for a URL that starts with rediss. It may be nil.
-	TLS *tls.Config
-	// Logger hears of warnings and of waits for Redis. It may be nil.
-	Logger *slog.Logger
+	// Scripts replaces lua.Sources, which is how tests set the scripts' clock.
+	Scripts map[string]string
 }
 
 // Store is one node's view of a deployment's data. It is safe for concurrent use.
 type Store struct {
-	namespace string
+	redis     *redisconn.Client
 	retention time.Duration
-	replicas  *int
-	log       *slog.Logger
 	observer  Observer // may be nil
-
-	scripts    scripts
-	open, mark *redis.Script
-	locator    *locator
-	shards     []*Shard
-	client     *redis.Client // the first shard's as the store opened, which tests look into Redis with
-	pollers    pollers
-
-	warning sync.Mutex
-	warned  []string
-
-	linking sync.Mutex // held to replace or close links
-	closed  context.Context
-	cancel  context.CancelFunc
-	running sync.WaitGroup
+	shards    []*Shard
+	pollers   pollers
+	running   sync.WaitGroup
 }
 
 // Open connects to Redis, and checks that the servers and the data there are fit to use. It waits
 // for a Redis that is away or loading until ctx ends, and fails at once if it is refused.
 func Open(ctx context.Context, config Config) (*Store, error) {
 	namespace := cmp.Or(config.Namespace, DefaultNamespace)
-	if !namespacePattern.MatchString(namespace) {
-		return nil, fmt.Errorf("namespace %q: expected 1 to 64 letters, digits, _ or -", namespace)
+	if err := protocol.Namespace(namespace).Check(); err != nil {
+		return nil, err
 	}
-	if config.Shards < 0 || config.Shards > slots {
-		return nil, fmt.Errorf("%d shards: expected 1 to %d", config.Shards, slots)
+	var err error
+	if config.Scripts == nil {
+		if config.Scripts, err = lua.Sources(); err != nil {
+			return nil, err
+		}
 	}
-	if config.Replicas != nil && *config.Replicas < 0 {
-		return nil, fmt.Errorf("%d replicas: expected 0 or more", *config.Replicas)
-	}
-	scripts, err := loadScripts()
+	s := &Store{retention: cmp.Or(config.Retention, DefaultRetention)}
+	s.redis, err = redisconn.Open(ctx, redisconn.Config{
+		URL: config.URL, TLS: config.TLS, Namespace: namespace, Format: format, Shards: config.Shards,
+		Replicas: config.Replicas, Scripts: config.Scripts, Logger: config.Logger,
+	})
 	if err != nil {
 		return nil, err
 	}
-	target, err := parseTarget(config.URL, config.TLS)
-	if err != nil {
-		return nil, err
+	for _, conn := range s.redis.Shards() {
+		s.shards = append(s.shards, s.newShard(conn))
 	}
-	s := &Store{
-		namespace: namespace, retention: cmp.Or(config.Retention, DefaultRetention), replicas: config.Replicas,
-		log:     cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
-		scripts: scripts, open: scripts["open"], mark: scripts["mark"], locator: newLocator(target),
-	}
-	if err := s.await(ctx, config.Shards); err != nil {
-		s.locator.close()
-		return nil, err
-	}
-	s.logWarnings()
-	s.client = s.shards[0].link.Load().client
-	s.closed, s.cancel = context.WithCancel(context.Background())
 	for _, sh := range s.shards {
-		sh.attend(sh.link.Load())
-	}
-	if target.topology != single {
-		s.running.Go(func() { s.locator.follow(s.closed, s.relink) })
+		s.running.Go(sh.listen)
 	}
 	return s, nil
 }
@@ -115,43 +86,26 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 // Shards returns the parts of the store. Each has its own jobs to dispatch and sweep.
 func (s *Store) Shards() []*Shard { return s.shards }
 
+// ShardOf returns the shard of a job id, a lease number or a dispatch id.
+func (s *Store) ShardOf(id int64) *Shard {
+	return s.shards[int(id&(codec.Slots-1))%len(s.shards)]
+}
+
+// ShardOfTenant returns the shard that has all of a tenant's jobs.
+func (s *Store) ShardOfTenant(tenant string) *Shard { return s.ShardOf(int64(codec.SlotOf(tenant))) }
+
 // Retention returns how long finished jobs are kept.
 func (s *Store) Retention() time.Duration { return s.retention }
 
+// Health does not call Redis. It is about a second old.
+func (s *Store) Health() redisconn.Health { return s.redis.Health() }
+
 // Ping reports whether Redis answers. One primary of a cluster is enough, since its tenants can be served.
-func (s *Store) Ping(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
-	defer cancel()
-	answers, asked := make(chan error, len(s.shards)), map[string]bool{}
-	for _, sh := range s.shards {
-		if l := sh.link.Load(); !asked[l.address] {
-			asked[l.address] = true
-			go func() { answers <- l.client.Ping(ctx).Err() }()
-		}
-	}
-	var err error
-	for range asked {
-		select {
-		case err = <-answers:
-		case <-ctx.Done():
-			err = ctx.Err()
-		}
-		if err == nil {
-			return nil
-		}
-	}
-	return unavailable(err)
-}
+func (s *Store) Ping(ctx context.Context) error { return s.redis.Ping(ctx) }
 
 // Close ends the connections. Calls in progress fail.
 func (s *Store) Close() error {
-	s.linking.Lock()
-	s.cancel()
-	for _, sh := range s.shards {
-		sh.link.Load().close()
-	}
-	s.linking.Unlock()
-	s.locator.close() // ends the questions in progress
+	s.redis.Close()
 	s.running.Wait()
 	return nil
 }

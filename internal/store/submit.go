@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
 // Submit stores jobs, and answers for each in order. It fails as a whole only if Redis answered for none.
@@ -23,8 +24,8 @@ func (s *Store) Submit(ctx context.Context, submissions []Submission) ([]Submitt
 	for i := range submissions {
 		items[i] = &submissions[i]
 	}
-	all := gather(items, func(item *Submission) *gatherer[*Submission, Submitted] {
-		return &s.shardOfTenant(item.Tenant).submits
+	all := sendBatched(items, func(item *Submission) *batcher[*Submission, Submitted] {
+		return &s.ShardOfTenant(item.Tenant).submits
 	})
 	if err := allFailed(all); err != nil {
 		return nil, err
@@ -39,41 +40,37 @@ func (s *Store) Submit(ctx context.Context, submissions []Submission) ([]Submitt
 
 func weighSubmission(s *Submission) int { return itemWeight + len(s.Payload) }
 
-// appendSubmissions spells jobs as lua/include/intake.lua reads them.
+// appendSubmissions spells jobs as lua/lib/enqueue.lua reads them.
 func appendSubmissions(args []any, items []*Submission) []any {
 	args = append(slices.Grow(args, 1+6*len(items)), len(items))
 	for _, s := range items {
-		payload, spec := s.Payload, encodeSpec(s)
+		body := s.body()
+		payload, spec := s.Payload, body.Encode()
 		if len(payload) == 0 {
 			payload = []byte("null")
 		}
-		args = append(args, encodeTerms(s, len(payload)+len(spec)), s.Run.plusUpTo(s.Jitter).spell(), spec, payload)
+		args = append(args, encodeTerms(s, len(payload)+len(spec)), s.Run.plusUpTo(s.Jitter).encode(), spec, payload)
 		switch {
 		case !s.Occasion.IsZero():
-			args = append(args, occasionKey(s.Tenant, s.Schedule, s.Occasion), "")
+			args = append(args, codec.OccasionKey(s.Tenant, s.Schedule, s.Occasion), "")
 		case s.Key == "":
 			args = append(args, "")
 		case s.Schedule != "": // the schedule's payload may change between a trigger and its repeat
-			args = append(args, keyName(s.Tenant, s.Key), digestOf("", []byte(s.Schedule)))
+			args = append(args, codec.KeyName(s.Tenant, s.Key), digestOf("", []byte(s.Schedule)))
 		default:
-			args = append(args, keyName(s.Tenant, s.Key), digestOf(s.Kind, payload))
+			args = append(args, codec.KeyName(s.Tenant, s.Key), digestOf(s.Kind, payload))
 		}
 	}
 	return args
 }
 
-// occasionKey is like no user's key, since theirs are quoted.
-func occasionKey(tenant, schedule string, occasion time.Time) string {
-	return tenant + joint + "@" + schedule + joint + spellTime(occasion)
-}
-
 func (sh *Shard) submit(ctx context.Context, items []*Submission) ([]Submitted, error) {
-	lines, err := sh.run(ctx, "submit", appendSubmissions([]any{newToken()}, items)...)
+	lines, err := sh.RunConfirmed(ctx, "job/submit_jobs", appendSubmissions([]any{NewToken()}, items)...)
 	if err != nil {
 		return nil, err
 	}
 	answers := make([]Submitted, 0, len(items))
-	for line := range strings.SplitSeq(lines.text(), "\n") {
+	for line := range strings.SplitSeq(lines.Text(), "\n") {
 		answers = append(answers, decodeSubmitted(items[len(answers)], line))
 	}
 	return answers, nil
@@ -88,14 +85,14 @@ func decodeSubmitted(s *Submission, line string) Submitted {
 	case 'q':
 		return Submitted{Err: tooManyQueues(s.Queue)}
 	}
-	id := parseNumber(line[1 : 1+numberWidth])
+	id := codec.ParseID(line[1 : 1+codec.IDWidth])
 	switch line[0] {
 	case 'd':
 		return Submitted{ID: id, Duplicate: true}
 	case 'k':
 		return Submitted{Err: job.ErrKeyConflict.Problem("key", "this key made job %d, which has another kind or payload", id)}
 	}
-	return Submitted{ID: id, RunAt: time.UnixMilli(parseInt(line[1+numberWidth:], 0)).UTC()}
+	return Submitted{ID: id, RunAt: time.UnixMilli(codec.ParseInt(line[1+codec.IDWidth:], 0)).UTC()}
 }
 
 func tooManyQueues(queue string) error {
@@ -105,7 +102,7 @@ func tooManyQueues(queue string) error {
 // digestOf stands for a request's kind and payload, which an edit may later change.
 func digestOf(kind string, payload []byte) string {
 	hash := sha256.New()
-	hash.Write([]byte(kind + joint))
+	hash.Write([]byte(kind + codec.Separator))
 	hash.Write(payload)
 	return base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:12])
 }
@@ -120,13 +117,23 @@ func (w When) plusUpTo(jitter time.Duration) *When {
 	return &w
 }
 
-// spell returns what Clock.read in lua/include/clock.lua reads, or nothing for nil.
-func (w *When) spell() string {
+// encode returns what Clock.read in lua/lib/clock.lua reads, or nothing for nil.
+func (w *When) encode() string {
 	switch {
 	case w == nil:
 		return ""
 	case w.At.IsZero():
-		return "+" + strconv.FormatInt(millis(w.After), 10)
+		return "+" + strconv.FormatInt(codec.Millis(w.After), 10)
 	}
 	return "@" + strconv.FormatInt(w.At.Add(time.Millisecond-1).UnixMilli(), 10)
+}
+
+// encodeTerms returns what lua/lib/enqueue.lua makes the head of a new job from.
+func encodeTerms(s *Submission, bytes int) string {
+	links, replaces := s.body().Flags(), ""
+	if s.Unique.OnConflict == job.Replace {
+		replaces = "r"
+	}
+	return codec.LaneName(s.Tenant, s.Queue, s.Priority) + "\t" + strconv.Itoa(codec.SlotOf(s.Tenant)) + "\t" + s.Expiry.encode() + "\t" +
+		codec.UnlessDefault(codec.Millis(s.Timeout), codec.DefaultTimeout.Milliseconds()) + "\t" + codec.UnlessDefault(int64(bytes>>10), 0) + "\t" + links + "\t" + replaces
 }

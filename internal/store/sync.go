@@ -4,67 +4,42 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"strings"
-	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/protocol"
+	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
-
-// Sync is all that a JetStream worker has to say at one moment.
-type Sync struct {
-	// Session names one run of the worker. Token names this sync, and gets the same leases again.
-	Session, Token string
-	Worker         string
-	Queues         []string
-	// Slots is 0 when the worker has stopped. Free includes the slots that Claims are for.
-	Slots, Running, Free int
-	Length               time.Duration
-	// Bytes bounds the size of the jobs granted, roughly.
-	Bytes int
-	// Backlog is from the last answer.
-	Backlog uint32
-
-	Reports         []job.Report
-	Claims, Returns []Tickets
-}
-
-// Synced answers a Sync.
-type Synced struct {
-	Grants []Grant
-	// Lost holds the leases whose reports were refused.
-	Lost []int64
-	// Backlog has a bit for each shard that has more due work for the worker.
-	Backlog uint32
-	// Issued are tickets to publish, also after an error.
-	Issued []Tickets
-}
 
 // shardSync is one shard's part of a Sync.
 type shardSync struct {
-	Sync
+	protocol.Sync
 	shard *Shard
+	bytes int // bounds the size of the jobs leased, roughly
 }
 
 type shardSynced struct {
-	Synced
+	protocol.Synced
+	issued  []Issued
 	backlog bool
 }
 
 // Sync applies a worker's reports, then its claims, and issues tickets for the slots still free.
-// After an error, the same Sync must be sent again.
-func (s *Store) Sync(sync Sync) (Synced, error) {
-	parts, whole := s.divide(sync), Synced{Backlog: sync.Backlog & (1<<len(s.shards) - 1)}
-	var err error
-	for _, part := range gather(parts, func(part *shardSync) *gatherer[*shardSync, shardSynced] { return &part.shard.syncs }) {
+// It leases about maxBytes of jobs at most. After an error, publish the tickets all the same, and send the same sync again.
+func (s *Store) Sync(sync protocol.Sync, maxBytes int) (whole protocol.Synced, issued []Issued, err error) {
+	parts := s.splitSync(sync, maxBytes)
+	whole.Backlog = sync.Backlog & (1<<len(s.shards) - 1) // a bit for each shard
+	for _, part := range sendBatched(parts, func(part *shardSync) *batcher[*shardSync, shardSynced] { return &part.shard.syncs }) {
 		err = cmp.Or(err, part.err)
-		whole.Grants = appendOrTake(whole.Grants, part.out.Grants)
-		whole.Issued = appendOrTake(whole.Issued, part.out.Issued)
+		whole.Leases = appendOrTake(whole.Leases, part.out.Leases)
+		issued = appendOrTake(issued, part.out.issued)
 		whole.Lost = append(whole.Lost, part.out.Lost...)
-		if whole.Backlog &^= 1 << part.in.shard.number; part.out.backlog {
-			whole.Backlog |= 1 << part.in.shard.number
+		if whole.Backlog &^= 1 << part.in.shard.Number(); part.out.backlog {
+			whole.Backlog |= 1 << part.in.shard.Number()
 		}
 	}
-	return whole, err
+	return whole, issued, err
 }
 
 func appendOrTake[T any](list, more []T) []T {
@@ -95,32 +70,32 @@ func (sh *Shard) sync(ctx context.Context, syncs []*shardSync) ([]shardSynced, e
 	}
 	args := append(encodeReports(reports), len(syncs))
 	for _, sync := range syncs {
-		args = append(args, sync.Session, sync.Token, sync.Worker, strings.Join(sync.Queues, " "),
-			sync.Slots, sync.Running, sync.Free, millis(sync.Length), sync.Bytes)
+		args = append(args, sync.Session, sync.Session+"."+strconv.FormatInt(sync.Sequence, 36), sync.Worker, strings.Join(sync.Queues, " "),
+			sync.Slots, sync.Running, sync.Free, codec.Millis(sync.Lease), sync.bytes)
 		args = appendTickets(appendTickets(args, sync.Claims), sync.Returns)
 	}
-	answer, err := sh.run(ctx, "sync", args...)
+	answer, err := sh.RunConfirmed(ctx, "worker/sync_workers", args...)
 	if err != nil {
 		return nil, err
 	}
-	refused, nextRefused, reported := answer.at(1), 0, 0
+	refused, nextRefused, reported := answer.At(1), 0, 0
 	answers := make([]shardSynced, len(syncs))
 	for i, sync := range syncs {
-		own := answer.at(2).at(i)
-		answers[i].Grants = decodeGrants(answer.at(0).int(), own.at(0))
-		sh.store.observeStarts(answer.at(0).int(), answers[i].Grants)
-		answers[i].backlog = own.at(1).int() == 1
-		for reported += len(sync.Reports); nextRefused < refused.len(); nextRefused++ {
-			place := int(refused.at(nextRefused).at(0).int()) - 1
+		own := answer.At(2).At(i)
+		answers[i].Leases = codec.DecodeLeases(answer.At(0).Int(), own.At(0))
+		sh.store.observeStarts(answer.At(0).Int(), answers[i].Leases)
+		answers[i].backlog = own.At(1).Int() == 1
+		for reported += len(sync.Reports); nextRefused < refused.Len(); nextRefused++ {
+			place := int(refused.At(nextRefused).At(0).Int()) - 1
 			if place >= reported {
 				break
 			}
-			if reports[place].Outcome != OutcomeReleased { // its repeat is always refused
+			if reports[place].Outcome != protocol.OutcomeReleased { // its repeat is always refused
 				answers[i].Lost = append(answers[i].Lost, reports[place].Lease)
 			}
 		}
 	}
-	answers[0].Issued = decodeTickets(answer.at(3))
-	sh.store.observeEnds(answer.at(4))
+	answers[0].issued = decodeTickets(answer.At(3))
+	sh.store.observeEnds(answer.At(4))
 	return answers, nil
 }

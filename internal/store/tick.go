@@ -3,13 +3,15 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
 // TakeDue returns up to limit schedules that are due, which no other ticker gets for the next
 // second. If there are none, next is how long it is until one is.
 func (sh *Shard) TakeDue(ctx context.Context, limit int) (due []Schedule, next time.Duration, err error) {
-	answer, err := sh.run(ctx, "take", limit)
-	return decodeSchedules(answer.at(1), answer.at(0).time()), answer.at(2).wait(), err
+	answer, err := sh.Run(ctx, "schedule/take_due", limit)
+	return decodeSchedules(answer.At(1), answer.At(0).Time()), answer.At(2).Wait(), err
 }
 
 // AwaitTick sleeps for next, or until a schedule is put that is due sooner. One goroutine at a time may call it.
@@ -46,9 +48,9 @@ func (sh *Shard) Fire(ctx context.Context, firings []Firing) (int, error) {
 		if len(f.Jobs) > 0 {
 			last = f.Jobs[len(f.Jobs)-1].Occasion
 		}
-		args = append(args, f.row(), f.Version, spellTime(f.Next), f.Behind, f.Skipped, f.Alone, len(f.Jobs), spellTime(last))
+		args = append(args, f.Row(), f.Version, codec.EncodeTime(f.Next), f.Behind, f.Skipped, f.Alone, len(f.Jobs), codec.EncodeTime(last))
 	}
-	answer, err := sh.run(ctx, "fire", args...)
-	sh.store.observeSkips(firings, answer.at(1))
-	return int(answer.at(0).int()), err
+	answer, err := sh.RunConfirmed(ctx, "schedule/fire_schedules", args...)
+	sh.store.observeSkips(firings, answer.At(1))
+	return int(answer.At(0).Int()), err
 }

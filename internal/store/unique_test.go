@@ -1,96 +1,97 @@
-package store
+package store_test
 
 import (
-	"errors"
 	"strconv"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 )
 
-func unique(onConflict job.OnConflict, payload string) func(*Submission) {
-	return func(s *Submission) {
+func unique(onConflict job.OnConflict, payload string) func(*store.Submission) {
+	return func(s *store.Submission) {
 		s.Unique, s.Payload = job.Uniqueness{Key: "doc", OnConflict: onConflict}, []byte(payload)
 	}
 }
 
 func TestRacingReplacesLeaveOneJobAndItsKeysGoWithIt(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		const racers = 1200 // more keys than one script forgets
 		ids := make([]int64, racers)
 		var race sync.WaitGroup
 		for i := range ids {
 			race.Go(func() {
-				ids[i] = f.submit(1, unique(job.Replace, strconv.Itoa(i)), func(s *Submission) { s.Key = strconv.Itoa(i) })[0]
+				ids[i] = f.SubmitOne(unique(job.Replace, strconv.Itoa(i)), storetest.Key(strconv.Itoa(i)))
 			})
 		}
 		race.Wait()
 		for _, id := range ids {
-			same(t, "job", id, ids[0])
+			storetest.Equal(t, "job", id, ids[0])
 		}
-		same(t, "counts", f.counts(), job.Counts{Waiting: 1, Due: 1})
-		f.audit()
+		storetest.Equal(t, "counts", f.Counts(), job.Counts{Waiting: 1, Due: 1})
+		f.Audit()
 
-		f.succeed(f.leaseOne())
-		f.advance(DefaultRetention + time.Minute)
-		f.sweep()
-		same(t, "keys left", len(f.client.Keys(f.ctx, "*").Val()), 1) // the shard's own
+		f.Succeed(f.LeaseOne())
+		f.Advance(store.DefaultRetention + time.Minute)
+		f.SweepAll()
+		storetest.Empty(t, "keys left", f.DataKeys())
 	})
 }
 
 func TestReplaceIsADebounce(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		later := func(s *Submission) { s.Run.After, s.Expiry = time.Minute, &When{After: time.Second} }
-		id := f.submit(1, unique(job.Replace, "1"), later)[0]
-		f.advance(50 * time.Second)
-		same(t, "replaced", f.submit(1, unique(job.Replace, "2"), later)[0], id)
-		same(t, "kept", f.submit(1, unique(job.Keep, "3"))[0], id)
-		f.advance(50 * time.Second)
-		f.sweep()
-		same(t, "leases at the first run time", len(f.lease(9)), 0)
-		f.advance(10*time.Second + time.Millisecond)
-		started := f.leaseOne().Job
-		same(t, "payload", string(started.Payload), "2")
-		same(t, "first run time", started.ScheduledFor, started.RunAt)
-		same(t, "once it has started, a submit makes a new job", f.submit(1, unique(job.Keep, "4"))[0] != id, true)
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		later := func(s *store.Submission) { s.Run.After, s.Expiry = time.Minute, &store.When{After: time.Second} }
+		id := f.SubmitOne(unique(job.Replace, "1"), later)
+		f.Advance(50 * time.Second)
+		storetest.Equal(t, "replaced", f.SubmitOne(unique(job.Replace, "2"), later), id)
+		storetest.Equal(t, "kept", f.SubmitOne(unique(job.Keep, "3")), id)
+		f.Advance(50 * time.Second)
+		f.SweepAll()
+		storetest.Equal(t, "leases at the first run time", len(f.LeaseUpTo(9)), 0)
+		f.Advance(10*time.Second + time.Millisecond)
+		started := f.LeaseOne().Job
+		storetest.Equal(t, "payload", string(started.Payload), "2")
+		storetest.Equal(t, "first run time", started.ScheduledFor, started.RunAt)
+		storetest.Equal(t, "once it has started, a submit makes a new job", f.SubmitOne(unique(job.Keep, "4")) != id, true)
 	})
 }
 
 func TestReplaceVoidsATicketThatIsOut(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		f.submit(1, unique(job.Replace, "1"))
-		issued := f.sync(syncOf("worker", 1)).Issued
-		same(t, "tickets", countTickets(issued), 1)
-		f.submit(1, unique(job.Replace, "2"), at(f.now.Add(time.Hour)))
-		same(t, "leases", len(f.sync(syncOf("worker", 1, issued...)).Grants), 0)
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		f.SubmitOne(unique(job.Replace, "1"))
+		issued := f.OfferSlots("worker", 1)
+		storetest.Equal(t, "tickets", storetest.CountTickets(issued), 1)
+		f.SubmitOne(unique(job.Replace, "2"), storetest.RunAt(f.Now.Add(time.Hour)))
+		storetest.Equal(t, "leases", len(f.Claim("worker", 1, issued...)), 0)
 	})
 }
 
 func TestAMergedRequestsKeyIsRecorded(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		keyed := func(s *Submission) { s.Key = "second" }
-		id := f.submit(1, unique(job.Keep, "1"))[0]
-		f.submit(1, unique(job.Keep, "2"), keyed)
-		f.succeed(f.leaseOne())
-		same(t, "a repeat, after the job ran", f.submit(1, unique(job.Keep, "2"), keyed)[0], id)
-		answers, err := f.Submit(f.ctx, []Submission{submission(unique(job.Keep, "3"), keyed)})
-		f.ok(err)
-		same(t, "another payload conflicts", errors.Is(answers[0].Err, job.ErrKeyConflict), true)
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		keyed := storetest.Key("second")
+		id := f.SubmitOne(unique(job.Keep, "1"))
+		f.SubmitOne(unique(job.Keep, "2"), keyed)
+		f.Succeed(f.LeaseOne())
+		storetest.Equal(t, "a repeat, after the job ran", f.SubmitOne(unique(job.Keep, "2"), keyed), id)
+		answers, err := f.Submit(f.Ctx, []store.Submission{storetest.Submission(unique(job.Keep, "3"), keyed)})
+		f.Must(err)
+		storetest.ErrorIs(t, "another payload conflicts", answers[0].Err, job.ErrKeyConflict)
 	})
 }
 
 func TestUniqueKeysBelongToATenantAndAKind(t *testing.T) {
 	t.Parallel()
-	eachRedis(t, func(t *testing.T, f *fixture) {
-		f.submit(2, unique(job.Keep, "1"))
-		f.submit(2, unique(job.Keep, "1"), tenant("acme"))
-		f.submit(2, unique(job.Keep, "1"), func(s *Submission) { s.Kind = "other" })
-		same(t, "jobs", f.counts().Waiting, 3)
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		f.SubmitN(2, unique(job.Keep, "1"))
+		f.SubmitN(2, unique(job.Keep, "1"), storetest.Tenant("acme"))
+		f.SubmitN(2, unique(job.Keep, "1"), storetest.Kind("other"))
+		storetest.Equal(t, "jobs", f.Counts().Waiting, 3)
 	})
 }

@@ -7,26 +7,18 @@ import (
 	"sync"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
 // listen passes on the wake-ups that the scripts publish: a wait, and perhaps queues in which a job may start.
-func (sh *Shard) listen(l *link) {
-	alarms := map[string]*alarm{sh.prefix + "wake": &sh.due, sh.prefix + "tick": &sh.tick}
-	wakeups := l.client.Subscribe(l.closed, sh.prefix+"wake", sh.prefix+"tick")
-	context.AfterFunc(l.closed, func() { _ = wakeups.Close() }) // fails only if its connection is already broken
-	for event := range wakeups.ChannelWithSubscriptions(redis.WithChannelSize(1000)) {
-		switch event := event.(type) {
-		case *redis.Subscription: // whatever came before it was missed
-			if a := alarms[event.Channel]; a != nil {
-				a.set(0)
-			}
-		case *redis.Message:
-			wait, queues, _ := strings.Cut(event.Payload, " ")
-			alarms[event.Channel].set(reply{wait}.wait())
-			sh.store.pollers.wake(strings.Fields(queues))
-		}
-	}
+// The empty message that follows a gap in the subscription reads as a wait of 0.
+func (sh *Shard) listen() {
+	alarms := map[string]*alarm{"wake": &sh.due, "tick": &sh.tick}
+	sh.Listen([]string{"wake", "tick"}, func(channel, message string) {
+		wait, queues, _ := strings.Cut(message, " ")
+		alarms[channel].set(codec.Reply{Value: wait}.Wait())
+		sh.store.pollers.wake(strings.Fields(queues))
+	})
 }
 
 // An alarm rings at the earliest time that it has been set to since it last rang.
@@ -37,7 +29,7 @@ type alarm struct {
 }
 
 func (a *alarm) init() {
-	a.timer = time.NewTimer(Never)
+	a.timer = time.NewTimer(codec.Never)
 }
 
 func (a *alarm) set(wait time.Duration) {

@@ -1,0 +1,200 @@
+package backup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/codec"
+	"github.com/ninesharp/ninesharp/internal/store/tokens"
+)
+
+// One script of an import takes up to so many items, and about so many bytes.
+const (
+	restoreItems = 100
+	restoreBytes = 2 << 20
+)
+
+// Restored is what became of an item of an export. With neither field set, it was here already.
+// A call that fails still answers for the items that it stored.
+type Restored struct {
+	Created bool
+	// Conflict says what is in its way, and was left as it is.
+	Conflict string
+}
+
+// importItem is one item for an import script.
+type importItem struct {
+	place  int    // among the answers
+	name   string // in a conflict's text
+	shards []*store.Shard
+	args   []any
+}
+
+// RestoreJobs stores jobs under their own ids. The caller has checked them.
+func (s Service) RestoreJobs(ctx context.Context, jobs []Job) ([]Restored, error) {
+	items := make([]importItem, len(jobs))
+	for i, j := range jobs {
+		items[i] = importItem{i, fmt.Sprint("job ", j.ID), []*store.Shard{s.store.ShardOf(j.ID)}, encodeJob(j)}
+	}
+	slices.SortStableFunc(items, func(a, b importItem) int { return cmp.Compare(jobs[a.place].ID, jobs[b.place].ID) })
+	return s.restore(ctx, "backup/import_jobs", items)
+}
+
+// RestoreKeys stores merged keys, whose jobs must be here.
+func (s Service) RestoreKeys(ctx context.Context, keys []MergedKey) ([]Restored, error) {
+	items := make([]importItem, len(keys))
+	for i, k := range keys {
+		items[i] = importItem{
+			i, fmt.Sprintf("a request merged into job %d", k.Job), []*store.Shard{s.store.ShardOfTenant(k.Tenant)},
+			[]any{codec.EncodeID(k.Job), k.Tenant, codec.KeyName(k.Tenant, k.Key), k.Digest},
+		}
+	}
+	return s.restore(ctx, "backup/import_keys", items)
+}
+
+// RestoreSchedules stores schedules with their next occasions and their counters.
+func (s Service) RestoreSchedules(ctx context.Context, puts []store.SchedulePut) ([]Restored, error) {
+	items := make([]importItem, len(puts))
+	for i, p := range puts {
+		items[i] = importItem{i, fmt.Sprintf("schedule %q of tenant %q", p.Name, p.Tenant), []*store.Shard{s.store.ShardOfTenant(p.Tenant)}, []any{
+			p.Row(), p.Plan, p.Owner, p.Queue, p.Paused, codec.EncodeTime(p.CreatedAt),
+			codec.EncodeTime(p.Next), codec.EncodeTime(p.LastRunAt), codec.EncodeIDIfSet(p.LastJob), p.Skipped,
+		}}
+	}
+	return s.restore(ctx, "backup/import_schedules", items)
+}
+
+// Settings are the values of a tenant or a queue or, with no name, the tenant defaults.
+type Settings struct {
+	Name  string `json:"name,omitempty"`
+	Queue bool   `json:"-"`
+	job.TenantChange
+}
+
+// RestoreSettings adds values. It leaves alone a tenant or a queue that has another value for one of them.
+func (s Service) RestoreSettings(ctx context.Context, list []Settings) ([]Restored, error) {
+	items := make([]importItem, len(list))
+	for i, c := range list {
+		args := []any{c.Queue, c.Name, 0}
+		for _, pair := range codec.TenantChanges(c.TenantChange) {
+			if len(pair) > 0 && pair[1] != "" {
+				args = append(args, pair...)
+			}
+		}
+		args[2] = (len(args) - 3) / 2
+		items[i] = importItem{i, "the tenant defaults", s.store.Shards(), args}
+		if c.Queue {
+			items[i].name = fmt.Sprintf("the settings of queue %q", c.Name)
+		} else if c.Name != codec.DefaultsName {
+			items[i].name, items[i].shards = fmt.Sprintf("the settings of tenant %q", c.Name), []*store.Shard{s.store.ShardOfTenant(c.Name)}
+		}
+	}
+	return s.restore(ctx, "backup/import_settings", items)
+}
+
+// RestoreTokens stores tokens whose names are free.
+func (s Service) RestoreTokens(ctx context.Context, list []tokens.Token) ([]Restored, error) {
+	answers := make([]Restored, len(list))
+	before, err := tokens.New(s.store).List(ctx)
+	if err != nil {
+		return answers, err
+	}
+	for i, t := range list {
+		stored, err := tokens.New(s.store).Put(ctx, t)
+		switch {
+		case errors.Is(err, job.ErrKeyConflict) || err == nil && (stored.Role != t.Role || stored.Tenant != t.Tenant):
+			answers[i].Conflict = fmt.Sprintf("token %q: another token has its name", t.Name)
+		case err != nil:
+			return answers, err
+		default:
+			answers[i].Created = !slices.Contains(before, stored)
+		}
+	}
+	return answers, nil
+}
+
+func (s Service) restore(ctx context.Context, script string, items []importItem) ([]Restored, error) {
+	answers := make([]Restored, len(items))
+	for _, sh := range s.store.Shards() {
+		rest := slices.DeleteFunc(slices.Clone(items), func(r importItem) bool { return !slices.Contains(r.shards, sh) })
+		for len(rest) > 0 {
+			args, n := []any{0}, 0
+			for bytes := 0; n < min(len(rest), restoreItems) && bytes < restoreBytes; n++ {
+				args, bytes = append(args, rest[n].args...), bytes+rest[n].size()
+			}
+			args[0] = n
+			if err := sh.CheckRoom(); err != nil {
+				return answers, err
+			}
+			letters, err := sh.RunConfirmed(ctx, script, args...)
+			if err != nil {
+				return answers, err
+			}
+			for i, item := range rest[:n] {
+				answers[item.place].note(item, sh, letters.At(i).Text())
+			}
+			rest = rest[n:]
+		}
+	}
+	return answers, nil
+}
+
+func (r importItem) size() (bytes int) {
+	for _, arg := range r.args {
+		text, _ := arg.([]byte) // all that can be long
+		bytes += len(text)
+	}
+	return bytes
+}
+
+var conflicts = map[byte]string{
+	'i': "another job has its id",
+	'k': "its key or its occasion belongs to job",
+	'u': "its unique key is held by job",
+	'm': "that job is not here",
+	'd': "what is here differs",
+	'e': "its tenant is being deleted",
+	'q': "it needs a new queue, and there are 1,000 already",
+}
+
+// note takes a shard's answer. An item for all shards counts as created only once the last has it.
+func (r *Restored) note(item importItem, sh *store.Shard, answer string) {
+	if conflict := conflicts[answer[0]]; conflict != "" {
+		if r.Conflict = item.name + ": " + conflict; len(answer) > 1 {
+			r.Conflict += fmt.Sprint(" ", codec.ParseID(answer[1:]))
+		}
+	}
+	r.Created = answer == "+" && r.Conflict == "" && sh == item.shards[len(item.shards)-1]
+}
+
+// FinishImport ends an import: it lets every line that has no job in front move on.
+func (s Service) FinishImport(ctx context.Context) error {
+	for _, sh := range s.store.Shards() {
+		for more := true; more; {
+			answer, err := sh.RunConfirmed(ctx, "backup/finish_import")
+			if err != nil {
+				return err
+			}
+			more = answer.Int() == 1
+		}
+	}
+	return nil
+}
+
+// StoreReply keeps a text under a token for some time.
+func (s Service) StoreReply(ctx context.Context, token, text string, kept time.Duration) error {
+	_, err := s.store.Shards()[0].RunConfirmed(ctx, "backup/store_reply", token, text, codec.Millis(kept))
+	return err
+}
+
+// StoredReply returns what StoreReply kept, or "".
+func (s Service) StoredReply(ctx context.Context, token string) (string, error) {
+	text, err := s.store.Shards()[0].Run(ctx, "backup/store_reply", token, "", 0)
+	return text.Text(), err
+}

@@ -1,0 +1,112 @@
+package codec
+
+import (
+	"encoding/json"
+	"hash/crc32"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// Slots is the most shards there can be. A tenant belongs to one slot for good, and the ids of
+// its jobs carry that slot, so they stay valid under any number of shards.
+const Slots = 32
+
+func SlotOf(tenant string) int { return int(crc32.ChecksumIEEE([]byte(tenant)) % Slots) }
+
+// IDWidth is how many hexadecimal digits the scripts spell a number in.
+const IDWidth = 14
+
+// AppendID spells a number for the scripts. One that they cannot have given out becomes 0,
+// which names nothing.
+func AppendID(b []byte, n int64) []byte {
+	if n>>53 != 0 {
+		n = 0
+	}
+	for shift := (IDWidth - 1) * 4; shift >= 0; shift -= 4 {
+		b = append(b, "0123456789abcdef"[n>>shift&15])
+	}
+	return b
+}
+
+func EncodeID(n int64) string { return string(AppendID(make([]byte, 0, IDWidth), n)) }
+
+func ParseID(text string) int64 {
+	n, _ := strconv.ParseInt(text, 16, 64)
+	return n
+}
+
+// IDAt returns one of the numbers that are joined in text.
+func IDAt(joined string, i int) int64 { return ParseID(joined[i*IDWidth:][:IDWidth]) }
+
+// Separator separates the names within a name. No name has a control character.
+const Separator = "\x1f"
+
+func LaneName(tenant, queue string, priority job.Priority) string {
+	return tenant + Separator + queue + Separator + string(priority[:1])
+}
+
+func ParseLane(lane string) (tenant, queue string, priority job.Priority) {
+	tenant, rest, _ := strings.Cut(lane, Separator)
+	queue, letter, _ := strings.Cut(rest, Separator)
+	switch letter {
+	case "h":
+		return tenant, queue, job.High
+	case "l":
+		return tenant, queue, job.Low
+	}
+	return tenant, queue, job.Normal
+}
+
+func KeyName(tenant, key string) string { return tenant + Separator + Quote(key) }
+
+// Quote spells text as a JSON string with no tab or line break in it. Keys are looked up by
+// this spelling, so it is fixed here rather than left to a library.
+func Quote(text string) string {
+	b := append(make([]byte, 0, len(text)+2), '"')
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c == '"' || c == '\\':
+			b = append(b, '\\', c)
+		case c < ' ':
+			b = append(b, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
+		default:
+			b = append(b, c)
+		}
+	}
+	return string(append(b, '"'))
+}
+
+func Unquote(quoted string) string {
+	if len(quoted) < 2 {
+		return ""
+	}
+	if !strings.Contains(quoted, `\`) {
+		return quoted[1 : len(quoted)-1]
+	}
+	var text string
+	_ = json.Unmarshal([]byte(quoted), &text) // quote wrote it
+	return text
+}
+
+func JoinIDs(numbers []int64) []byte {
+	joined := make([]byte, 0, len(numbers)*IDWidth)
+	for _, n := range numbers {
+		joined = AppendID(joined, n)
+	}
+	return joined
+}
+
+// OccasionKey is like no user's key, since theirs are quoted.
+func OccasionKey(tenant, schedule string, occasion time.Time) string {
+	return tenant + Separator + "@" + schedule + Separator + EncodeTime(occasion)
+}
+
+func EncodeIDIfSet(n int64) string {
+	if n == 0 {
+		return ""
+	}
+	return EncodeID(n)
+}

@@ -1,0 +1,63 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/redisconn"
+)
+
+const (
+	// fullFrom is the fraction of maxmemory from which no new work is taken in. What is left above it
+	// is for draining, which needs room for leases and results.
+	fullFrom = 0.9
+	// fillingRetention is the most that finished jobs are kept while Redis is nearly full.
+	fillingRetention = time.Hour
+)
+
+// retention returns how long the shard keeps finished jobs just now.
+func (sh *Shard) retention() time.Duration {
+	if sh.Memory() >= redisconn.FillingFrom {
+		return min(sh.store.retention, fillingRetention)
+	}
+	return sh.store.retention
+}
+
+// CheckRoom fails if the shard must take in no new work.
+func (sh *Shard) CheckRoom() error {
+	if used := sh.Memory(); used >= fullFrom {
+		return job.ErrStoreFull.Problem("", "Redis is using %.0f%% of its maxmemory; waiting jobs still run, which makes room", 100*used)
+	}
+	return nil
+}
+
+func (sh *Shard) submitIfRoom(ctx context.Context, items []*Submission) ([]Submitted, error) {
+	if err := sh.CheckRoom(); err != nil {
+		return nil, err
+	}
+	return sh.submit(ctx, items)
+}
+
+// putSchedulesIfRoom refuses only new schedules, since a pause must always work.
+func (sh *Shard) putSchedulesIfRoom(ctx context.Context, puts []SchedulePut) ([]PutResult, error) {
+	full := sh.CheckRoom()
+	if full == nil {
+		return sh.putSchedules(ctx, puts)
+	}
+	isNew := func(p SchedulePut) bool { return p.Version == "" }
+	var results []PutResult
+	if changes := slices.DeleteFunc(slices.Clone(puts), isNew); len(changes) > 0 {
+		var err error
+		if results, err = sh.putSchedules(ctx, changes); err != nil {
+			return nil, err
+		}
+	}
+	for i, p := range puts {
+		if isNew(p) {
+			results = slices.Insert(results, i, PutResult{Err: full})
+		}
+	}
+	return results, nil
+}

@@ -1,0 +1,18 @@
+-- Begins to erase a tenant, or goes on with it.
+--
+-- Arguments: a token, and the tenant.
+-- Reply: 1 if it is all gone.
+local Args = require('args')
+local Commit = require('commit')
+local Erasure = require('erasure')
+local Expirations = require('expirations')
+local StoredReplies = require('stored_replies')
+
+local token, name = Args.take(2)
+if not StoredReplies.get(token) then
+  Erasure.begin(name)
+  StoredReplies.put(Expirations.RECEIPT, token, '')
+end
+local done = Erasure.step(name)
+Commit.last()
+return done and 1 or 0
