@@ -89,7 +89,7 @@ func (s *server) authenticate(r *http.Request, who audience) (*auth.Principal, e
 		return nil, job.ErrUnauthorized.Problem("", `this node needs a token; send the header "Authorization: Bearer TOKEN"`)
 	}
 	if who.has(evenIfStale) {
-		if bearer := s.keyring.Known(secret); bearer != nil {
+		if bearer := s.keyring.Cached(secret); bearer != nil {
 			return bearer, nil
 		}
 	}

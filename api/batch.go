@@ -101,7 +101,7 @@ func readBatch(c echo.Context) (batch jobBatch, err error) {
 
 // batchFailure returns the error that should make the caller repeat the whole batch:
 // an item's outcome is unknown, or Redis had room for none.
-func batchFailure(jobs []store.Submitted, schedules []schedules.Stored) error {
+func batchFailure(jobs []store.Submitted, schedules []schedules.PutResult) error {
 	total, full := len(jobs)+len(schedules), 0
 	fatal := func(err error) bool {
 		if errors.Is(err, job.ErrStoreFull) {

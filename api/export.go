@@ -13,7 +13,6 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/backup"
 	"github.com/ninesharp/ninesharp/internal/store/tokens"
-	"github.com/ninesharp/ninesharp/schedules"
 )
 
 const (
@@ -161,13 +160,14 @@ func (s *server) exportJobs(ctx context.Context, cursor *exportCursor) (records 
 }
 
 func (s *server) exportSchedules(ctx context.Context, cursor *exportCursor) (records []record, done bool, err error) {
-	page, next, err := s.schedules.List(ctx, store.ScheduleFilter{After: cursor.After, Limit: exportSchedules})
+	filter := store.ScheduleFilter{After: cursor.After, Limit: exportSchedules}
+	page, next, err := s.schedules.Export(ctx, filter, cursor.Header.At.Time, cursor.Header.Last)
+	if err != nil {
+		return nil, false, err
+	}
 	for _, schedule := range page {
-		if schedule, err = schedules.Rewind(schedule, cursor.Header.At.Time, cursor.Header.Last); err != nil {
-			break
-		}
 		records = append(records, record{"schedule": schedule})
 	}
 	cursor.After = next
-	return records, next == "", err
+	return records, next == "", nil
 }

@@ -117,19 +117,19 @@ func (b *putBatch) add(put schedules.Put, name input.Value) {
 }
 
 // putAll makes a lack of room each item's own refusal, since the request may have stored jobs.
-func (s *server) putAll(ctx context.Context, puts []schedules.Put) ([]schedules.Stored, error) {
+func (s *server) putAll(ctx context.Context, puts []schedules.Put) ([]schedules.PutResult, error) {
 	if len(puts) == 0 {
 		return nil, nil
 	}
 	stored, err := s.schedules.Put(ctx, puts)
 	if errors.Is(err, job.ErrStoreFull) {
-		return slices.Repeat([]schedules.Stored{{Err: err}}, len(puts)), nil
+		return slices.Repeat([]schedules.PutResult{{Err: err}}, len(puts)), nil
 	}
 	return stored, err
 }
 
 // appendStored appends the answer for a schedule in a batch.
-func (s *server) appendStored(b []byte, c echo.Context, list string, index int, stored *schedules.Stored) ([]byte, error) {
+func (s *server) appendStored(b []byte, c echo.Context, list string, index int, stored *schedules.PutResult) ([]byte, error) {
 	if stored.Err != nil {
 		return s.appendItemProblem(b, c, list, index, stored.Err), nil
 	}

@@ -8,58 +8,62 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
-// One round's work is shared among its schedules. One with more to do goes on in a later round.
+// These limits on a tick are divided among its schedules. A schedule with more to do continues in a later tick.
 const (
-	jobsPerRound  = 250
-	bytesPerRound = 2 << 20
-	stepsPerRound = 20_000 // occasions looked at
+	jobsPerTick  = 250
+	bytesPerTick = 2 << 20
+	stepsPerTick = 20_000 // occasions looked at
 )
 
-// Firings says what to do about schedules that are due. It leaves out any that it cannot read,
-// and returns why.
+// Firings decides which jobs the due schedules make. It leaves out any schedule that it cannot read,
+// and returns those errors beside the other firings.
 func Firings(due []store.Schedule) ([]store.Firing, error) {
-	firings, parsed := make([]store.Firing, 0, len(due)), rules{}
-	var failed error
+	firings := make([]store.Firing, 0, len(due))
+	rules := ruleCache{}
+	var errs []error
 	for _, stored := range due {
-		plan, err := decodePlan(stored)
-		var o occasions
-		if err == nil {
-			o, err = parsed.occasionsOf(stored, plan)
+		c, err := rules.compileStored(stored)
+		if err != nil {
+			errs = append(errs, err)
+			continue
 		}
-		if failed = errors.Join(failed, err); err == nil {
-			jobs := max(1, min(jobsPerRound, bytesPerRound/len(stored.Plan))/len(due))
-			firings = append(firings, o.fire(stored, jobs, max(1, stepsPerRound/len(due))))
-		}
+		maxJobs := max(1, min(jobsPerTick, bytesPerTick/len(stored.Plan))/len(due))
+		maxSteps := max(1, stepsPerTick/len(due))
+		firings = append(firings, c.fire(stored, maxJobs, maxSteps))
 	}
-	return firings, failed
+	return firings, errors.Join(errs...)
 }
 
-// fire goes through the overdue occasions, oldest first, until it has so many jobs or has looked at so many.
-func (o *occasions) fire(stored store.Schedule, jobs, steps int) store.Firing {
-	f := store.Firing{ScheduleName: o.ScheduleName, Version: stored.Version, Alone: o.Overlap == job.OverlapSkip, Next: stored.Next}
-	overdue := func(t time.Time) bool { return !t.IsZero() && !t.After(stored.ReadAt) }
-	for ; overdue(f.Next) && len(f.Jobs) < jobs && steps > 0; steps-- {
+// fire goes through the overdue occasions, oldest first, until it has made maxJobs or looked at maxSteps.
+func (c *compiled) fire(stored store.Schedule, maxJobs, maxSteps int) store.Firing {
+	f := store.Firing{ScheduleName: c.ScheduleName, Version: stored.Version, Alone: c.Overlap == job.OverlapSkip, Next: stored.Next}
+	now := stored.ReadAt
+	for step := 0; step < maxSteps && len(f.Jobs) < maxJobs && isDue(f.Next, now); step++ {
 		occasion := f.Next
-		f.Next = o.after(occasion)
-		if o.runs(stored.ReadAt.Sub(occasion), !overdue(f.Next)) {
-			f.Jobs = append(f.Jobs, o.job(occasion))
+		f.Next = c.next(occasion)
+		isLatest := !isDue(f.Next, now)
+		if c.shouldRun(now.Sub(occasion), isLatest) {
+			f.Jobs = append(f.Jobs, c.submission(occasion))
 		} else {
 			f.Skipped++
 		}
 	}
-	f.Behind = overdue(f.Next)
+	f.Behind = isDue(f.Next, now)
 	return f
 }
 
-// runs reports whether an occasion that is this late gets a job.
-func (o *occasions) runs(late time.Duration, latest bool) bool {
+// isDue reports whether an occasion, which is zero if there is none, has come.
+func isDue(occasion, now time.Time) bool { return !occasion.IsZero() && !occasion.After(now) }
+
+// shouldRun reports whether an occasion that is this late gets a job.
+func (c *compiled) shouldRun(late time.Duration, isLatest bool) bool {
 	switch {
-	case o.CatchUp != nil && late > time.Duration(*o.CatchUp):
+	case c.CatchUp != nil && late > time.Duration(*c.CatchUp):
 		return false
-	case o.Missed == job.MissedAll:
+	case c.Missed == job.MissedAll:
 		return true
-	case o.Missed == job.MissedSkip:
-		return latest && late <= time.Duration(o.Grace)
+	case c.Missed == job.MissedSkip:
+		return isLatest && late <= time.Duration(c.Grace)
 	}
-	return latest
+	return isLatest
 }

@@ -22,7 +22,7 @@ func planOf(cron string, missed job.Missed) job.Plan {
 func put(t *testing.T, old store.Schedule, plan job.Plan, paused *bool, now time.Time) store.Schedule {
 	t.Helper()
 	old.ReadAt = now
-	result, change := revise(rules{}, 0, old, func(int, store.Schedule) (job.Plan, *bool, error) { return plan, paused, nil })
+	result, change := prepare(ruleCache{}, old, desired{plan, paused})
 	if result.Err != nil {
 		t.Fatal(result.Err)
 	}
@@ -36,21 +36,24 @@ func put(t *testing.T, old store.Schedule, plan job.Plan, paused *bool, now time
 // catchUp ticks until a schedule is no longer due.
 func catchUp(t *testing.T, s store.Schedule, now time.Time) (jobs []store.Submission, skipped int) {
 	t.Helper()
-	for s.ReadAt = now; !s.Next.IsZero() && !s.Next.After(now); {
+	s.ReadAt = now
+	for isDue(s.Next, now) {
 		firings, err := Firings([]store.Schedule{s})
 		if err != nil {
 			t.Fatal(err)
 		}
 		f := firings[0]
-		if len(f.Jobs) > jobsPerRound || f.Skipped > stepsPerRound {
-			t.Fatalf("one round made %d jobs and skipped %d", len(f.Jobs), f.Skipped)
+		if len(f.Jobs) > jobsPerTick || f.Skipped > stepsPerTick {
+			t.Fatalf("one tick made %d jobs and skipped %d", len(f.Jobs), f.Skipped)
 		}
-		jobs, skipped, s.Next = append(jobs, f.Jobs...), skipped+f.Skipped, f.Next
+		jobs = append(jobs, f.Jobs...)
+		skipped += f.Skipped
+		s.Next = f.Next
 	}
 	return jobs, skipped
 }
 
-func TestAnOutageMakesTheJobsThatMissedSays(t *testing.T) {
+func TestFirings_FollowTheMissedPolicyAfterAnOutage(t *testing.T) {
 	t.Parallel()
 	with := func(plan job.Plan, change func(*job.Plan)) job.Plan { change(&plan); return plan }
 	for want, plan := range map[string]job.Plan{
@@ -79,18 +82,21 @@ func TestAnOutageMakesTheJobsThatMissedSays(t *testing.T) {
 				t.Errorf("%s: got the expiry %v and the payload %s", want, expiry, jobs[0].Payload)
 			}
 		}
-		if got += fmt.Sprintf(", %d skipped", skipped); got != want {
+		got += fmt.Sprintf(", %d skipped", skipped)
+		if got != want {
 			t.Errorf("%q with missed %s: got %s, want %s", plan.Cron, plan.Missed, got, want)
 		}
 	}
 }
 
-func TestAPutKeepsAnOverdueOccasionUnlessTheRuleChangesOrItWasPaused(t *testing.T) {
+func TestPut_KeepsAnOverdueOccasionUnlessTheRuleChangesOrItWasPaused(t *testing.T) {
 	t.Parallel()
 	hourly := planOf("0 * * * *", job.MissedAll)
 	edited, bounded := hourly, hourly
-	edited.Job.Payload, bounded.StartsAt.Time = []byte("2"), nine.Add(2*time.Hour)
-	first, now := put(t, store.Schedule{}, hourly, nil, nine), nine.Add(150*time.Minute)
+	edited.Job.Payload = []byte("2")
+	bounded.StartsAt.Time = nine.Add(2 * time.Hour)
+	first := put(t, store.Schedule{}, hourly, nil, nine)
+	now := nine.Add(150 * time.Minute)
 	paused := put(t, first, hourly, new(true), nine)
 	for name, c := range map[string]struct {
 		got  store.Schedule
@@ -110,7 +116,7 @@ func TestAPutKeepsAnOverdueOccasionUnlessTheRuleChangesOrItWasPaused(t *testing.
 	}
 }
 
-func TestEveryFiveMinutesHasNoSilentHourWhenBerlinsClocksGoBack(t *testing.T) {
+func TestFirings_HaveNoGapWhenClocksGoBack(t *testing.T) {
 	t.Parallel()
 	plan := planOf("*/5 * * * *", job.MissedAll)
 	plan.Zone = "Europe/Berlin"

@@ -25,43 +25,66 @@ func (s *Service) Forecast(ctx context.Context) (job.Forecast, error) {
 	if err != nil {
 		return job.Forecast{}, err
 	}
-
-	var slopes [forecastMinutes + 1]float64 // the change from one minute's count to the next
-	for p, count := range patterns {
-		for at, ok := p.rule.Next(p.after, p.anchor); ok && at.Before(p.before); at, ok = p.rule.Next(at, p.anchor) {
-			minute, share := int(at.Sub(from)/time.Minute), float64(count)/float64(p.spread)
-			slopes[minute] += share
-			slopes[min(minute+p.spread, forecastMinutes)] -= share
-		}
-		if ctx.Err() != nil {
-			return job.Forecast{}, ctx.Err()
-		}
+	scheduled, err := jobsByMinute(ctx, patterns, from)
+	if err != nil {
+		return job.Forecast{}, err
 	}
 
 	forecast := job.Forecast{From: job.Time{Time: from}, Until: job.Time{Time: until}, Minutes: []job.ForecastMinute{}}
-	var level, owed float64 // rounding is carried on, so that the sum is right
 	for minute := range forecastMinutes {
-		level += slopes[minute]
-		scheduled := max(0, math.Round(level+owed))
-		if owed += level - scheduled; scheduled > 0 || waiting[minute] > 0 {
-			at := job.Time{Time: from.Add(time.Duration(minute) * time.Minute)}
-			forecast.Minutes = append(forecast.Minutes, job.ForecastMinute{At: at, Waiting: max(0, waiting[minute]), Scheduled: int64(scheduled)})
+		if scheduled[minute] > 0 || waiting[minute] > 0 {
+			forecast.Minutes = append(forecast.Minutes, job.ForecastMinute{
+				At:        job.Time{Time: from.Add(time.Duration(minute) * time.Minute)},
+				Waiting:   max(0, waiting[minute]),
+				Scheduled: scheduled[minute],
+			})
 		}
 	}
 	return forecast, nil
 }
 
-// pattern is when a schedule fires within a forecast. Most schedules share theirs with many others.
+// jobsByMinute counts the jobs that schedules will make in each minute. Jitter spreads an occasion's jobs evenly.
+func jobsByMinute(ctx context.Context, patterns map[pattern]int, from time.Time) ([]int64, error) {
+	// deltas holds the change from one minute to the next, so an occasion costs two additions however wide its jitter.
+	var deltas [forecastMinutes + 1]float64
+	for p, count := range patterns {
+		perMinute := float64(count) / float64(p.jitterMinutes)
+		at, ok := p.rule.Next(p.after, p.anchor)
+		for ok && at.Before(p.before) {
+			minute := int(at.Sub(from) / time.Minute)
+			deltas[minute] += perMinute
+			deltas[min(minute+p.jitterMinutes, forecastMinutes)] -= perMinute
+			at, ok = p.rule.Next(at, p.anchor)
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+
+	jobs := make([]int64, forecastMinutes)
+	var exact, carry float64 // the error of rounding is carried to the next minute, so that the sum is right
+	for minute := range jobs {
+		exact += deltas[minute]
+		rounded := max(0, math.Round(exact+carry))
+		carry += exact - rounded
+		jobs[minute] = int64(rounded)
+	}
+	return jobs, nil
+}
+
+// pattern is when a schedule fires within a forecast. Most schedules share one with many others, so each pattern is walked once.
 type pattern struct {
 	rule                  *cron.Rule
 	anchor, after, before time.Time
-	spread                int // minutes
+	jitterMinutes         int // at least 1
 }
 
 // patterns counts the schedules of each pattern.
 func (s *Service) patterns(ctx context.Context, now, until time.Time) (map[pattern]int, error) {
-	counts, parsed := map[pattern]int{}, rules{}
-	for filter := (store.ScheduleFilter{Limit: job.MaxBatch}); ; {
+	counts := map[pattern]int{}
+	rules := ruleCache{}
+	filter := store.ScheduleFilter{Limit: job.MaxBatch}
+	for {
 		page, next, err := s.store.ListSchedules(ctx, filter)
 		if err != nil {
 			return nil, err
@@ -70,33 +93,31 @@ func (s *Service) patterns(ctx context.Context, now, until time.Time) (map[patte
 			if stored.Next.IsZero() || !stored.Next.Before(until) {
 				continue
 			}
-			plan, err := decodePlan(stored)
+			c, err := rules.compileStored(stored)
 			if err != nil {
 				return nil, err
 			}
-			o, err := parsed.occasionsOf(stored, plan)
-			if err != nil {
-				return nil, err
-			}
-			counts[o.pattern(now, until)]++
+			counts[c.pattern(now, until)]++
 		}
-		if filter.After = next; next == "" {
+		if next == "" {
 			return counts, nil
 		}
+		filter.After = next
 	}
 }
 
-func (o *occasions) pattern(now, until time.Time) pattern {
-	p := pattern{rule: o.rule, after: now, before: until, spread: max(1, int(math.Ceil(time.Duration(o.Job.Jitter).Minutes())))}
-	if o.StartsAt.After(now) {
-		p.after = justBefore(o.StartsAt.UTC())
+func (c *compiled) pattern(now, until time.Time) pattern {
+	jitterMinutes := int(math.Ceil(time.Duration(c.Job.Jitter).Minutes()))
+	p := pattern{rule: c.rule, after: now, before: until, jitterMinutes: max(1, jitterMinutes)}
+	if c.StartsAt.After(now) {
+		p.after = justBefore(c.StartsAt.UTC())
 	}
-	if !o.EndsAt.IsZero() && o.EndsAt.Before(until) {
-		p.before = o.EndsAt.UTC().Add(time.Nanosecond)
+	if !c.EndsAt.IsZero() && c.EndsAt.Before(until) {
+		p.before = c.EndsAt.UTC().Add(time.Nanosecond)
 	}
-	// Each @every schedule has its own phase, which matters only to the minute.
-	if o.rule.Interval() > 0 {
-		p.anchor = o.after(now)
+	// Each @every schedule has its own phase. Unless it has bounds, that is rounded to the minute, so that more share a pattern.
+	if c.rule.Interval() > 0 {
+		p.anchor = c.next(now)
 		if p.after.Equal(now) && p.before.Equal(until) {
 			p.anchor = p.anchor.Truncate(time.Minute)
 			if !p.anchor.After(now) {

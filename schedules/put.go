@@ -10,8 +10,9 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
-// A change is made from a reading, and made again if the schedule has fired or changed meanwhile.
-const maxTries = 20
+// maxPutTries bounds the retries of a change, which is a compare-and-set: it fails if the schedule has
+// fired or changed since it was read.
+const maxPutTries = 20
 
 // Put is a schedule as a user gives it. The plan has been checked, and has its defaults filled in.
 type Put struct {
@@ -21,24 +22,26 @@ type Put struct {
 	Paused *bool
 }
 
-// Stored is what became of a Put.
-type Stored struct {
+// PutResult is the result of one Put.
+type PutResult struct {
 	Schedule job.Schedule
 	Created  bool
 	Err      error
 }
 
-// Put makes or replaces schedules, no two of the same name, and answers for each in order.
-func (s *Service) Put(ctx context.Context, puts []Put) ([]Stored, error) {
-	return s.change(ctx, namesOf(puts), wishOf(puts))
+// Put creates or replaces schedules, whose names must differ, and returns a result for each, in order.
+func (s *Service) Put(ctx context.Context, puts []Put) ([]PutResult, error) {
+	return s.change(ctx, namesOf(puts), func(i int, _ store.Schedule) (desired, error) {
+		return desired{puts[i].Plan, puts[i].Paused}, nil
+	})
 }
 
 // SetPaused pauses or resumes a schedule. Occasions during a pause never run.
 func (s *Service) SetPaused(ctx context.Context, tenant, name string, paused bool) (job.Schedule, error) {
 	names := []store.ScheduleName{{Tenant: tenant, Name: name}}
-	results, err := s.change(ctx, names, func(_ int, old store.Schedule) (job.Plan, *bool, error) {
+	results, err := s.change(ctx, names, func(_ int, old store.Schedule) (desired, error) {
 		plan, err := decodePlan(old)
-		return plan, &paused, err
+		return desired{plan, &paused}, err
 	})
 	if err != nil {
 		return job.Schedule{}, err
@@ -46,86 +49,117 @@ func (s *Service) SetPaused(ctx context.Context, tenant, name string, paused boo
 	return results[0].Schedule, results[0].Err
 }
 
-// A wish says what one of several schedules should become, given what it is.
-type wish func(i int, old store.Schedule) (plan job.Plan, paused *bool, err error)
+// desired is what a schedule should become.
+type desired struct {
+	plan   job.Plan
+	paused *bool // nil leaves it as it is
+}
 
-func (s *Service) change(ctx context.Context, names []store.ScheduleName, want wish) ([]Stored, error) {
-	results, parsed := make([]Stored, len(names)), rules{}
-	var pending []int
+// desiredFunc says what the schedule with index i should become, given what it is now.
+type desiredFunc func(i int, old store.Schedule) (desired, error)
+
+// change reads the named schedules and writes what they should become. It does so again for any that changed in between.
+func (s *Service) change(ctx context.Context, names []store.ScheduleName, desiredFor desiredFunc) ([]PutResult, error) {
+	results := make([]PutResult, len(names))
+	rules := ruleCache{}
+	var pending []int // indexes into names
 	for i := range names {
 		pending = append(pending, i)
 	}
 	for try := 0; len(pending) > 0; try++ {
-		if try == maxTries {
+		if try == maxPutTries {
 			return nil, job.ErrUnavailable.Problem("", "schedule %q is being changed by others too", names[pending[0]].Name)
 		}
-		asked := make([]store.ScheduleName, len(pending))
+		pendingNames := make([]store.ScheduleName, len(pending))
 		for k, i := range pending {
-			asked[k] = names[i]
+			pendingNames[k] = names[i]
 		}
-		olds, err := s.store.Schedules(ctx, asked)
+		olds, err := s.store.Schedules(ctx, pendingNames)
 		if err != nil {
 			return nil, err
 		}
-		var puts []store.SchedulePut
-		var places []int
+
+		var writes []store.SchedulePut
+		var written []int // the index of each write's name
 		for k, i := range pending {
-			var put *store.SchedulePut
-			if results[i], put = revise(parsed, i, olds[k], want); put != nil {
-				puts, places = append(puts, *put), append(places, i)
+			want, err := desiredFor(i, olds[k])
+			if err != nil {
+				results[i] = PutResult{Err: err}
+				continue
+			}
+			result, write := prepare(rules, olds[k], want)
+			results[i] = result
+			if write != nil {
+				writes = append(writes, *write)
+				written = append(written, i)
 			}
 		}
+
 		pending = nil
-		for k, result := range s.store.PutSchedules(puts) {
-			if errors.Is(result.Err, job.ErrUnavailable) {
-				return nil, result.Err
+		for k, outcome := range s.store.PutSchedules(writes) {
+			if errors.Is(outcome.Err, job.ErrUnavailable) {
+				return nil, outcome.Err
 			}
-			if results[places[k]].Err = result.Err; result.Stale {
-				pending = append(pending, places[k])
+			results[written[k]].Err = outcome.Err
+			if outcome.Stale {
+				pending = append(pending, written[k])
 			}
 		}
 	}
 	return results, nil
 }
 
-// revise returns a schedule as it will be, and what to store. That is nil if nothing changes, as on
-// most deploys, which then cannot get in the way of a tick.
-func revise(parsed rules, i int, old store.Schedule, want wish) (Stored, *store.SchedulePut) {
-	plan, paused, err := want(i, old)
-	if err != nil {
-		return Stored{Err: err}, nil
-	}
+// prepare returns a schedule as it will be, and the write that makes it so. The write is nil if nothing
+// changes, as on most deploys, which then cannot conflict with a tick.
+func prepare(rules ruleCache, old store.Schedule, want desired) (PutResult, *store.SchedulePut) {
+	// Times are stored in milliseconds. Both bounds are rounded inward.
+	plan := want.plan
 	plan.StartsAt.Time = plan.StartsAt.Add(time.Millisecond - 1).Truncate(time.Millisecond)
 	plan.EndsAt.Time = plan.EndsAt.Truncate(time.Millisecond)
-	s, created := old, old.Version == ""
-	if s.Plan, err = encodePlan(plan); err != nil {
-		return Stored{Err: err}, nil
+	encoded, err := encodePlan(plan)
+	if err != nil {
+		return PutResult{Err: err}, nil
 	}
-	if paused != nil {
-		s.Paused = *paused
+
+	s := old
+	s.Plan = encoded
+	if want.paused != nil {
+		s.Paused = *want.paused
 	}
+	created := old.Version == ""
 	if created {
 		s.CreatedAt = s.ReadAt
 	} else if s.Paused == old.Paused && bytes.Equal(s.Plan, old.Plan) {
-		return Stored{Schedule: show(s, plan)}, nil
+		return PutResult{Schedule: toSchedule(s, plan)}, nil
 	}
-	o, err := parsed.occasionsOf(s, plan)
+
+	c, err := rules.compile(s, plan)
 	if err != nil {
-		return Stored{Err: err}, nil
+		return PutResult{Err: err}, nil
 	}
-	if s.Next = (time.Time{}); !s.Paused {
-		s.Next = o.after(resumeFrom(old, plan))
+	s.Next = time.Time{}
+	if !s.Paused {
+		s.Next = c.next(resumeFrom(old, plan))
 	}
-	return Stored{Schedule: show(s, plan), Created: created}, &store.SchedulePut{Schedule: s, Owner: plan.Owner, Queue: plan.Job.Queue}
+	write := &store.SchedulePut{Schedule: s, Owner: plan.Owner, Queue: plan.Job.Queue}
+	return PutResult{Schedule: toSchedule(s, plan), Created: created}, write
 }
 
 // resumeFrom returns the instant after which a changed schedule's occasions count: now, unless its
 // rule is the same and an occasion is overdue.
 func resumeFrom(old store.Schedule, plan job.Plan) time.Time {
-	if !old.Next.IsZero() && !old.Next.After(old.ReadAt) {
-		if before, err := decodePlan(old); err == nil && before.Rule == plan.Rule {
+	if isDue(old.Next, old.ReadAt) {
+		if oldPlan, err := decodePlan(old); err == nil && oldPlan.Rule == plan.Rule {
 			return justBefore(old.Next)
 		}
 	}
 	return old.ReadAt
+}
+
+func namesOf(puts []Put) []store.ScheduleName {
+	names := make([]store.ScheduleName, len(puts))
+	for i, put := range puts {
+		names[i] = store.ScheduleName{Tenant: put.Tenant, Name: put.Name}
+	}
+	return names
 }

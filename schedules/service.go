@@ -10,7 +10,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
-// Service is what users may do with schedules.
+// Service creates, reads, changes and triggers schedules.
 type Service struct{ store *store.Store }
 
 // NewService returns the schedule service of a store.
@@ -19,7 +19,7 @@ func NewService(s *store.Store) *Service { return &Service{s} }
 // Get returns a schedule.
 func (s *Service) Get(ctx context.Context, tenant, name string) (job.Schedule, error) {
 	stored, plan, err := s.read(ctx, tenant, name)
-	return show(stored, plan), err
+	return toSchedule(stored, plan), err
 }
 
 // Delete deletes a schedule, and leaves the jobs that it has made.
@@ -30,15 +30,18 @@ func (s *Service) Delete(ctx context.Context, tenant, name string) error {
 // List returns a page of schedules. It may be short while next is not empty.
 func (s *Service) List(ctx context.Context, filter store.ScheduleFilter) (schedules []job.Schedule, next string, err error) {
 	page, next, err := s.store.ListSchedules(ctx, filter)
+	if err != nil {
+		return nil, "", err
+	}
 	schedules = make([]job.Schedule, len(page))
 	for i, stored := range page {
 		plan, err := decodePlan(stored)
 		if err != nil {
 			return nil, "", err
 		}
-		schedules[i] = show(stored, plan)
+		schedules[i] = toSchedule(stored, plan)
 	}
-	return schedules, next, err
+	return schedules, next, nil
 }
 
 func (s *Service) read(ctx context.Context, tenant, name string) (store.Schedule, job.Plan, error) {
@@ -50,10 +53,17 @@ func (s *Service) read(ctx context.Context, tenant, name string) (store.Schedule
 	return found[0], plan, err
 }
 
-func show(stored store.Schedule, plan job.Plan) job.Schedule {
+// toSchedule returns a stored schedule as the API shows it.
+func toSchedule(stored store.Schedule, plan job.Plan) job.Schedule {
 	s := job.Schedule{
-		Name: stored.Name, Tenant: stored.Tenant, Plan: plan, Paused: stored.Paused, Skipped: stored.Skipped,
-		CreatedAt: job.Time{Time: stored.CreatedAt}, NextRunAt: job.Time{Time: stored.Next}, LastRunAt: job.Time{Time: stored.LastRunAt},
+		Name:      stored.Name,
+		Tenant:    stored.Tenant,
+		Plan:      plan,
+		Paused:    stored.Paused,
+		Skipped:   stored.Skipped,
+		CreatedAt: job.Time{Time: stored.CreatedAt},
+		NextRunAt: job.Time{Time: stored.Next},
+		LastRunAt: job.Time{Time: stored.LastRunAt},
 	}
 	if stored.LastJob != 0 {
 		s.LastJob = &stored.LastJob
@@ -61,7 +71,7 @@ func show(stored store.Schedule, plan job.Plan) job.Schedule {
 	return s
 }
 
-// A plan is stored as its JSON in the API, so that is part of the format.
+// encodePlan uses the API's JSON, so job.Plan's JSON is part of the stored format.
 func encodePlan(plan job.Plan) ([]byte, error) { return plainjson.Marshal(plan) }
 
 func decodePlan(stored store.Schedule) (job.Plan, error) {

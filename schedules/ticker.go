@@ -1,5 +1,7 @@
-// Package schedules turns due schedules into jobs. Every node runs it and none leads: each takes
-// a different batch, and a batch counts only if its schedules are still as they were read.
+// Package schedules manages cron schedules and turns their occasions into jobs.
+//
+// Service is what the API calls. Run is the ticker. Every node runs one and there is no leader: each
+// takes a different batch of due schedules, and fires a schedule only if it has not changed since it was read.
 package schedules
 
 import (
@@ -17,19 +19,19 @@ import (
 // smaller still, so that its first jobs start at once.
 const firstBatch, fullBatch = 4, 50
 
-// Config is what a ticker works with.
+// Config is what Run needs.
 type Config struct {
 	Store  *store.Store
 	Logger *slog.Logger
 }
 
-// Run ticks until ctx ends, and rides out any loss of Redis.
+// Run fires due schedules until ctx ends. It survives any outage of Redis.
 func Run(ctx context.Context, config Config) error {
 	log := cmp.Or(config.Logger, slog.Default())
-	ticking := outage.New(log, "fire schedules")
+	outages := outage.New(log, "fire schedules")
 	var tickers sync.WaitGroup
 	for _, shard := range config.Store.Shards() {
-		tickers.Go(func() { ticker{shard, log, ticking}.Run(ctx) })
+		tickers.Go(func() { ticker{shard, log, outages}.Run(ctx) })
 	}
 	tickers.Wait()
 	return nil
@@ -43,11 +45,14 @@ type ticker struct {
 
 // Run sleeps between ticks until a schedule is due.
 func (t ticker) Run(ctx context.Context) {
-	_, _ = t.shard.Fire(ctx, nil) // has Redis compile the script now, and not at nine o'clock
-	for batch := firstBatch; ; {
+	_, _ = t.shard.Fire(ctx, nil) // loads the script now, so that the first spike does not wait for that
+	batch := firstBatch
+	for {
 		next, err := t.tick(ctx, batch)
-		if batch = min(2*batch, fullBatch); next > 0 {
+		if next > 0 {
 			batch = firstBatch
+		} else {
+			batch = min(2*batch, fullBatch)
 		}
 		if t.outage.Note(ctx, err) {
 			next = outage.Pause
@@ -58,6 +63,7 @@ func (t ticker) Run(ctx context.Context) {
 	}
 }
 
+// tick fires up to batch due schedules. It returns how long it is until the next, or 0 if more may be due now.
 func (t ticker) tick(ctx context.Context, batch int) (next time.Duration, err error) {
 	due, next, err := t.shard.TakeDue(ctx, batch)
 	if err != nil || len(due) == 0 {

@@ -10,38 +10,41 @@ import (
 
 const maxBackfill = 10_000
 
-func (s *Service) occasions(ctx context.Context, tenant, name string) (o occasions, now time.Time, err error) {
+// readCompiled returns a schedule, and the time by Redis's clock.
+func (s *Service) readCompiled(ctx context.Context, tenant, name string) (c compiled, now time.Time, err error) {
 	stored, plan, err := s.read(ctx, tenant, name)
-	if err == nil {
-		o, err = rules{}.occasionsOf(stored, plan)
+	if err != nil {
+		return compiled{}, time.Time{}, err
 	}
-	return o, stored.ReadAt, err
+	c, err = ruleCache{}.compile(stored, plan)
+	return c, stored.ReadAt, err
 }
 
-// Trigger makes one of a schedule's jobs, due now, whatever its pause and bounds, and never skipped.
+// Trigger makes one of a schedule's jobs, due now. It ignores a pause and the bounds, and never skips.
 // With a key, a repeat gets the same job.
 func (s *Service) Trigger(ctx context.Context, tenant, name, key string) (job.Job, error) {
-	o, _, err := s.occasions(ctx, tenant, name)
+	c, _, err := s.readCompiled(ctx, tenant, name)
 	if err != nil {
 		return job.Job{}, err
 	}
-	submission := o.job(time.Time{})
-	submission.Key, submission.Jitter = key, 0
-	answers, err := s.store.Submit(ctx, []store.Submission{submission})
+	submission := c.submission(time.Time{})
+	submission.Key = key
+	submission.Jitter = 0
+	results, err := s.store.Submit(ctx, []store.Submission{submission})
 	if err != nil {
 		return job.Job{}, err
 	}
-	if answers[0].Err != nil {
-		return job.Job{}, answers[0].Err
+	if results[0].Err != nil {
+		return job.Job{}, results[0].Err
 	}
-	j, err := s.store.Get(ctx, answers[0].ID)
-	j.Duplicate = answers[0].Duplicate
+	j, err := s.store.Get(ctx, results[0].ID)
+	j.Duplicate = results[0].Duplicate
 	return j, err
 }
 
 // Backfill makes a job for each occasion in a past range, ends included, that has none. It returns how many.
 func (s *Service) Backfill(ctx context.Context, tenant, name string, from, to time.Time, force bool) (int, error) {
-	o, now, err := s.occasions(ctx, tenant, name)
+	c, now, err := s.readCompiled(ctx, tenant, name)
 	switch {
 	case err != nil:
 		return 0, err
@@ -54,15 +57,15 @@ func (s *Service) Backfill(ctx context.Context, tenant, name string, from, to ti
 			`without a trace; add "force":true to run them all the same`, s.store.Retention())
 	}
 	var submissions []store.Submission
-	for at := o.after(justBefore(from)); !at.IsZero() && !at.After(to) && !at.After(now); at = o.after(at) {
+	for at := c.next(justBefore(from)); isDue(at, now) && !at.After(to); at = c.next(at) {
 		if len(submissions) == maxBackfill {
 			return 0, job.ErrInvalid.Problem("to", "the range has over %d occasions; end it before %s", maxBackfill, at.Format(time.RFC3339))
 		}
-		s := o.job(at)
-		if s.Expiry != nil { // counted from the occasion, it would be over already
-			s.Expiry = &store.When{At: now.Add(s.Expiry.After + s.Jitter)}
+		sub := c.submission(at)
+		if sub.Expiry != nil { // it counts from now, since from the occasion it would be over already
+			sub.Expiry = &store.When{At: now.Add(sub.Expiry.After + sub.Jitter)}
 		}
-		submissions = append(submissions, s)
+		submissions = append(submissions, sub)
 	}
 	return s.submitAll(ctx, submissions)
 }
@@ -70,15 +73,16 @@ func (s *Service) Backfill(ctx context.Context, tenant, name string, from, to ti
 // submitAll goes a batch at a time, so that other submits get in between.
 func (s *Service) submitAll(ctx context.Context, submissions []store.Submission) (made int, err error) {
 	for len(submissions) > 0 {
-		n := min(len(submissions), jobsPerRound, 1+bytesPerRound/(1+len(submissions[0].Payload)))
-		answers, err := s.store.Submit(ctx, submissions[:n])
+		n := min(len(submissions), jobsPerTick, 1+bytesPerTick/(1+len(submissions[0].Payload)))
+		results, err := s.store.Submit(ctx, submissions[:n])
 		if err != nil {
 			return made, err
 		}
-		for _, answer := range answers {
-			if answer.Err != nil {
-				return made, answer.Err
-			} else if !answer.Duplicate {
+		for _, result := range results {
+			if result.Err != nil {
+				return made, result.Err
+			}
+			if !result.Duplicate {
 				made++
 			}
 		}

@@ -11,51 +11,58 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store/stats"
 )
 
-// conditions looks for the events that are states of affairs.
+// conditions checks for the events that are not counted but hold for a while. Each check returns
+// the zero message if its condition does not hold.
 type conditions struct {
-	store    *store.Store
-	patience time.Duration
-	alone    map[string]time.Time // since when each queue has been seen unattended
+	store           *store.Store
+	unattendedFor   time.Duration
+	unattendedSince map[string]time.Time // by queue: when it was first seen without workers
 }
 
-func (c *conditions) failing(ctx context.Context) (finding, error) {
+func (c *conditions) failing(ctx context.Context) (message, error) {
 	kinds, err := stats.New(c.store).Failing(ctx)
 	if err != nil || len(kinds) == 0 {
-		return finding{}, err
+		return message{}, err
 	}
 	top := kinds[0]
-	found := finding{text: fmt.Sprintf("Jobs of kind %s are failing: %s of %s in the last five minutes.",
-		literal(top.Kind), number(top.Failed), plural(top.Failed+top.Succeeded, "attempt"))}
+	msg := message{text: fmt.Sprintf("Jobs of kind %s are failing: %s of %s in the last five minutes.",
+		codeSpan(top.Kind), formatCount(top.Failed), plural(top.Failed+top.Succeeded, "attempt"))}
 	if len(kinds) > 1 {
-		found.text += fmt.Sprintf(" So are those of %s.", plural(int64(len(kinds)-1), "other kind"))
+		msg.text += fmt.Sprintf(" So are those of %s.", plural(int64(len(kinds)-1), "other kind"))
 	}
 	for _, kind := range kinds {
-		found.count += kind.Failed
+		msg.count += kind.Failed
 	}
-	return found, nil
+	return msg, nil
 }
 
-func (c *conditions) unattended(ctx context.Context) (finding, error) {
+func (c *conditions) unattended(ctx context.Context) (message, error) {
 	queues, err := c.withoutWorkers(ctx)
-	alone, due := map[string]time.Time{}, map[string]int64{}
+	previous := c.unattendedSince
+	c.unattendedSince = map[string]time.Time{} // after an error too, since a worker may have come and gone unseen
+	if err != nil {
+		return message{}, err
+	}
+	due := map[string]int64{}
 	for _, q := range queues {
-		since, seen := c.alone[q.Name]
+		since, seen := previous[q.Name]
 		if !seen {
 			since = time.Now()
 		}
-		if alone[q.Name] = since; time.Since(since) >= c.patience {
+		c.unattendedSince[q.Name] = since
+		if time.Since(since) >= c.unattendedFor {
 			due[q.Name] = q.Jobs.Due
 		}
 	}
-	if c.alone = alone; len(due) == 0 {
-		return finding{}, err
+	if len(due) == 0 {
+		return message{}, nil
 	}
-	top, total := rank(due)
-	text := fmt.Sprintf("Queue %s has %s and no worker.", literal(top), plural(due[top], "due job"))
+	top, total := topAndTotal(due)
+	text := fmt.Sprintf("Queue %s has %s and no worker.", codeSpan(top), plural(due[top], "due job"))
 	if len(due) > 1 {
 		text += fmt.Sprintf(" The same goes for %s in %s.", plural(total-due[top], "job"), plural(int64(len(due)-1), "other queue"))
 	}
-	return finding{text, total}, nil
+	return message{text, total}, nil
 }
 
 // withoutWorkers returns the queues that have due jobs, are not paused, and have no worker.
@@ -78,12 +85,12 @@ func (c *conditions) withoutWorkers(ctx context.Context) ([]job.QueueStatus, err
 	return slices.DeleteFunc(queues, func(q job.QueueStatus) bool { return attended[q.Name] }), nil
 }
 
-func (c *conditions) filling(context.Context) (finding, error) {
+func (c *conditions) filling(context.Context) (message, error) {
 	health := c.store.Health()
 	if !health.Filling() {
-		return finding{}, nil
+		return message{}, nil
 	}
 	percent := int64(100 * health.Memory)
-	return finding{fmt.Sprintf("Redis is using %d%% of its maxmemory. Finished jobs are now kept for only an hour, "+
+	return message{fmt.Sprintf("Redis is using %d%% of its maxmemory. Finished jobs are now kept for only an hour, "+
 		"and submits are refused from 90%%. Raise maxmemory, add workers or purge dead jobs.", percent), percent}, nil
 }

@@ -24,8 +24,8 @@ type alert struct {
 	At    job.Time    `json:"at"`
 }
 
-// webhook uses a transport with no client, which would follow redirects and put the URL in its errors.
-// The URL of a chat webhook is its password.
+// webhook uses a bare transport, because an http.Client would follow redirects and put the URL in its errors.
+// The URL of a chat webhook is a secret.
 type webhook struct {
 	url       *url.URL
 	transport *http.Transport
@@ -39,7 +39,7 @@ func CheckURL(address string) error {
 
 func newWebhook(address string) (*webhook, error) {
 	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
 		return nil, errors.New("expected a URL that starts with https:// or http://, with any punctuation in its password percent-encoded")
 	}
 	return &webhook{u, &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}}, nil
@@ -48,8 +48,9 @@ func newWebhook(address string) (*webhook, error) {
 func (h *webhook) post(ctx context.Context, a alert) error {
 	ctx, cancel := context.WithTimeout(ctx, postTimeout)
 	defer cancel()
-	body, _ := json.Marshal(a)                                                                      // text and numbers always marshal
-	r, _ := http.NewRequestWithContext(ctx, http.MethodPost, h.url.String(), bytes.NewReader(body)) // the URL has parsed before
+	// Neither can fail: an alert is text and numbers, and the URL has been parsed before.
+	body, _ := json.Marshal(a)
+	r, _ := http.NewRequestWithContext(ctx, http.MethodPost, h.url.String(), bytes.NewReader(body))
 	r.Header.Set("Content-Type", "application/json")
 	r.Header.Set("User-Agent", "ninesharp")
 	if user := h.url.User; user != nil {

@@ -10,7 +10,7 @@ import (
 // bounds are in seconds.
 var bounds = [...]float64{0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 900, 3600}
 
-// histogram takes a whole run of jobs in one observation, which Prometheus's own cannot.
+// histogram can observe a whole batch of jobs in one call, which prometheus.Histogram cannot.
 type histogram struct {
 	buckets [len(bounds) + 1]uint64
 	sum     float64
@@ -24,11 +24,11 @@ func (h *histogram) observe(d time.Duration, jobs int) {
 }
 
 func (h *histogram) metric(desc *prometheus.Desc, labels ...string) prometheus.Metric {
-	upTo := make(map[float64]uint64, len(bounds))
+	cumulative := make(map[float64]uint64, len(bounds))
 	var count uint64
 	for i, bound := range bounds {
 		count += h.buckets[i]
-		upTo[bound] = count
+		cumulative[bound] = count
 	}
-	return prometheus.MustNewConstHistogram(desc, count+h.buckets[len(bounds)], h.sum, upTo, labels...)
+	return prometheus.MustNewConstHistogram(desc, count+h.buckets[len(bounds)], h.sum, cumulative, labels...)
 }

@@ -26,18 +26,18 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// rig is a recorder and its store.
-type rig struct {
+// fixture is a recorder and its store.
+type fixture struct {
 	*metrics.Recorder
 	t     *testing.T
 	store *store.Store
 }
 
-func open(t *testing.T, url string) rig {
-	jobs, err := store.Open(t.Context(), store.Config{URL: url})
+func newFixture(t *testing.T, url string) fixture {
+	st, err := store.Open(t.Context(), store.Config{URL: url})
 	must(t, err)
-	t.Cleanup(func() { jobs.Close() })
-	return rig{metrics.NewRecorder(jobs, slog.New(slog.DiscardHandler)), t, jobs}
+	t.Cleanup(func() { st.Close() })
+	return fixture{metrics.NewRecorder(st, slog.New(slog.DiscardHandler)), t, st}
 }
 
 func must(t *testing.T, err error) {
@@ -47,44 +47,44 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func (r rig) submit(queue, kind string, n int) {
+func (f fixture) submit(queue, kind string, n int) {
 	s := store.Submission{Kind: kind, Tenant: "acme", Queue: queue, Priority: job.Normal, Payload: []byte("{}"), MaxAttempts: 1}
-	_, err := r.store.Submit(r.t.Context(), slices.Repeat([]store.Submission{s}, n))
-	must(r.t, err)
+	_, err := f.store.Submit(f.t.Context(), slices.Repeat([]store.Submission{s}, n))
+	must(f.t, err)
 }
 
 // scrape fails the test unless the answer has all the lines.
-func (r rig) scrape(lines ...string) string {
-	r.t.Helper()
+func (f fixture) scrape(lines ...string) string {
+	f.t.Helper()
 	answer := httptest.NewRecorder()
-	r.Handler(func() bool { return true }).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	f.Handler(func() bool { return true }).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	text := answer.Body.String()
 	for _, line := range lines {
 		if !strings.Contains(text, "\nninesharp_"+line+"\n") {
-			r.t.Fatalf("status %d, and no line %s in:\n%.20000s", answer.Code, line, text)
+			f.t.Fatalf("status %d, and no line %s in:\n%.20000s", answer.Code, line, text)
 		}
 	}
 	return text
 }
 
-func TestAScrapeShowsTheBacklogAndHowAttemptsWent(t *testing.T) {
+func TestScrape_ShowsTheBacklogAndHowAttemptsWent(t *testing.T) {
 	t.Parallel()
 	testbed.EachRedis(t, func(t *testing.T, url string) {
-		r := open(t, url)
-		r.submit("mail", `say "hi" \`, 7)
-		leases, err := r.store.Lease(t.Context(), store.LeaseRequest{Worker: "w", Queues: []string{"mail"}, Count: 4, Length: time.Hour})
+		f := newFixture(t, url)
+		f.submit("mail", `say "hi" \`, 7)
+		leases, err := f.store.Lease(t.Context(), store.LeaseRequest{Worker: "w", Queues: []string{"mail"}, Count: 4, Length: time.Hour})
 		must(t, err)
 		var reports []job.Report
 		for i, outcome := range []job.Outcome{job.OutcomeSucceeded, job.OutcomeSucceeded, job.OutcomeFailed} {
 			reports = append(reports, job.Report{Job: leases[i].Job.ID, Lease: leases[i].Number, Outcome: outcome})
 		}
-		_, err = r.store.Finish(t.Context(), reports)
+		_, err = f.store.Finish(t.Context(), reports)
 		must(t, err)
-		_, err = r.store.ChangeQueue(t.Context(), "mail", job.QueueChange{Paused: job.Set(true)})
+		_, err = f.store.ChangeQueue(t.Context(), "mail", job.QueueChange{Paused: job.Set(true)})
 		must(t, err)
 
 		const kind = `kind="say \"hi\" \\"`
-		text := r.scrape(`jobs{queue="mail",state="waiting"} 3`, `jobs{queue="mail",state="running"} 1`, `jobs{queue="mail",state="dead"} 1`,
+		text := f.scrape(`jobs{queue="mail",state="waiting"} 3`, `jobs{queue="mail",state="running"} 1`, `jobs{queue="mail",state="dead"} 1`,
 			`jobs_due{queue="mail"} 3`, `queue_workers{queue="mail"} 1`, `queue_paused{queue="mail"} 1`, `lateness_seconds_count{queue="mail"} 4`,
 			`attempts_total{`+kind+`,outcome="succeeded",queue="mail"} 2`, `attempts_total{`+kind+`,outcome="failed",queue="mail"} 1`,
 			`jobs_died_total{`+kind+`,queue="mail"} 1`, `run_seconds_count{`+kind+`,queue="mail"} 3`, `store_up 1`, `nats_up 1`)
@@ -92,34 +92,34 @@ func TestAScrapeShowsTheBacklogAndHowAttemptsWent(t *testing.T) {
 			t.Errorf("lint: %v, %v, or the tenant's name is in:\n%s", problems, err, text)
 		}
 		testbed.Eventually(t, "the oldest job to age", func() bool {
-			return regexp.MustCompile(`oldest_due_seconds{queue="mail"} [0.]*[1-9]`).MatchString(r.scrape())
+			return regexp.MustCompile(`oldest_due_seconds{queue="mail"} [0.]*[1-9]`).MatchString(f.scrape())
 		})
 	})
 }
 
-func TestARunIsObservedAsItsJobs(t *testing.T) {
+func TestRecorder_CountsEachJobOfABatch(t *testing.T) {
 	t.Parallel()
-	r := open(t, testbed.Miniredis(t))
-	r.Started("q", time.Second, 250)
-	r.Started("q", 2*time.Hour, 1)
-	r.Skipped(store.ScheduleName{}, 3)
-	r.scrape(`lateness_seconds_bucket{queue="q",le="0.5"} 0`, `lateness_seconds_bucket{queue="q",le="1"} 250`,
+	f := newFixture(t, testbed.Miniredis(t))
+	f.Started("q", time.Second, 250)
+	f.Started("q", 2*time.Hour, 1)
+	f.Skipped(store.ScheduleName{}, 3)
+	f.scrape(`lateness_seconds_bucket{queue="q",le="0.5"} 0`, `lateness_seconds_bucket{queue="q",le="1"} 250`,
 		`lateness_seconds_bucket{queue="q",le="3600"} 250`, `lateness_seconds_count{queue="q"} 251`, `lateness_seconds_sum{queue="q"} 7450`,
 		`occasions_skipped_total 3`)
 }
 
-func TestNamesPastTheLimitsAreCountedAsOther(t *testing.T) {
+func TestLabels_PastTheLimitsAreCountedAsOther(t *testing.T) {
 	t.Parallel()
-	r := open(t, testbed.AnyRedis(t))
+	f := newFixture(t, testbed.AnyRedis(t))
 	for i := range 105 {
-		r.submit(fmt.Sprintf("q%03d", i), "k", 1)
+		f.submit(fmt.Sprintf("q%03d", i), "k", 1)
 	}
 	for i := range 5000 {
-		r.Ended(store.Ended{Queue: "q", Kind: fmt.Sprint("k", i), Outcome: job.OutcomeFailed, Jobs: 1})
-		r.Started(fmt.Sprint("q", i), 0, 1)
+		f.Ended(store.Ended{Queue: "q", Kind: fmt.Sprint("k", i), Outcome: job.OutcomeFailed, Jobs: 1})
+		f.Started(fmt.Sprint("q", i), 0, 1)
 	}
-	r.Ended(store.Ended{Queue: "late", Kind: "k0", Outcome: job.OutcomeFailed, Jobs: 1})
-	text := r.scrape(`jobs_due{queue="q099"} 1`, `jobs_due{queue="(other)"} 5`, `lateness_seconds_count{queue="(other)"} 4901`,
+	f.Ended(store.Ended{Queue: "late", Kind: "k0", Outcome: job.OutcomeFailed, Jobs: 1})
+	text := f.scrape(`jobs_due{queue="q099"} 1`, `jobs_due{queue="(other)"} 5`, `lateness_seconds_count{queue="(other)"} 4901`,
 		`attempts_total{kind="k199",outcome="failed",queue="q"} 1`, `attempts_total{kind="(other)",outcome="failed",queue="q"} 4800`,
 		`attempts_total{kind="(other)",outcome="failed",queue="(other)"} 1`)
 	if lines := strings.Count(text, "\n"); lines > 8000 {
@@ -127,25 +127,25 @@ func TestNamesPastTheLimitsAreCountedAsOther(t *testing.T) {
 	}
 }
 
-func TestWithRedisAwayScrapesAreAnsweredAndCountsKept(t *testing.T) {
+func TestOutage_ScrapesAreAnsweredAndCountsKept(t *testing.T) {
 	t.Parallel()
-	link := testbed.Proxy(t, testbed.AnyRedis(t))
-	r := open(t, link.URL)
+	proxy := testbed.Proxy(t, testbed.AnyRedis(t))
+	f := newFixture(t, proxy.URL)
 	ctx, stop := context.WithCancel(t.Context())
 	var running sync.WaitGroup
-	running.Go(func() { _ = r.Run(ctx) })
+	running.Go(func() { _ = f.Run(ctx) })
 	defer running.Wait()
 	defer stop()
 
-	link.Cut()
-	r.Started("q", 0, 5)
-	if text := r.scrape("store_up 0", `lateness_seconds_count{queue="q"} 5`); strings.Contains(text, "ninesharp_jobs_due") {
-		t.Error("the scrape has a backlog, which it cannot know")
+	proxy.Cut()
+	f.Started("q", 0, 5)
+	if text := f.scrape("store_up 0", `lateness_seconds_count{queue="q"} 5`); strings.Contains(text, "ninesharp_jobs_due") {
+		t.Errorf("the scrape has queues' gauges, which it cannot know:\n%s", text)
 	}
-	r.Started("q", 0, 2)
-	link.Mend()
+	f.Started("q", 0, 2)
+	proxy.Mend()
 	testbed.Eventually(t, "7 starts in the history", func() bool {
-		history, _ := stats.New(r.store).History(ctx, job.LastHour)
+		history, _ := stats.New(f.store).History(ctx, job.LastHour)
 		var started int64
 		for _, point := range history.Points {
 			started += point.Started
@@ -154,9 +154,9 @@ func TestWithRedisAwayScrapesAreAnsweredAndCountsKept(t *testing.T) {
 	})
 }
 
-func TestTheRulesTheGrafanaDashboardAndTheManualNameRealMetrics(t *testing.T) {
+func TestDocs_RulesDashboardAndManualNameRealMetrics(t *testing.T) {
 	t.Parallel()
-	text := open(t, testbed.Miniredis(t)).scrape()
+	text := newFixture(t, testbed.Miniredis(t)).scrape()
 	read := func(path string) string {
 		data, err := os.ReadFile("../../" + path)
 		must(t, err)

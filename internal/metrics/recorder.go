@@ -11,28 +11,30 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/outage"
+	"github.com/ninesharp/ninesharp/internal/retry"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/stats"
 )
 
 const (
-	shareEvery = time.Second
+	flushEvery = time.Second
 
-	// The first so many queues, and pairs of a queue and a kind, get labels. The rest are other.
-	mostQueues, mostKinds = 100, 200
-	other                 = "(other)"
+	// Only this many queues, and this many pairs of a queue and a kind, get labels. The rest share otherLabel.
+	maxQueueLabels = 100
+	maxKindLabels  = 200
+	otherLabel     = "(other)"
 )
 
-// Recorder is a store's observer.
+// Recorder counts the events of a store, as its store.Observer.
 type Recorder struct {
 	store *store.Store
 	log   *slog.Logger
 
-	mu      sync.Mutex
-	tally   stats.Counters
-	queues  map[string]*queueSeries
-	kinds   map[kindLabels]*kindSeries
-	skipped uint64
+	mu       sync.Mutex
+	counters stats.Counters // not yet flushed to Redis
+	queues   map[string]*queueSeries
+	kinds    map[kindLabels]*kindSeries
+	skipped  uint64
 }
 
 type queueSeries struct {
@@ -48,12 +50,12 @@ type kindSeries struct {
 	runTime  histogram
 }
 
-// NewRecorder returns a recorder that observes a store, which nothing may be using yet.
-func NewRecorder(jobs *store.Store, log *slog.Logger) *Recorder {
-	r := &Recorder{store: jobs, log: log, queues: map[string]*queueSeries{}, kinds: map[kindLabels]*kindSeries{}}
-	r.queue(other) // so that every metric exists from the start
-	r.kind(other, other)
-	jobs.Observe(r)
+// NewRecorder returns a recorder that observes a store. Call it before anything uses the store.
+func NewRecorder(st *store.Store, log *slog.Logger) *Recorder {
+	r := &Recorder{store: st, log: log, queues: map[string]*queueSeries{}, kinds: map[kindLabels]*kindSeries{}}
+	r.queue(otherLabel) // so that every metric exists from the start
+	r.kind(otherLabel, otherLabel)
+	st.Observe(r)
 	return r
 }
 
@@ -61,7 +63,7 @@ func NewRecorder(jobs *store.Store, log *slog.Logger) *Recorder {
 func (r *Recorder) Started(queue string, late time.Duration, jobs int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.tally.Started(queue, late, jobs)
+	r.counters.Started(queue, late, jobs)
 	r.queue(queue).lateness.observe(late, jobs)
 }
 
@@ -69,7 +71,7 @@ func (r *Recorder) Started(queue string, late time.Duration, jobs int) {
 func (r *Recorder) Ended(e store.Ended) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.tally.Ended(e)
+	r.counters.Ended(e)
 	series := r.kind(e.Queue, e.Kind)
 	series.outcomes[e.Outcome] += uint64(e.Jobs)
 	series.runTime.observe(e.Took, e.Jobs)
@@ -82,29 +84,32 @@ func (r *Recorder) Ended(e store.Ended) {
 func (r *Recorder) Skipped(schedule store.ScheduleName, occasions int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.tally.Skipped(schedule, occasions)
+	r.counters.Skipped(schedule, occasions)
 	r.skipped += uint64(occasions)
 }
 
+// queue returns a queue's series, and makes it if there is room. A name is cloned, so that it does not
+// keep the reply that it is part of in memory.
 func (r *Recorder) queue(name string) *queueSeries {
 	if series := r.queues[name]; series != nil {
 		return series
 	}
-	if len(r.queues) > mostQueues {
-		return r.queues[other]
+	if len(r.queues) > maxQueueLabels {
+		return r.queues[otherLabel]
 	}
 	series := &queueSeries{label: strings.Clone(name)}
 	r.queues[series.label] = series
 	return series
 }
 
+// kind is queue for a pair of a queue and a kind.
 func (r *Recorder) kind(queue, kind string) *kindSeries {
 	if series := r.kinds[kindLabels{queue, kind}]; series != nil {
 		return series
 	}
 	labels := kindLabels{r.queue(queue).label, kind}
-	if r.kinds[labels] == nil && len(r.kinds) > mostKinds {
-		labels.kind = other
+	if r.kinds[labels] == nil && len(r.kinds) > maxKindLabels {
+		labels.kind = otherLabel
 	}
 	if r.kinds[labels] == nil {
 		labels.kind = strings.Clone(labels.kind)
@@ -115,28 +120,25 @@ func (r *Recorder) kind(queue, kind string) *kindSeries {
 
 // Run adds the counts to Redis every second, and once more as ctx ends. It keeps them through an outage.
 func (r *Recorder) Run(ctx context.Context) error {
-	sharing := outage.New(r.log, "record the history")
+	outages := outage.New(r.log, "record the history")
 	var unsent stats.Counters
-	for {
-		select {
-		case <-time.After(shareEvery):
-			sharing.Note(ctx, r.share(ctx, &unsent))
-		case <-ctx.Done():
-			last, cancel := context.WithTimeout(context.WithoutCancel(ctx), shareEvery)
-			defer cancel()
-			_ = r.share(last, &unsent) // there is no later to try in
-			return nil
-		}
+	for retry.Sleep(ctx, flushEvery) == nil {
+		outages.Note(ctx, r.flush(ctx, &unsent))
 	}
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushEvery)
+	defer cancel()
+	_ = r.flush(last, &unsent) // if this fails, the last counts are lost
+	return nil
 }
 
-// share sends what an earlier call left unsent, and then what has been counted since.
-func (r *Recorder) share(ctx context.Context, unsent *stats.Counters) error {
+// flush sends what an earlier call left unsent, and then what has been counted since.
+func (r *Recorder) flush(ctx context.Context, unsent *stats.Counters) error {
 	if err := stats.New(r.store).AddCounters(ctx, unsent); err != nil {
 		return err
 	}
 	r.mu.Lock()
-	*unsent, r.tally = r.tally, stats.Counters{}
+	*unsent = r.counters
+	r.counters = stats.Counters{}
 	r.mu.Unlock()
 	return stats.New(r.store).AddCounters(ctx, unsent)
 }

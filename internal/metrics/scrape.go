@@ -47,36 +47,37 @@ var (
 	outcomes = []job.Outcome{job.OutcomeSucceeded, job.OutcomeFailed, job.OutcomeSnoozed, protocol.OutcomeReleased, store.OutcomeLeaseExpired}
 )
 
-// Handler answers scrapes. Its cost follows the queues and the workers, never the jobs or the tenants.
+// Handler answers scrapes. Its cost grows with the number of queues and workers, not of jobs or tenants.
 func (r *Recorder) Handler(natsConnected func() bool) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(scraper{r, natsConnected}, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{Namespace: namespace}))
+	registry.MustRegister(collector{r, natsConnected}, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{Namespace: namespace}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
-type scraper struct {
+type collector struct {
 	*Recorder
 	natsConnected func() bool
 }
 
-// Describe sends nothing, which makes this an unchecked collector: what it has depends on Redis.
-func (scraper) Describe(chan<- *prometheus.Desc) {}
+// Describe sends nothing, which makes this an unchecked collector: which metrics it has depends on whether Redis answers.
+func (collector) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements prometheus.Collector.
-func (s scraper) Collect(out chan<- prometheus.Metric) {
-	health := s.store.Health()
-	up := health.Reachable && s.collectQueues(out) == nil
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	health := c.store.Health()
+	up := health.Reachable && c.collectQueues(out) == nil
 	out <- gauge(storeUp, oneIf(up))
 	out <- gauge(storeMemory, health.Memory)
 	out <- gauge(storeReplicas, health.Replicas)
 	out <- gauge(storeWarnings, len(health.Warnings))
-	out <- gauge(natsUp, oneIf(s.natsConnected()))
-	s.collectCounts(out)
+	out <- gauge(natsUp, oneIf(c.natsConnected()))
+	c.collectCounts(out)
 }
 
 // collectCounts works on a copy, so that no job waits for a scrape.
 func (r *Recorder) collectCounts(out chan<- prometheus.Metric) {
-	queues, kinds := map[string]queueSeries{}, map[kindLabels]kindSeries{}
+	queues := map[string]queueSeries{}
+	kinds := map[kindLabels]kindSeries{}
 	r.mu.Lock()
 	for name, series := range r.queues {
 		queues[name] = *series
@@ -111,7 +112,7 @@ func (r *Recorder) collectQueues(out chan<- prometheus.Metric) error {
 	if err != nil {
 		return err
 	}
-	for label, q := range backlogs(queues, workers) {
+	for label, q := range gaugesByLabel(queues, workers) {
 		for state, n := range q.jobs {
 			out <- gauge(jobsKept, n, label, string(state))
 		}
@@ -131,8 +132,8 @@ func counter(desc *prometheus.Desc, value uint64, labels ...string) prometheus.M
 	return prometheus.MustNewConstMetric(desc, prometheus.CounterValue, float64(value), labels...)
 }
 
-func oneIf(holds bool) int {
-	if holds {
+func oneIf(condition bool) int {
+	if condition {
 		return 1
 	}
 	return 0
