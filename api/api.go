@@ -1,9 +1,11 @@
 // Package api serves ninesharp's HTTP API, which docs/http.md describes.
+//
+// routes.go lists every route, and each resource has a file of its name. A handler reads its request
+// with readRequest, calls the store, and returns any error, which problem.go turns into a reply.
 package api
 
 import (
 	"cmp"
-	"context"
 	"log/slog"
 	"net/http"
 
@@ -12,6 +14,10 @@ import (
 
 	"github.com/ninesharp/ninesharp/internal/auth"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/backup"
+	"github.com/ninesharp/ninesharp/internal/store/search"
+	"github.com/ninesharp/ninesharp/internal/store/stats"
+	"github.com/ninesharp/ninesharp/internal/store/tokens"
 	"github.com/ninesharp/ninesharp/schedules"
 )
 
@@ -22,59 +28,50 @@ type Config struct {
 	Logger *slog.Logger
 	// Stopping is closed when the node begins to shut down. That ends long polls and fails /readyz.
 	Stopping <-chan struct{}
-	// Keyring makes requests need a token. Without one, every caller is an admin and web pages are kept away.
+	// Keyring makes requests need a token. Without one, every caller is an admin, and requests from other sites' pages are refused.
 	Keyring *auth.Keyring
 	// Metrics, if set, answers GET /metrics for viewers.
 	Metrics http.Handler
-	// Dashboard, if set, answers GET / and everything under /ui/. No token is asked for: it must sign its users in itself.
+	// Dashboard, if set, answers GET / and everything under /ui/. The API asks for no token there, so it must sign its users in itself.
 	Dashboard http.Handler
 }
 
 type server struct {
 	store     *store.Store
 	schedules *schedules.Service
-	log       *slog.Logger
-	stopping  <-chan struct{}
-	keyring   *auth.Keyring
-	audiences map[[2]string]audience // by method and route
-	origins   http.CrossOriginProtection
-	bodies    *semaphore.Weighted
+	search    search.Service
+	stats     stats.Service
+	tokens    tokens.Service
+	backup    backup.Service
+
+	log        *slog.Logger
+	stopping   <-chan struct{}
+	keyring    *auth.Keyring // nil on a node without a token
+	policies   map[routeKey]policy
+	forecasts  forecastCache
+	origins    http.CrossOriginProtection
+	bodyMemory *semaphore.Weighted // the bytes of large bodies that are in memory
 }
 
 // New returns the handler of every route.
 func New(cfg Config) http.Handler {
 	s := &server{
-		store: cfg.Store, schedules: schedules.NewService(cfg.Store), log: cmp.Or(cfg.Logger, slog.Default()), stopping: cfg.Stopping,
-		keyring: cfg.Keyring, audiences: map[[2]string]audience{}, bodies: semaphore.NewWeighted(bodyBudget),
+		store:      cfg.Store,
+		schedules:  schedules.NewService(cfg.Store),
+		search:     search.New(cfg.Store),
+		stats:      stats.New(cfg.Store),
+		tokens:     tokens.New(cfg.Store),
+		backup:     backup.New(cfg.Store),
+		log:        cmp.Or(cfg.Logger, slog.Default()),
+		stopping:   cfg.Stopping,
+		keyring:    cfg.Keyring,
+		policies:   map[routeKey]policy{},
+		bodyMemory: semaphore.NewWeighted(bodyBudget),
 	}
 	e := echo.New()
-	e.HTTPErrorHandler = s.refuse
+	e.HTTPErrorHandler = s.handleError
 	e.Pre(recoverPanic, trimSlash)
-	e.Use(s.admit)
+	e.Use(s.checkAccess)
 	s.mount(e, cfg)
 	return e
-}
-
-func (s *server) isStopping() bool {
-	select {
-	case <-s.stopping:
-		return true
-	default:
-		return false
-	}
-}
-
-// untilStopping returns the context of a long poll, which would otherwise hold up a shutdown or outlive its token.
-func (s *server) untilStopping(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		select {
-		case <-s.stopping:
-			cancel()
-		case <-bearerOf(ctx).Revoked():
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, cancel
 }

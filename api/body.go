@@ -16,33 +16,37 @@ import (
 )
 
 const (
-	// Bodies over smallBody share bodyBudget, and wait up to budgetWait for their part of it.
+	// Bodies larger than smallBody share bodyBudget bytes of memory, and wait up to budgetWait for their part.
 	smallBody  = 64 << 10
 	bodyBudget = 4 * job.MaxRequestBytes
 	budgetWait = 3 * time.Second
 
-	// A body has bodyGrace, and a second more for each bodyRate bytes that have come.
-	bodyGrace = 10 * time.Second
-	bodyRate  = 128 << 10
+	// A body must arrive within bodyGrace, plus a second for each minBodyRate bytes received.
+	bodyGrace   = 10 * time.Second
+	minBodyRate = 128 << 10
 
 	maxDiscard   = 4 * job.MaxRequestBytes
 	maxFormBytes = 1 << 20
 )
 
-// meterBody bounds the time that a body may take, and the memory of all the bodies in hand.
-func (s *server) meterBody(next echo.HandlerFunc) echo.HandlerFunc {
+// limitBody is the middleware that bounds how long a body may take, and the memory that all bodies use together.
+func (s *server) limitBody(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r := c.Request()
 		size := r.ContentLength
 		if size == 0 {
 			return next(c)
 		}
-		// net/http goes by the type of its own request's body, so the change is made to a copy.
+		// net/http looks at the type of its own request's body after the handler, so the body is wrapped in a copy.
 		r = r.WithContext(r.Context())
 		c.SetRequest(r)
-		r.Body = &pacedBody{ReadCloser: r.Body, control: http.NewResponseController(c.Response().Writer), due: time.Now().Add(bodyGrace)}
+		r.Body = &minRateBody{
+			ReadCloser: r.Body,
+			control:    http.NewResponseController(c.Response().Writer),
+			deadline:   time.Now().Add(bodyGrace),
+		}
 		if size < 0 {
-			size = sizeAtMost(r)
+			size = estimateSize(r)
 		}
 		if size <= smallBody {
 			return next(c)
@@ -52,66 +56,68 @@ func (s *server) meterBody(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), budgetWait)
 		defer cancel()
-		if s.bodies.Acquire(ctx, size) != nil {
+		if s.bodyMemory.Acquire(ctx, size) != nil {
 			return refuseUnread(c, job.ErrUnavailable.Problem("", "the node is busy with other large requests; this one had no effect, so send it again"))
 		}
-		defer s.bodies.Release(size)
+		defer s.bodyMemory.Release(size)
 		return next(c)
 	}
 }
 
-// sizeAtMost looks far enough into a body of unstated length to tell whether it is small.
-func sizeAtMost(r *http.Request) int64 {
-	ahead := bufio.NewReaderSize(r.Body, smallBody)
-	r.Body = io.NopCloser(ahead)
-	if _, err := ahead.Peek(smallBody); err != nil {
+// estimateSize returns an upper bound for a body with no Content-Length. It peeks far enough to tell whether it is small.
+func estimateSize(r *http.Request) int64 {
+	buffered := bufio.NewReaderSize(r.Body, smallBody)
+	r.Body = io.NopCloser(buffered)
+	if _, err := buffered.Peek(smallBody); err != nil {
 		return smallBody
 	}
 	return job.MaxRequestBytes
 }
 
-// pacedBody fails once its sender has fallen behind.
-type pacedBody struct {
+// minRateBody fails once its sender is slower than minBodyRate.
+type minRateBody struct {
 	io.ReadCloser
-	control *http.ResponseController
-	due     time.Time
-	end     error
+	control  *http.ResponseController
+	deadline time.Time
+	err      error
 }
 
-func (b *pacedBody) Read(p []byte) (n int, err error) {
-	if b.end != nil { // a deadline set after the end would cancel the request
-		return 0, b.end
+func (b *minRateBody) Read(p []byte) (n int, err error) {
+	if b.err != nil { // a deadline set after the end would cancel the request
+		return 0, b.err
 	}
-	_ = b.control.SetReadDeadline(b.due) // a caller in this process has no connection
-	n, b.end = b.ReadCloser.Read(p)
-	b.due = b.due.Add(time.Duration(n) * time.Second / bodyRate)
-	return n, b.end
+	_ = b.control.SetReadDeadline(b.deadline) // a caller in this process has no connection
+	n, b.err = b.ReadCloser.Read(p)
+	b.deadline = b.deadline.Add(time.Duration(n) * time.Second / minBodyRate)
+	return n, b.err
 }
 
 func readBody(r *http.Request) ([]byte, error) {
-	if r.ContentLength <= job.MaxRequestBytes {
-		body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
-		_, err := body.ReadFrom(io.LimitReader(r.Body, job.MaxRequestBytes+1))
-		switch {
-		case errors.Is(err, os.ErrDeadlineExceeded):
-			slow := job.ErrUnavailable.Problem("", "the body came too slowly: %d bytes so far, where %d KiB a second is expected", body.Len(), bodyRate>>10)
-			slow.Status = http.StatusRequestTimeout
-			return nil, slow
-		case err != nil:
-			return nil, job.ErrInvalid.Problem("", "the body broke off after %d bytes", body.Len())
-		case body.Len() <= job.MaxRequestBytes:
-			return body.Bytes(), nil
-		}
+	if r.ContentLength > job.MaxRequestBytes {
+		discardBody(r)
+		return nil, tooLarge()
 	}
-	discardBody(r)
-	return nil, tooLarge()
+	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
+	_, err := body.ReadFrom(io.LimitReader(r.Body, job.MaxRequestBytes+1))
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		slow := job.ErrUnavailable.Problem("", "the body came too slowly: %d bytes so far, where %d KiB a second is expected", body.Len(), minBodyRate>>10)
+		slow.Status = http.StatusRequestTimeout
+		return nil, slow
+	case err != nil:
+		return nil, job.ErrInvalid.Problem("", "the body broke off after %d bytes", body.Len())
+	case body.Len() > job.MaxRequestBytes:
+		discardBody(r)
+		return nil, tooLarge()
+	}
+	return body.Bytes(), nil
 }
 
 func tooLarge() error {
 	return job.ErrTooLarge.Problem("", "expected a request of at most %d MiB", job.MaxRequestBytes>>20)
 }
 
-// refuseUnread answers first, so that a client which listens as it sends can stop.
+// refuseUnread sends an error before it discards the body, so that a client which reads as it sends can stop.
 func refuseUnread(c echo.Context, err error) error {
 	control := http.NewResponseController(c.Response().Writer)
 	if c.Request().ProtoMajor == 1 && control.EnableFullDuplex() == nil {
@@ -123,9 +129,12 @@ func refuseUnread(c echo.Context, err error) error {
 	return err
 }
 
-// discardBody is for the many clients that read no reply until they have sent everything, and would see only a reset connection.
+// discardBody reads and drops a refused body. Many clients read no reply until they have sent everything,
+// and would otherwise see only a reset connection.
 func discardBody(r *http.Request) {
-	if r.ContentLength < 0 || r.ContentLength <= maxDiscard && r.Header.Get("Expect") == "" {
+	unknownLength := r.ContentLength < 0
+	isBeingSent := r.Header.Get("Expect") == "" // otherwise the client waits for a 100 Continue
+	if unknownLength || (isBeingSent && r.ContentLength <= maxDiscard) {
 		_, _ = io.CopyN(io.Discard, r.Body, maxDiscard)
 	}
 }

@@ -12,21 +12,21 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-// announce sends the head of a submit and none of its body. It returns the connection and a reader of replies' statuses.
-func (n *node) announce(size int, headers string) (net.Conn, func() int) {
-	n.t.Helper()
-	conn, err := net.Dial("tcp", n.server.Listener.Addr().String())
+// sendHeaders sends the headers of a submit and none of its body. It returns the connection, and a function that reads the next reply's status.
+func (f *fixture) sendHeaders(size int, headers string) (net.Conn, func() int) {
+	f.t.Helper()
+	conn, err := net.Dial("tcp", f.server.Listener.Addr().String())
 	if err != nil {
-		n.t.Fatal(err)
+		f.t.Fatal(err)
 	}
-	n.t.Cleanup(func() { conn.Close() })
+	f.t.Cleanup(func() { conn.Close() })
 	fmt.Fprintf(conn, "POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n%s\r\n", size, headers)
 	replies := bufio.NewReader(conn)
 	return conn, func() int {
-		n.t.Helper()
+		f.t.Helper()
 		r, err := http.ReadResponse(replies, nil)
 		if err != nil {
-			n.t.Fatal(err)
+			f.t.Fatal(err)
 		}
 		defer r.Body.Close()
 		return r.StatusCode
@@ -40,41 +40,41 @@ func wantStatus(t *testing.T, got, want int) {
 	}
 }
 
-func TestARequestIsRefusedBeforeItsBodyComes(t *testing.T) {
+func TestBody_RequestIsRefusedBeforeItArrives(t *testing.T) {
 	t.Parallel()
-	n := start(t, testbed.AnyRedis(t))
+	f := newFixture(t, testbed.AnyRedis(t))
 	for _, headers := range []string{"", "Expect: 100-continue\r\n"} {
-		_, status := n.announce(1<<40, headers)
+		_, status := f.sendHeaders(1<<40, headers)
 		wantStatus(t, status(), http.StatusRequestEntityTooLarge)
 	}
-	guarded, _ := n.guarded()
-	_, status := guarded.announce(1000, "")
+	guarded, _ := f.withTokens()
+	_, status := guarded.sendHeaders(1000, "")
 	wantStatus(t, status(), http.StatusUnauthorized)
 
 	// The reply comes first, and yet a client that only reads once it has sent everything is not cut off.
-	conn, status := n.announce(job.MaxRequestBytes+1, "")
+	conn, status := f.sendHeaders(job.MaxRequestBytes+1, "")
 	wantStatus(t, status(), http.StatusRequestEntityTooLarge)
 	if _, err := conn.Write(make([]byte, job.MaxRequestBytes+1)); err != nil {
 		t.Error(err)
 	}
 }
 
-func TestLargeBodiesShareABudgetThatSilentSendersCannotKeep(t *testing.T) {
+func TestBody_SlowSendersLoseTheirShareOfMemory(t *testing.T) {
 	t.Parallel()
-	n := start(t, testbed.AnyRedis(t))
+	f := newFixture(t, testbed.AnyRedis(t))
 	var silent []func() int
 	for range 4 {
-		conn, status := n.announce(job.MaxRequestBytes, "Expect: 100-continue\r\n")
+		conn, status := f.sendHeaders(job.MaxRequestBytes, "Expect: 100-continue\r\n")
 		wantStatus(t, status(), http.StatusContinue)
 		fmt.Fprint(conn, "{")
 		silent = append(silent, status)
 	}
 	large := `{"kind":"k","payload":"` + strings.Repeat("a", 100_000) + `"}`
-	n.do("POST /v1/jobs", large).refused(503, job.ErrUnavailable, "", "other large requests")
-	n.submit(`{"kind":"small"}`)
+	f.do("POST /v1/jobs", large).expectProblem(503, job.ErrUnavailable, "", "other large requests")
+	f.submit(`{"kind":"small"}`)
 	for _, status := range silent {
 		wantStatus(t, status(), http.StatusRequestTimeout)
 	}
-	n.submit(large)
-	n.hasWaiting(2)
+	f.submit(large)
+	f.expectWaiting(2)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"net/http"
 	"slices"
 
 	"github.com/labstack/echo/v4"
@@ -12,21 +13,20 @@ import (
 	"github.com/ninesharp/ninesharp/internal/input"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/backup"
-	"github.com/ninesharp/ninesharp/internal/store/tokens"
 )
 
 const (
 	exportVersion = 1
-	// A page has up to so many tenants or tokens, and so many schedules, each of which may have a large payload.
-	exportNames     = 500
-	exportSchedules = 100
+
+	namesPerPage     = 500 // tenants or tokens
+	schedulesPerPage = 100 // fewer, since each may have a large payload
 )
 
-// exportHeader tells one export from another.
+// exportHeader identifies an export, and is in each of its pages.
 type exportHeader struct {
 	Version int      `json:"version"`
 	At      job.Time `json:"at"`
-	// Last is a number that no id or lease was above at that time. Later jobs are left out, so that an export ends.
+	// Last is at least the highest job id or lease number at that time. Later jobs are left out, so that an export ends.
 	Last int64 `json:"last"`
 	// Jobs is how many there were.
 	Jobs int64 `json:"jobs"`
@@ -40,30 +40,27 @@ type exportCursor struct {
 	Jobs   backup.Cursor `json:"jobs"`
 }
 
-// record is a line of an export: one member, whose name says what it is.
+// record is one item of an export: an object with one member, whose name is the item's type.
 type record map[string]any
 
 // exportPart reads the next records of one part of an export, and says whether they were its last.
 type exportPart func(context.Context, *exportCursor) (records []record, done bool, err error)
 
-func (s *server) export(c echo.Context) error {
-	// Limits are in force before any job can start, and no schedule fires before its jobs are there.
-	parts := []exportPart{s.exportShared, s.exportTenants, s.exportTokens, s.exportJobs, s.exportSchedules}
+func (s *server) exportPage(c echo.Context) error {
+	// An import applies the parts in this order. So limits are in force before any job can start,
+	// and no schedule fires before its earlier jobs are there.
+	parts := []exportPart{s.exportDefaultsAndQueues, s.exportTenants, s.exportTokens, s.exportJobs, s.exportSchedules}
 	var cursor exportCursor
-	err := read(c, func(o input.Object) {
-		if v := o.Get("cursor"); v.Given() {
-			text, err := base64.RawURLEncoding.DecodeString(v.Text())
-			if err != nil || json.Unmarshal(text, &cursor) != nil || cursor.Header.Version != exportVersion || cursor.Part >= uint(len(parts)) {
-				v.Refuse("expected the next of an earlier page")
-			}
-		}
-	}, nothing)
-	ctx := c.Request().Context()
-	if err == nil && cursor.Header.Version == 0 {
-		cursor.Header, err = s.beginExport(ctx)
-	}
+	err := readRequest(c, func(o input.Object) { cursor = readExportCursor(o.Get("cursor"), len(parts)) }, noFields)
 	if err != nil {
 		return err
+	}
+	ctx := c.Request().Context()
+	if cursor.Header.Version == 0 { // the first page
+		cursor.Header, err = s.beginExport(ctx)
+		if err != nil {
+			return err
+		}
 	}
 	records, done, err := parts[cursor.Part](ctx, &cursor)
 	if err != nil {
@@ -74,12 +71,26 @@ func (s *server) export(c echo.Context) error {
 	}
 	var next []byte
 	if cursor.Part < uint(len(parts)) {
-		next, _ = json.Marshal(cursor) // all text and numbers
+		next, _ = json.Marshal(cursor) // text and numbers always marshal
 	}
-	page := pageBefore(string(next), "records", records)
+	page := pageBody(string(next), "records", records)
 	page["header"] = cursor.Header
 	c.Response().Header().Set("Cache-Control", "no-store")
-	return answer(c, page, nil)
+	return writeJSON(c, http.StatusOK, page)
+}
+
+func readExportCursor(v input.Value, parts int) (cursor exportCursor) {
+	if !v.Given() {
+		return cursor
+	}
+	text, err := base64.RawURLEncoding.DecodeString(v.Text())
+	if err == nil {
+		err = json.Unmarshal(text, &cursor)
+	}
+	if err != nil || cursor.Header.Version != exportVersion || cursor.Part >= uint(parts) {
+		v.Refuse("expected the next of an earlier page")
+	}
+	return cursor
 }
 
 func (s *server) beginExport(ctx context.Context) (exportHeader, error) {
@@ -87,13 +98,14 @@ func (s *server) beginExport(ctx context.Context) (exportHeader, error) {
 	if err != nil {
 		return exportHeader{}, err
 	}
-	now, last, err := backup.New(s.store).ReserveIDs(ctx, 0)
+	now, last, err := s.backup.ReserveIDs(ctx, 0)
 	n := stats.Jobs
-	return exportHeader{exportVersion, job.Time{Time: now}, last, n.Waiting + n.Running + n.Succeeded + n.Dead + n.Cancelled + n.Expired}, err
+	total := n.Waiting + n.Running + n.Succeeded + n.Dead + n.Cancelled + n.Expired
+	return exportHeader{Version: exportVersion, At: job.Time{Time: now}, Last: last, Jobs: total}, err
 }
 
-// exportShared reads the settings that every shard has a copy of.
-func (s *server) exportShared(ctx context.Context, _ *exportCursor) (records []record, done bool, err error) {
+// exportDefaultsAndQueues reads the tenant defaults and the queues' settings, which fit in one page.
+func (s *server) exportDefaultsAndQueues(ctx context.Context, _ *exportCursor) (records []record, done bool, err error) {
 	defaults, err := s.store.Tenant(ctx, "")
 	if err != nil {
 		return nil, false, err
@@ -103,7 +115,11 @@ func (s *server) exportShared(ctx context.Context, _ *exportCursor) (records []r
 	}
 	queues, err := s.store.Queues(ctx)
 	for _, q := range queues {
-		own := job.TenantChange{Rate: setIf(q.Rate != nil, q.Rate), Burst: setIf(q.Burst > 1, &q.Burst), Paused: setIf(q.Paused, &q.Paused)}
+		own := job.TenantChange{
+			Rate:   setIf(q.Rate != nil, q.Rate),
+			Burst:  setIf(q.Burst > 1, &q.Burst),
+			Paused: setIf(q.Paused, &q.Paused),
+		}
 		if own != (job.TenantChange{}) {
 			records = append(records, record{"queue": backup.Settings{Name: q.Name, TenantChange: own}})
 		}
@@ -112,21 +128,26 @@ func (s *server) exportShared(ctx context.Context, _ *exportCursor) (records []r
 }
 
 func (s *server) exportTenants(ctx context.Context, cursor *exportCursor) (records []record, done bool, err error) {
-	tenants, err := s.store.Tenants(ctx, cursor.After, exportNames)
+	tenants, err := s.store.Tenants(ctx, cursor.After, namesPerPage)
 	for _, t := range tenants {
-		if cursor.After = t.Name; len(t.Own) > 0 {
+		cursor.After = t.Name
+		if len(t.Own) > 0 {
 			records = append(records, record{"tenant": ownSettings(t)})
 		}
 	}
-	return records, len(tenants) < exportNames, err
+	return records, len(tenants) < namesPerPage, err
 }
 
+// ownSettings returns the settings that a tenant has set itself, without those that it gets from the defaults.
 func ownSettings(t job.TenantStatus) backup.Settings {
 	own := func(name string) bool { return slices.Contains(t.Own, name) }
 	return backup.Settings{Name: t.Name, TenantChange: job.TenantChange{
-		MaxRunning: setIf(own("max_running"), t.MaxRunning), MaxWaiting: setIf(own("max_waiting"), t.MaxWaiting),
-		Rate: setIf(own("rate"), t.Rate), Burst: setIf(own("burst"), &t.Burst),
-		Weight: setIf(own("weight"), &t.Weight), Paused: setIf(own("paused"), &t.Paused),
+		MaxRunning: setIf(own("max_running"), t.MaxRunning),
+		MaxWaiting: setIf(own("max_waiting"), t.MaxWaiting),
+		Rate:       setIf(own("rate"), t.Rate),
+		Burst:      setIf(own("burst"), &t.Burst),
+		Weight:     setIf(own("weight"), &t.Weight),
+		Paused:     setIf(own("paused"), &t.Paused),
 	}}
 }
 
@@ -138,17 +159,18 @@ func setIf[T any](given bool, value *T) job.Setting[T] {
 }
 
 func (s *server) exportTokens(ctx context.Context, cursor *exportCursor) (records []record, done bool, err error) {
-	tokens, err := tokens.New(s.store).List(ctx)
+	tokens, err := s.tokens.List(ctx)
 	for _, t := range tokens {
-		if t.Name > cursor.After && len(records) < exportNames {
-			cursor.After, records = t.Name, append(records, record{"token": t})
+		if t.Name > cursor.After && len(records) < namesPerPage {
+			records = append(records, record{"token": t})
+			cursor.After = t.Name
 		}
 	}
-	return records, len(records) < exportNames, err
+	return records, len(records) < namesPerPage, err
 }
 
 func (s *server) exportJobs(ctx context.Context, cursor *exportCursor) (records []record, done bool, err error) {
-	items, err := backup.New(s.store).ExportJobs(ctx, &cursor.Jobs, cursor.Header.Last)
+	items, err := s.backup.ExportJobs(ctx, &cursor.Jobs, cursor.Header.Last)
 	for _, item := range items {
 		if _, isKey := item.(backup.MergedKey); isKey {
 			records = append(records, record{"key": item})
@@ -160,7 +182,7 @@ func (s *server) exportJobs(ctx context.Context, cursor *exportCursor) (records 
 }
 
 func (s *server) exportSchedules(ctx context.Context, cursor *exportCursor) (records []record, done bool, err error) {
-	filter := store.ScheduleFilter{After: cursor.After, Limit: exportSchedules}
+	filter := store.ScheduleFilter{After: cursor.After, Limit: schedulesPerPage}
 	page, next, err := s.schedules.Export(ctx, filter, cursor.Header.At.Time, cursor.Header.Last)
 	if err != nil {
 		return nil, false, err

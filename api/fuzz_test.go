@@ -16,8 +16,8 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-// fuzzNode returns a function that makes a request, and holds that none is the node's own fault.
-func fuzzNode(f *testing.F) func(t *testing.T, route, query, body string) (status int, reply string) {
+// fuzzRequester returns a function that makes a request, and fails the test on a 500 or a malformed reply.
+func fuzzRequester(f *testing.F) func(t *testing.T, route, query, body string) (status int, reply string) {
 	st, err := store.Open(f.Context(), store.Config{URL: testbed.AnyRedis(f)})
 	if err != nil {
 		f.Fatal(err)
@@ -30,12 +30,15 @@ func fuzzNode(f *testing.F) func(t *testing.T, route, query, body string) (statu
 	return func(t *testing.T, route, query, body string) (int, string) {
 		t.Helper()
 		method, path, _ := strings.Cut(route, " ")
-		r, w := httptest.NewRequest(method, "http://localhost"+path, strings.NewReader(body)), httptest.NewRecorder()
+		w := httptest.NewRecorder()
+		r := httptest.NewRequest(method, "http://localhost"+path, strings.NewReader(body))
 		r.URL.RawQuery = query
 		log.Reset()
 		handler.ServeHTTP(w, r)
 		reply := w.Body.String()
-		if w.Code == 500 || reply != "" && !json.Valid([]byte(reply)) || w.Code >= 400 && (len(reply) > 4096 || gjson.Get(reply, "code").Str == "") {
+		badJSON := reply != "" && !json.Valid([]byte(reply))
+		badProblem := w.Code >= 400 && (len(reply) > 4096 || gjson.Get(reply, "code").Str == "")
+		if w.Code == 500 || badJSON || badProblem {
 			t.Fatalf("%s?%s: got %d %.500s\n%s", route, query, w.Code, reply, &log)
 		}
 		return w.Code, reply
@@ -45,8 +48,8 @@ func fuzzNode(f *testing.F) func(t *testing.T, route, query, body string) (statu
 const fuzzedJob = `{"kind":"k","payload":{"a":[1.10]},"tenant":7,"queue":"q","priority":"low","key":"x","run_at":"2030-01-01 09:00","zone":"Asia/Kolkata",
 	"jitter":"1s","max_attempts":2,"backoff":{"base":"1s","max":"PT1M"},"timeout":0,"expires_after":"1 day","labels":{"a":"b"},"unique":{"key":"u"},"serial":"s"}`
 
-// The fuzzer's inputs name these by their places, so new ones go at the end.
-var fuzzedRequests = [][3]string{
+// The fuzzer's inputs name these by index, so new ones go at the end.
+var fuzzedRequests = []struct{ route, query, body string }{
 	{"POST /v1/jobs", "", fuzzedJob},
 	{"POST /v1/jobs/batch", "", `{"jobs":[` + fuzzedJob + `,{"kind":"k","cron":"@daily","missed":"all","key":"s"}]}`},
 	{"PATCH /v1/jobs/1", "", `{"delay":"1h","priority":"high","queue":"q","payload":1,"max_attempts":3}`},
@@ -65,15 +68,15 @@ var fuzzedRequests = [][3]string{
 // FuzzRequests sends whole requests through the routes' readers and into a store.
 func FuzzRequests(f *testing.F) {
 	for i, request := range fuzzedRequests {
-		f.Add(uint8(i), request[1], request[2])
+		f.Add(uint8(i), request.query, request.body)
 	}
-	do := fuzzNode(f)
+	do := fuzzRequester(f)
 	f.Fuzz(func(t *testing.T, route uint8, query, body string) {
-		do(t, fuzzedRequests[int(route)%len(fuzzedRequests)][0], query, body)
+		do(t, fuzzedRequests[int(route)%len(fuzzedRequests)].route, query, body)
 	})
 }
 
-// FuzzImport holds that a record which is imported can be read, exported and erased.
+// FuzzImport checks that a record which is imported can be read, exported and erased.
 func FuzzImport(f *testing.F) {
 	file, err := os.ReadFile("../internal/store/testdata/format1/export.jsonl")
 	if err != nil {
@@ -82,7 +85,7 @@ func FuzzImport(f *testing.F) {
 	for line := range strings.Lines(string(file)) {
 		f.Add(line[:strings.LastIndex(line, `,"crc"`)] + "}")
 	}
-	do := fuzzNode(f)
+	do := fuzzRequester(f)
 	f.Fuzz(func(t *testing.T, record string) {
 		const start = `{"header":{"version":1,"at":"2026-01-01T00:00:00Z","last":1},"end":true,"again":true,"records":[`
 		_, reply := do(t, "POST /v1/import", "", start+record+"]}")

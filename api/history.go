@@ -7,14 +7,14 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
-	"github.com/ninesharp/ninesharp/internal/store/stats"
 )
 
-func (s *server) history(c echo.Context) error {
+func (s *server) getHistory(c echo.Context) error {
 	var span job.Span
-	if err := read(c, func(o input.Object) { span = input.Enum(o.Get("span"), job.LastHour, job.LastDay) }, nothing); err != nil {
+	err := readRequest(c, func(o input.Object) { span = input.Enum(o.Get("span"), job.LastHour, job.LastDay) }, noFields)
+	if err != nil {
 		return err
 	}
-	history, err := stats.New(s.store).History(c.Request().Context(), cmp.Or(span, job.LastHour))
-	return answer(c, history, err)
+	history, err := s.stats.History(c.Request().Context(), cmp.Or(span, job.LastHour))
+	return respond(c, history, err)
 }

@@ -17,12 +17,12 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store/tokens"
 )
 
-// A store remembers for importMemory which records of a request it has imported, by a mark for each. A repeat
-// then cannot bring back a job that has run and been trimmed since, or a token that has been revoked.
+// The store remembers which records of a request it has imported, as a string with one mark for each.
+// Repeating the request then cannot bring back a job that has since run and been trimmed, or a revoked token.
 const (
-	importMemory = 30 * 24 * time.Hour
-	markImported = '+'
-	markOther    = '.'
+	importMarksTTL = 30 * 24 * time.Hour
+	markImported   = '+'
+	markOther      = '.'
 )
 
 // importRequest is some consecutive records of an export.
@@ -30,49 +30,50 @@ type importRequest struct {
 	header            exportHeader
 	end, again, check bool
 	count             int
-	token             string // stands for the header and the records
+	digest            string // of the header and the records; the marks are stored under it
 
-	settings  placed[backup.Settings]
-	tokens    placed[tokens.Token]
-	jobs      placed[backup.Job]
-	keys      placed[backup.MergedKey]
-	schedules placed[job.Schedule]
+	settings  indexed[backup.Settings]
+	tokens    indexed[tokens.Token]
+	jobs      indexed[backup.Job]
+	keys      indexed[backup.MergedKey]
+	schedules indexed[job.Schedule]
 }
 
-// placed is the records of one sort, by their places in a request.
-type placed[T any] []placedItem[T]
+// indexed is the records of one type, each with its index in the request.
+type indexed[T any] []indexedItem[T]
 
-type placedItem[T any] struct {
-	place int
+type indexedItem[T any] struct {
+	index int
 	item  T
 }
 
-func (p *placed[T]) add(place int, item T) { *p = append(*p, placedItem[T]{place, item}) }
+func (list *indexed[T]) add(index int, item T) { *list = append(*list, indexedItem[T]{index, item}) }
 
 // importer applies one request. It does nothing more after an error.
 type importer struct {
-	marks    []byte
+	marks    []byte // by index, as is restored
 	restored []backup.Restored
 	err      error
 }
 
-// restore stores those of the records that have no mark.
-func (p placed[T]) restore(ctx context.Context, im *importer, apply func(context.Context, []T) ([]backup.Restored, error)) {
+// restore stores the records that are not marked as imported.
+func (list indexed[T]) restore(ctx context.Context, im *importer, apply func(context.Context, []T) ([]backup.Restored, error)) {
 	var items []T
-	var places []int
-	for _, record := range p {
-		if im.marks[record.place] != markImported {
-			items, places = append(items, record.item), append(places, record.place)
+	var indexes []int
+	for _, record := range list {
+		if im.marks[record.index] != markImported {
+			items = append(items, record.item)
+			indexes = append(indexes, record.index)
 		}
 	}
 	if im.err != nil || len(items) == 0 {
 		return
 	}
-	var answers []backup.Restored
-	answers, im.err = apply(ctx, items)
-	for i, answer := range answers {
-		im.restored[places[i]] = answer
+	results, err := apply(ctx, items)
+	for i, result := range results {
+		im.restored[indexes[i]] = result
 	}
+	im.err = err
 }
 
 type importReply struct {
@@ -90,18 +91,18 @@ type importConflict struct {
 func (s *server) importBatch(c echo.Context) error {
 	var r importRequest
 	reply := importReply{Conflicts: []importConflict{}}
-	if err := read(c, nothing, r.read); err != nil || r.check {
-		return answer(c, reply, err)
+	if err := readRequest(c, noFields, r.read); err != nil || r.check {
+		return respond(c, reply, err)
 	}
 	ctx := context.WithoutCancel(c.Request().Context()) // what is stored must also be marked
 	im, err := s.beginImport(ctx, &r)
 	if err != nil {
 		return err
 	}
-	r.settings.restore(ctx, im, backup.New(s.store).RestoreSettings)
-	r.tokens.restore(ctx, im, backup.New(s.store).RestoreTokens)
-	r.jobs.restore(ctx, im, backup.New(s.store).RestoreJobs)
-	r.keys.restore(ctx, im, backup.New(s.store).RestoreKeys)
+	r.settings.restore(ctx, im, s.backup.RestoreSettings)
+	r.tokens.restore(ctx, im, s.backup.RestoreTokens)
+	r.jobs.restore(ctx, im, s.backup.RestoreJobs)
+	r.keys.restore(ctx, im, s.backup.RestoreKeys)
 	r.schedules.restore(ctx, im, s.schedules.Restore)
 	for i, restored := range im.restored {
 		switch {
@@ -110,29 +111,31 @@ func (s *server) importBatch(c echo.Context) error {
 		case restored.Conflict != "":
 			reply.Conflicts = append(reply.Conflicts, importConflict{i, restored.Conflict})
 		case restored.Created:
-			reply.Imported, im.marks[i] = reply.Imported+1, markImported
+			reply.Imported++
+			im.marks[i] = markImported
 		default:
 			reply.Present++
 		}
 	}
-	if err = im.err; reply.Imported > 0 {
-		err = errors.Join(err, backup.New(s.store).StoreReply(ctx, r.token, string(im.marks), importMemory))
+	err = im.err
+	if reply.Imported > 0 { // even after an error
+		err = errors.Join(err, s.backup.StoreReply(ctx, r.digest, string(im.marks), importMarksTTL))
 	}
 	if err == nil && r.end {
-		err = backup.New(s.store).FinishImport(ctx)
+		err = s.backup.FinishImport(ctx)
 	}
-	return answer(c, reply, err)
+	return respond(c, reply, err)
 }
 
 func (s *server) beginImport(ctx context.Context, r *importRequest) (*importer, error) {
-	if _, _, err := backup.New(s.store).ReserveIDs(ctx, r.header.Last); err != nil {
+	if _, _, err := s.backup.ReserveIDs(ctx, r.header.Last); err != nil {
 		return nil, err
 	}
 	im := &importer{marks: bytes.Repeat([]byte{markOther}, r.count), restored: make([]backup.Restored, r.count)}
 	if r.again {
 		return im, nil
 	}
-	marks, err := backup.New(s.store).StoredReply(ctx, r.token)
+	marks, err := s.backup.StoredReply(ctx, r.digest)
 	copy(im.marks, marks)
 	return im, err
 }
@@ -141,7 +144,9 @@ func (r *importRequest) read(o input.Object) {
 	if v := o.Need("header"); v.Given() {
 		v.Object(func(o input.Object) { r.header = readExportHeader(o) })
 	}
-	r.end, r.again, r.check = o.Get("end").Bool(), o.Get("again").Bool(), o.Get("check").Bool()
+	r.end = o.Get("end").Bool()
+	r.again = o.Get("again").Bool()
+	r.check = o.Get("check").Bool()
 	records := o.Need("records")
 	records.Batch(func(o input.Object) {
 		r.readRecord(o)
@@ -149,7 +154,7 @@ func (r *importRequest) read(o input.Object) {
 	})
 	hash := sha256.New()
 	fmt.Fprintln(hash, r.header.At.UnixMilli(), r.header.Last, records.Raw())
-	r.token = base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:18])
+	r.digest = base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:18])
 }
 
 func (r *importRequest) readRecord(o input.Object) {
@@ -160,17 +165,19 @@ func (r *importRequest) readRecord(o input.Object) {
 			v.Object(read)
 		}
 	}
-	on("job", func(o input.Object) { r.jobs.add(r.count, readArchivedJob(o)) })
+	on("job", func(o input.Object) { r.jobs.add(r.count, readExportedJob(o)) })
 	on("key", func(o input.Object) { r.keys.add(r.count, readMergedKey(o)) })
-	on("schedule", func(o input.Object) { r.schedules.add(r.count, readArchivedSchedule(o)) })
-	on("token", func(o input.Object) { r.tokens.add(r.count, readArchivedToken(o)) })
+	on("schedule", func(o input.Object) { r.schedules.add(r.count, readExportedSchedule(o)) })
+	on("token", func(o input.Object) { r.tokens.add(r.count, readExportedToken(o)) })
 	on("defaults", func(o input.Object) { r.settings.add(r.count, backup.Settings{TenantChange: readTenantChange(o)}) })
 	on("tenant", func(o input.Object) {
 		r.settings.add(r.count, backup.Settings{Name: o.Need("name").Tenant(), TenantChange: readTenantChange(o)})
 	})
 	on("queue", func(o input.Object) {
-		name, q := o.Need("name").Queue(), readQueueChange(o)
-		r.settings.add(r.count, backup.Settings{Name: name, Queue: true, TenantChange: job.TenantChange{Rate: q.Rate, Burst: q.Burst, Paused: q.Paused}})
+		name := o.Need("name").Queue()
+		q := readQueueChange(o)
+		change := job.TenantChange{Rate: q.Rate, Burst: q.Burst, Paused: q.Paused}
+		r.settings.add(r.count, backup.Settings{Name: name, Queue: true, TenantChange: change})
 	})
 	if members != 1 {
 		o.Refuse("expected exactly one of job, key, schedule, token, defaults, tenant and queue")

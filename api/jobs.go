@@ -16,24 +16,25 @@ import (
 
 func (s *server) getJob(c echo.Context) error {
 	var wait time.Duration
-	id, err := readAt(c, "id", func(o input.Object) { wait = readWait(o.Get("wait")) }, nothing)
+	id, err := readWithNumber(c, "id", func(o input.Object) { wait = readWait(o.Get("wait")) }, noFields)
 	if err != nil {
 		return err
 	}
-	j, err := s.await(c.Request().Context(), id, wait)
-	return answer(c, shown(j), err)
+	j, err := s.awaitJob(c.Request().Context(), id, wait)
+	return respond(c, withErrorList(j), err)
 }
 
-// await returns a job once it has finished, or as it is when the wait ends or the node stops.
-func (s *server) await(ctx context.Context, id int64, wait time.Duration) (job.Job, error) {
+// awaitJob returns a job once it has finished, or as it is when the wait ends or the node stops.
+func (s *server) awaitJob(ctx context.Context, id int64, wait time.Duration) (job.Job, error) {
 	if wait > 0 {
-		poll, cancel := s.untilStopping(ctx)
+		poll, cancel := s.longPollContext(ctx)
 		defer cancel()
-		if j, err := s.store.Await(poll, id, wait); !errors.Is(err, context.Canceled) {
+		j, err := s.store.Await(poll, id, wait)
+		if !errors.Is(err, context.Canceled) {
 			return j, err
 		}
 		select {
-		case <-bearerOf(ctx).Revoked():
+		case <-principalOf(ctx).Revoked():
 			return job.Job{}, job.ErrUnauthorized.Problem("", "the token has been revoked")
 		default:
 		}
@@ -43,17 +44,17 @@ func (s *server) await(ctx context.Context, id int64, wait time.Duration) (job.J
 
 func (s *server) editJob(c echo.Context) error {
 	var edit store.Edit
-	id, err := readAt(c, "id", nothing, func(o input.Object) { edit = readEdit(o) })
+	id, err := readWithNumber(c, "id", noFields, func(o input.Object) { edit = readEdit(o) })
 	if err != nil {
 		return err
 	}
 	j, err := s.store.Edit(c.Request().Context(), id, edit)
-	return answer(c, shown(j), err)
+	return respond(c, withErrorList(j), err)
 }
 
 func (s *server) cancelJob(c echo.Context) error {
 	var force bool
-	id, err := readAt(c, "id", func(o input.Object) { force = o.Get("force").Bool() }, nothing)
+	id, err := readWithNumber(c, "id", func(o input.Object) { force = o.Get("force").Bool() }, noFields)
 	if err != nil {
 		return err
 	}
@@ -63,9 +64,11 @@ func (s *server) cancelJob(c echo.Context) error {
 func (s *server) cancelByKey(c echo.Context) error {
 	var tenant, key string
 	var force bool
-	err := read(c, func(o input.Object) {
-		key, tenant, force = o.Get("key").Key(), readTenant(c, o), o.Get("force").Bool()
-	}, nothing)
+	err := readRequest(c, func(o input.Object) {
+		key = o.Get("key").Key()
+		tenant = readTenant(c, o)
+		force = o.Get("force").Bool()
+	}, noFields)
 	if err != nil {
 		return err
 	}
@@ -87,10 +90,19 @@ func (s *server) cancel(c echo.Context, id int64, force bool) error {
 }
 
 func (s *server) replayJob(c echo.Context) error {
-	id, err := readAt(c, "id", nothing, nothing)
+	id, err := readWithNumber(c, "id", noFields, noFields)
 	if err != nil {
 		return err
 	}
 	j, err := s.store.Replay(c.Request().Context(), id)
-	return answer(c, shown(j), err)
+	return respond(c, withErrorList(j), err)
+}
+
+func (s *server) explainJob(c echo.Context) error {
+	id, err := readWithNumber(c, "id", noFields, noFields)
+	if err != nil {
+		return err
+	}
+	reasons, err := s.store.Explain(c.Request().Context(), id)
+	return respond(c, map[string]any{"reasons": reasons}, err)
 }

@@ -22,36 +22,36 @@ const (
 	maxQueues    = 1000
 )
 
-func (s *server) lease(c echo.Context) error {
-	leases, err := s.grant(c, func(input.Object) int { return 1 })
+func (s *server) createLease(c echo.Context) error {
+	leases, err := s.acquireLeases(c, func(input.Object) int { return 1 })
 	if err != nil {
 		return err
 	}
 	if len(leases) == 0 {
 		return c.NoContent(http.StatusNoContent)
 	}
-	locate(c, "/v1/leases/", leases[0].Number)
-	return reply(c, http.StatusCreated, leases[0])
+	setLocation(c, "/v1/leases/", leases[0].Number)
+	return writeJSON(c, http.StatusCreated, leases[0])
 }
 
-func (s *server) leaseBatch(c echo.Context) error {
-	leases, err := s.grant(c, func(o input.Object) int { return cmp.Or(int(o.Get("count").Int(1, job.MaxBatch)), 1) })
+func (s *server) createLeaseBatch(c echo.Context) error {
+	leases, err := s.acquireLeases(c, func(o input.Object) int { return cmp.Or(int(o.Get("count").Int(1, job.MaxBatch)), 1) })
 	if err != nil {
 		return err
 	}
-	return reply(c, http.StatusOK, struct {
+	return writeJSON(c, http.StatusOK, struct {
 		Leases []job.Lease `json:"leases"`
 	}{leases})
 }
 
-// grant reads a request for leases and returns those it gets: none if the node stops while it waits.
-func (s *server) grant(c echo.Context, readCount func(input.Object) int) ([]job.Lease, error) {
-	key, err := headerKey(c.Request())
+// acquireLeases reads a request for leases and carries it out. It returns none if the node stops during the wait.
+func (s *server) acquireLeases(c echo.Context, readCount func(input.Object) int) ([]job.Lease, error) {
+	key, err := idempotencyKey(c.Request())
 	if err != nil {
 		return nil, err
 	}
 	var request store.LeaseRequest
-	err = read(c, nothing, func(o input.Object) {
+	err = readRequest(c, noFields, func(o input.Object) {
 		request = store.LeaseRequest{
 			Worker: o.Need("worker").Name(),
 			Length: cmp.Or(readSeconds(o), defaultLease),
@@ -68,19 +68,19 @@ func (s *server) grant(c echo.Context, readCount func(input.Object) int) ([]job.
 	ctx := c.Request().Context()
 	if request.Wait > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = s.untilStopping(ctx)
+		ctx, cancel = s.longPollContext(ctx)
 		defer cancel()
 	}
 	leases, err := s.store.Lease(ctx, request)
 	if err != nil && !errors.Is(err, context.Canceled) {
 		return nil, err
 	}
-	granted := make([]job.Lease, len(leases))
+	shown := make([]job.Lease, len(leases)) // [] in JSON if there are none
 	for i, lease := range leases {
-		lease.Job = shown(lease.Job)
-		granted[i] = lease
+		lease.Job = withErrorList(lease.Job)
+		shown[i] = lease
 	}
-	return granted, nil
+	return shown, nil
 }
 
 func readSeconds(o input.Object) time.Duration {
@@ -105,7 +105,7 @@ func readQueues(v input.Value) []string {
 }
 
 func (s *server) getLease(c echo.Context) error {
-	number, err := readAt(c, "lease", nothing, nothing)
+	number, err := readWithNumber(c, "lease", noFields, noFields)
 	if err != nil {
 		return err
 	}
@@ -113,13 +113,14 @@ func (s *server) getLease(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	lease.Job = shown(lease.Job)
-	return reply(c, http.StatusOK, lease)
+	lease.Job = withErrorList(lease.Job)
+	return writeJSON(c, http.StatusOK, lease)
 }
 
+// renewLease also saves any progress, checkpoint or step that the body has.
 func (s *server) renewLease(c echo.Context) error {
 	var save protocol.Save
-	number, err := readAt(c, "lease", nothing, func(o input.Object) { save = readSave(o) })
+	number, err := readWithNumber(c, "lease", noFields, func(o input.Object) { save = readSave(o) })
 	if err != nil {
 		return err
 	}
@@ -133,7 +134,7 @@ func (s *server) renewLease(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return reply(c, http.StatusOK, struct {
+	return writeJSON(c, http.StatusOK, struct {
 		Lease     int64   `json:"lease"`
 		ExpiresIn float64 `json:"expires_in"`
 	}{number, float64(left.Milliseconds()) / 1000})
@@ -158,7 +159,7 @@ func readSave(o input.Object) protocol.Save {
 }
 
 func (s *server) releaseLease(c echo.Context) error {
-	number, err := readAt(c, "lease", nothing, nothing)
+	number, err := readWithNumber(c, "lease", noFields, noFields)
 	if err != nil {
 		return err
 	}

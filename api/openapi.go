@@ -12,7 +12,8 @@ import (
 //go:embed openapi.yaml
 var openAPISource []byte
 
-func openAPI() echo.HandlerFunc {
+// openAPIHandler serves openapi.yaml as JSON, without x-parts, which only holds its YAML anchors.
+func openAPIHandler() echo.HandlerFunc {
 	expand := sync.OnceValues(func() (document map[string]any, err error) {
 		if err := yaml.Unmarshal(openAPISource, &document); err != nil {
 			return nil, fmt.Errorf("read openapi.yaml: %w", err)
@@ -22,6 +23,6 @@ func openAPI() echo.HandlerFunc {
 	})
 	return func(c echo.Context) error {
 		document, err := expand()
-		return answer(c, document, err)
+		return respond(c, document, err)
 	}
 }

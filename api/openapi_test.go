@@ -28,12 +28,13 @@ type contract struct {
 	routers.Router
 }
 
-// loadOpenAPI returns the document as a node serves it, but closed: a field that it does not name is a fault.
+// loadOpenAPI returns the document as a node serves it, changed so that a field which it does not name is an error.
 var loadOpenAPI = sync.OnceValues(func() (c contract, err error) {
 	w := httptest.NewRecorder()
 	api.New(api.Config{}).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://localhost/openapi.json", nil))
 	closed := strings.ReplaceAll(w.Body.String(), `"properties":{`, `"additionalProperties":false,"properties":{`)
-	if c.T, err = openapi3.NewLoader().LoadFromData([]byte(closed)); err != nil {
+	c.T, err = openapi3.NewLoader().LoadFromData([]byte(closed))
+	if err != nil {
 		return c, err
 	}
 	c.Servers = nil
@@ -41,8 +42,8 @@ var loadOpenAPI = sync.OnceValues(func() (c contract, err error) {
 	return c, err
 })
 
-// holdAgainstOpenAPI is called with every reply in these tests.
-func holdAgainstOpenAPI(t *testing.T, request *http.Request, r reply) {
+// checkAgainstOpenAPI is called with every reply in these tests.
+func checkAgainstOpenAPI(t *testing.T, request *http.Request, r reply) {
 	t.Helper()
 	c, err := loadOpenAPI()
 	if err != nil {
@@ -86,10 +87,11 @@ func jsonBody(operation *openapi3.Operation) *openapi3.MediaType {
 	return operation.RequestBody.Value.Content["application/json"]
 }
 
-func TestOpenAPIHasEveryRouteAndNoOther(t *testing.T) {
+func TestOpenAPI_HasEveryRouteAndNoOther(t *testing.T) {
 	t.Parallel()
-	_, routes := start(t, testbed.AnyRedis(t)).guarded()
-	missing, parameter := operations(t), regexp.MustCompile(`:(\w+)`)
+	_, routes := newFixture(t, testbed.AnyRedis(t)).withTokens()
+	missing := operations(t)
+	parameter := regexp.MustCompile(`:(\w+)`)
 	for _, route := range routes {
 		if route.Method == http.MethodHead || route.Path == "/" || strings.HasPrefix(route.Path, "/ui") {
 			continue
@@ -105,9 +107,9 @@ func TestOpenAPIHasEveryRouteAndNoOther(t *testing.T) {
 	}
 }
 
-func TestTheNodeKnowsEveryFieldAndParameterInOpenAPI(t *testing.T) {
+func TestOpenAPI_NodeKnowsEveryFieldAndParameter(t *testing.T) {
 	t.Parallel()
-	n := start(t, testbed.AnyRedis(t))
+	f := newFixture(t, testbed.AnyRedis(t))
 	for name, operation := range operations(t) {
 		route := strings.NewReplacer("{id}", "1", "{lease}", "1", "{name}", "x").Replace(name)
 		known := func(r reply) {
@@ -117,21 +119,22 @@ func TestTheNodeKnowsEveryFieldAndParameterInOpenAPI(t *testing.T) {
 		}
 		for _, p := range operation.Parameters {
 			if p.Value.In == openapi3.ParameterInQuery {
-				known(n.do(route+"?"+p.Value.Name+"=-", ""))
+				known(f.do(route+"?"+p.Value.Name+"=-", ""))
 			}
 		}
 		if body := jsonBody(operation); body != nil {
 			for field := range body.Schema.Value.Properties {
-				known(n.do(route, fmt.Sprintf(`{%q:[]}`, field)))
+				known(f.do(route, fmt.Sprintf(`{%q:[]}`, field)))
 			}
-			n.do(route, `{"no_such_field":[]}`).is(400, `field="no_such_field"`) // which outranks any other fault
+			f.do(route, `{"no_such_field":[]}`).expect(400, `field="no_such_field"`) // an unknown field is reported before any other error
 		}
 	}
 }
 
-func TestEveryExampleInOpenAPISucceeds(t *testing.T) {
+func TestOpenAPI_EveryExampleSucceeds(t *testing.T) {
 	t.Parallel()
-	n, left := start(t, testbed.AnyRedis(t)), operations(t)
+	f := newFixture(t, testbed.AnyRedis(t))
+	left := operations(t)
 	id, lease := "", ""
 	send := func(name string) reply {
 		t.Helper()
@@ -143,7 +146,7 @@ func TestEveryExampleInOpenAPISucceeds(t *testing.T) {
 		if name == "DELETE /v1/jobs" {
 			route += "?key=welcome-7"
 		}
-		r := n.do(route, string(example))
+		r := f.do(route, string(example))
 		if r.status >= 300 {
 			t.Errorf("%s: got %d %s", r.request, r.status, r.body)
 		}
@@ -158,7 +161,7 @@ func TestEveryExampleInOpenAPISucceeds(t *testing.T) {
 	send("GET /v1/leases/{lease}")
 	send("PATCH /v1/leases/{lease}")
 	send("DELETE /v1/leases/{lease}")
-	lease = n.lease().raw("lease")
+	lease = f.lease().raw("lease")
 	send("PUT /v1/jobs/{id}/results/{lease}")
 	send("GET /v1/causes")
 	send("POST /v1/jobs/{id}/replay")

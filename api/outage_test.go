@@ -9,7 +9,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-// outageRequests reach Redis in each way that there is: gathered, singly, shard by shard, and in a long poll.
+// outageRequests reach Redis in each way that there is: batched, singly, shard by shard, and in a long poll.
 var outageRequests = map[string]string{
 	"POST /v1/jobs":              `{"kind":"a"}`,
 	"POST /v1/jobs/batch":        batchOf(100, `{"kind":"a"}`),
@@ -24,7 +24,7 @@ var outageRequests = map[string]string{
 	"GET /readyz":                "",
 }
 
-func TestWithRedisAwayEveryRequestGets503AndAllRecovers(t *testing.T) {
+func TestOutage_EveryRequestGets503AndAllRecovers(t *testing.T) {
 	t.Parallel()
 	type fault struct{ begin, end func() }
 	for name, pick := range map[string]func(*testbed.RedisServer, *testbed.Link) fault{
@@ -35,49 +35,49 @@ func TestWithRedisAwayEveryRequestGets503AndAllRecovers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server := testbed.StartRedis(t, "appendonly yes", "appendfsync always")
-			link := testbed.Proxy(t, server.URL)
-			n, fault := start(t, link.URL), pick(server, link)
-			kept := n.submit(`{"kind":"a"}`)
+			proxy := testbed.Proxy(t, server.URL)
+			f := newFixture(t, proxy.URL)
+			fault := pick(server, proxy)
+			kept := f.submit(`{"kind":"a"}`)
 
 			fault.begin()
 			var requests sync.WaitGroup
 			for range 8 { // later waves queue behind the first, and outnumber the connections
+				want := f.arrived.Load() + int32(len(outageRequests))
 				for route, body := range outageRequests {
 					requests.Go(func() {
 						sent := time.Now()
-						reply := n.do(route, body)
-						reply.refused(503, job.ErrUnavailable, "", "Redis")
+						reply := f.do(route, body)
+						reply.expectProblem(503, job.ErrUnavailable, "", "Redis")
 						// The promise is 5 s. This allows for a busy machine, and still tells one timeout from two.
 						if took := time.Since(sent); took > 7500*time.Millisecond || reply.header.Get("Retry-After") == "" {
 							t.Errorf("%s: took %v, with Retry-After %q", route, took, reply.header.Get("Retry-After"))
 						}
 					})
 				}
-				time.Sleep(50 * time.Millisecond)
+				testbed.Eventually(t, "the wave to arrive", func() bool { return f.arrived.Load() >= want })
 			}
 			requests.Wait()
-			n.do("GET /healthz", "").is(200)
+			f.do("GET /healthz", "").expect(200)
 
 			fault.end()
-			testbed.Eventually(t, "a submit to be accepted", func() bool { return n.do("POST /v1/jobs", `{"kind":"a"}`).status == 201 })
-			testbed.Eventually(t, "the node to be ready", func() bool { return n.do("GET /readyz", "").status == 200 })
-			n.do("GET "+kept, "").is(200, `state="waiting"`)
-			n.report(n.lease(), `{"outcome":"succeeded"}`).is(204)
+			testbed.Eventually(t, "a submit to be accepted", func() bool { return f.do("POST /v1/jobs", `{"kind":"a"}`).status == 201 })
+			testbed.Eventually(t, "the node to be ready", func() bool { return f.do("GET /readyz", "").status == 200 })
+			f.do("GET "+kept, "").expect(200, `state="waiting"`)
+			f.report(f.lease(), `{"outcome":"succeeded"}`).expect(204)
 		})
 	}
 }
 
-func TestAFullRedisGets503StoreFullAndTheNodeStaysReady(t *testing.T) {
+func TestOutage_FullRedisGives503AndTheNodeStaysReady(t *testing.T) {
 	t.Parallel()
 	server := testbed.StartRedis(t)
-	n := start(t, server.URL)
-	n.submit(`{"kind":"a"}`)
+	f := newFixture(t, server.URL)
+	f.submit(`{"kind":"a"}`)
 	server.Do("config", "set", "maxmemory", 1)
-	reply := n.do("POST /v1/jobs", `{"kind":"a"}`)
-	reply.refused(503, job.ErrStoreFull, "", "maxmemory")
-	if reply.header.Get("Retry-After") == "" {
-		t.Error("no Retry-After")
-	}
-	n.do("GET /readyz", "").is(200)
-	n.report(n.lease(), `{"outcome":"succeeded"}`).is(204)
+	reply := f.do("POST /v1/jobs", `{"kind":"a"}`)
+	reply.expectProblem(503, job.ErrStoreFull, "", "maxmemory")
+	reply.expectHeader("Retry-After")
+	f.do("GET /readyz", "").expect(200)
+	f.report(f.lease(), `{"outcome":"succeeded"}`).expect(204)
 }

@@ -10,13 +10,13 @@ import (
 
 const defaultPageSize = 100
 
-// page is a part of a list that is in the order of some text.
-type page struct {
-	after string
-	limit int
+// pageQuery is the cursor and the limit of a request for a list.
+type pageQuery struct {
+	after string // the decoded cursor
+	limit int    // 0 if none is given
 }
 
-func (p *page) read(o input.Object) {
+func (p *pageQuery) read(o input.Object) {
 	p.limit = int(o.Get("limit").Int(1, job.MaxBatch))
 	p.after = readCursor(o)
 }
@@ -30,18 +30,18 @@ func readCursor(o input.Object) string {
 	return string(after)
 }
 
-func (p *page) size() int { return cmp.Or(p.limit, defaultPageSize) }
+func (p *pageQuery) size() int { return cmp.Or(p.limit, defaultPageSize) }
 
-// pageOf returns the body of a page, given one item more than it holds if there are more.
-func pageOf[T any](p page, name string, items []T, place func(T) string) map[string]any {
+// pageFromExtra returns the body of a page. If items has more than fit, the last that fits gives the next cursor.
+func pageFromExtra[T any](p pageQuery, name string, items []T, cursorOf func(T) string) map[string]any {
 	if size := p.size(); len(items) > size {
-		return pageBefore(place(items[size-1]), name, items[:size])
+		return pageBody(cursorOf(items[size-1]), name, items[:size])
 	}
-	return pageBefore("", name, items)
+	return pageBody("", name, items)
 }
 
-// pageBefore returns the body of a page, given where the next one starts, or "" if it is the last.
-func pageBefore[T any](next, name string, items []T) map[string]any {
+// pageBody returns the body of a page, given the cursor of the next, or "" if it is the last.
+func pageBody[T any](next, name string, items []T) map[string]any {
 	if items == nil {
 		items = []T{}
 	}

@@ -14,12 +14,12 @@ import (
 	"github.com/ninesharp/ninesharp/internal/plainjson"
 )
 
-// refuse answers a request that ended in an error.
-func (s *server) refuse(err error, c echo.Context) {
+// handleError is Echo's error handler. It answers with the error as a problem.
+func (s *server) handleError(err error, c echo.Context) {
 	if c.Response().Committed {
 		return
 	}
-	p := s.problem(c, err)
+	p := s.toProblem(c, err)
 	if p.Status == http.StatusTooManyRequests || p.Status == http.StatusServiceUnavailable {
 		c.Response().Header().Set("Retry-After", "1")
 	}
@@ -27,11 +27,11 @@ func (s *server) refuse(err error, c echo.Context) {
 		c.Response().Header().Set("WWW-Authenticate", `Bearer realm="ninesharp"`)
 	}
 	body, _ := plainjson.Marshal(p) // a problem is all text and numbers
-	send(c, p.Status, "application/problem+json", body)
+	writeBody(c, p.Status, "application/problem+json", body)
 }
 
-// problem is the one place where an error gets its status.
-func (s *server) problem(c echo.Context, err error) *job.Problem {
+// toProblem is the one place where an error gets its status.
+func (s *server) toProblem(c echo.Context, err error) *job.Problem {
 	var p job.Problem
 	r := c.Request()
 	known, isProblem := errors.AsType[*job.Problem](err)
@@ -61,11 +61,11 @@ func (s *server) problem(c echo.Context, err error) *job.Problem {
 	return &p
 }
 
-// appendItemProblem appends the refusal of one item of a batch.
-func (s *server) appendItemProblem(b []byte, c echo.Context, list string, index int, err error) []byte {
-	p := s.problem(c, err)
+// appendItemProblem appends the error of one item of a batch.
+func (s *server) appendItemProblem(b []byte, c echo.Context, listName string, index int, err error) []byte {
+	p := s.toProblem(c, err)
 	if p.Field != "" {
-		p.Field = fmt.Sprintf("%s[%d].%s", list, index, p.Field)
+		p.Field = fmt.Sprintf("%s[%d].%s", listName, index, p.Field)
 	}
 	b, _ = plainjson.Append(append(b, `{"error":`...), p)
 	return append(b, '}')

@@ -10,30 +10,30 @@ import (
 )
 
 func (s *server) listQueues(c echo.Context) error {
-	var p page
-	if err := read(c, p.read, nothing); err != nil {
+	var p pageQuery
+	if err := readRequest(c, p.read, noFields); err != nil {
 		return err
 	}
 	queues, err := s.store.Queues(c.Request().Context())
 	queues = slices.DeleteFunc(queues, func(q job.QueueStatus) bool { return q.Name <= p.after })
-	return answer(c, pageOf(p, "queues", queues, func(q job.QueueStatus) string { return q.Name }), err)
+	return respond(c, pageFromExtra(p, "queues", queues, func(q job.QueueStatus) string { return q.Name }), err)
 }
 
 func (s *server) getQueue(c echo.Context) error {
-	name, err := readNamed(c, job.CheckQueue, nothing, nothing)
+	name, err := readWithName(c, job.CheckQueue, noFields, noFields)
 	if err != nil {
 		return err
 	}
 	queue, err := s.store.Queue(c.Request().Context(), name)
-	return answer(c, queue, err)
+	return respond(c, queue, err)
 }
 
 func (s *server) changeQueue(c echo.Context) error {
 	var change job.QueueChange
-	name, err := readNamed(c, job.CheckQueue, nothing, func(o input.Object) { change = readQueueChange(o) })
+	name, err := readWithName(c, job.CheckQueue, noFields, func(o input.Object) { change = readQueueChange(o) })
 	if err != nil {
 		return err
 	}
 	queue, err := s.store.ChangeQueue(c.Request().Context(), name, change)
-	return answer(c, queue, err)
+	return respond(c, queue, err)
 }

@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -14,16 +13,15 @@ import (
 )
 
 const (
-	maxID   = 1<<53 - 1
-	maxWait = time.Minute
+	maxID = 1<<53 - 1
 
 	keyHeader = "Idempotency-Key"
 )
 
-// read hands a request's query and its body to their readers.
-// Routes call it even if they take neither, so that nothing a caller sends is ignored.
-// The query's reader does not run if there is no query, unless it has a bound tenant to fill in.
-func read(c echo.Context, query, body func(input.Object)) error {
+// readRequest calls query with the request's query parameters, and body with its JSON body. A field that
+// they do not ask for is an error, so routes call it even if they take no input.
+// It skips query if there are no parameters, unless the token is bound to a tenant that query must fill in.
+func readRequest(c echo.Context, query, body func(input.Object)) error {
 	r := c.Request()
 	if r.URL.RawQuery != "" || boundTenant(c) != "" {
 		if err := input.ReadQuery(r.URL.RawQuery, query); err != nil {
@@ -37,8 +35,8 @@ func read(c echo.Context, query, body func(input.Object)) error {
 	return input.Read(data, body)
 }
 
-// nothing is the reader of a query or a body that takes no fields.
-func nothing(input.Object) {}
+// noFields is the reader of a query or a body that takes no fields.
+func noFields(input.Object) {}
 
 // pathNumber returns the job id or the lease number in the path.
 func pathNumber(c echo.Context, param string) (int64, error) {
@@ -49,45 +47,37 @@ func pathNumber(c echo.Context, param string) (int64, error) {
 	return int64(n), nil
 }
 
-// readAt is read for a route with a number in its path.
-func readAt(c echo.Context, param string, query, body func(input.Object)) (int64, error) {
+// readWithNumber is readRequest for a route with a number in its path.
+func readWithNumber(c echo.Context, param string, query, body func(input.Object)) (int64, error) {
 	n, err := pathNumber(c, param)
 	if err != nil {
 		return 0, err
 	}
-	return n, read(c, query, body)
+	return n, readRequest(c, query, body)
 }
 
-// readNamed is read for a route with a name in its path. Echo routes by the escaped path only
-// when the usual one would be ambiguous, and in that case alone leaves the name escaped.
-func readNamed(c echo.Context, check func(string) error, query, body func(input.Object)) (string, error) {
+// readWithName is readRequest for a route with a name in its path.
+func readWithName(c echo.Context, check func(string) error, query, body func(input.Object)) (string, error) {
 	name := c.Param("name")
 	if strings.Contains(name, "/") {
 		return "", slashInName(c.Request())
 	}
+	// Echo routes by RawPath if the request has one, and only then leaves the name escaped.
 	if c.Request().URL.RawPath != "" {
 		name, _ = url.PathUnescape(name) // the server has refused a path that does not unescape
 	}
 	if err := check(name); err != nil {
 		return "", job.ErrInvalid.Problem("name", "%v", err)
 	}
-	return name, read(c, query, body)
+	return name, readRequest(c, query, body)
 }
 
 func slashInName(r *http.Request) *job.Problem {
 	return job.ErrNotFound.Problem("", "there is no route %.128q; write a / in a name as %%2F", r.URL.Path)
 }
 
-func readWait(v input.Value) time.Duration {
-	wait := v.Duration()
-	if wait > maxWait {
-		v.Refuse("expected at most 60s, got %s", wait)
-	}
-	return wait
-}
-
-// headerKey returns the request's Idempotency-Key, or "" if it has none.
-func headerKey(r *http.Request) (string, error) {
+// idempotencyKey returns the request's Idempotency-Key, or "" if it has none.
+func idempotencyKey(r *http.Request) (string, error) {
 	values := r.Header[keyHeader]
 	switch {
 	case len(values) == 0:
@@ -97,7 +87,7 @@ func headerKey(r *http.Request) (string, error) {
 	}
 	key := values[0]
 	// The IETF's draft of this header puts the key in quotes; most senders do not.
-	if len(key) >= 2 && key[0] == '"' && strings.IndexByte(key[1:], '"') == len(key)-2 {
+	if strings.HasPrefix(key, `"`) && strings.HasSuffix(key, `"`) && strings.Count(key, `"`) == 2 {
 		key = key[1 : len(key)-1]
 	}
 	if err := job.CheckKey(key); err != nil {
@@ -106,22 +96,17 @@ func headerKey(r *http.Request) (string, error) {
 	return key, nil
 }
 
-// traceparent returns that header. W3C Trace Context has a malformed one dropped, not refused.
+// traceparent returns that header, or "" if it is malformed: W3C Trace Context says to drop such a one, not refuse it.
 func traceparent(r *http.Request) string {
 	const size = len("00-") + 32 + len("-") + 16 + len("-00")
 	header := r.Header.Get("Traceparent")
-	if len(header) != size || header[2] != '-' || header[35] != '-' || header[52] != '-' ||
-		strings.Count(header, "-") != 3 || strings.Trim(header, "0123456789abcdef-") != "" {
+	if len(header) != size {
+		return ""
+	}
+	hasDashes := header[2] == '-' && header[35] == '-' && header[52] == '-' && strings.Count(header, "-") == 3
+	isHex := strings.Trim(header, "0123456789abcdef-") == ""
+	if !hasDashes || !isHex {
 		return ""
 	}
 	return header
-}
-
-func trimSlash(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		if u := c.Request().URL; len(u.Path) > 1 && strings.HasSuffix(u.EscapedPath(), "/") && !strings.HasPrefix(u.Path, pagesPath) {
-			u.Path, u.RawPath = strings.TrimSuffix(u.Path, "/"), strings.TrimSuffix(u.RawPath, "/")
-		}
-		return next(c)
-	}
 }

@@ -10,68 +10,70 @@ import (
 	"github.com/ninesharp/ninesharp/internal/input"
 )
 
-func (s *server) report(c echo.Context) error {
+func (s *server) putResult(c echo.Context) error {
 	id, err := pathNumber(c, "id")
 	if err != nil {
 		return err
 	}
 	var report job.Report
-	lease, err := readAt(c, "lease", nothing, func(o input.Object) { report = readReport(o) })
+	lease, err := readWithNumber(c, "lease", noFields, func(o input.Object) { report = readReport(o) })
 	if err != nil {
 		return err
 	}
-	report.Job, report.Lease = id, lease
-	refusals, err := s.store.Finish(c.Request().Context(), []job.Report{report})
+	report.Job = id
+	report.Lease = lease
+	errs, err := s.store.Finish(c.Request().Context(), []job.Report{report})
 	if err != nil {
 		return err
 	}
-	if refusals[0] != nil {
-		return refusals[0]
+	if errs[0] != nil {
+		return errs[0]
 	}
 	return c.NoContent(http.StatusNoContent)
 }
 
-func (s *server) reportBatch(c echo.Context) error {
+func (s *server) putResultBatch(c echo.Context) error {
 	var reports []job.Report
-	err := read(c, nothing, func(o input.Object) {
+	err := readRequest(c, noFields, func(o input.Object) {
 		o.Need("results").Batch(func(o input.Object) {
-			id, lease := o.Need("job").Int(1, maxID), o.Need("lease").Int(1, maxID)
+			id := o.Need("job").Int(1, maxID)
+			lease := o.Need("lease").Int(1, maxID)
 			report := readReport(o)
-			report.Job, report.Lease = id, lease
+			report.Job = id
+			report.Lease = lease
 			reports = append(reports, report)
 		})
 	})
 	if err != nil {
 		return err
 	}
-	refusals, err := s.store.Finish(c.Request().Context(), reports)
+	errs, err := s.store.Finish(c.Request().Context(), reports)
 	if err != nil {
 		return err
 	}
-	b := []byte(`{"results":[`)
-	for i, refusal := range refusals {
-		if i > 0 {
-			b = append(b, ',')
-		}
+	return writeBatch(c, "results", len(errs), len("{},"), func(b []byte, i int) ([]byte, error) {
 		switch {
-		case refusal == nil:
-			b = append(b, "{}"...)
-		case errors.Is(refusal, job.ErrUnavailable): // the whole batch is safe to repeat
-			return refusal
-		default:
-			b = s.appendItemProblem(b, c, "results", i, refusal)
+		case errs[i] == nil:
+			return append(b, "{}"...), nil
+		case errors.Is(errs[i], job.ErrUnavailable): // fails the whole batch, which is safe to repeat
+			return nil, errs[i]
 		}
-	}
-	send(c, http.StatusOK, jsonType, append(b, "]}"...))
-	return nil
+		return s.appendItemProblem(b, c, "results", i, errs[i]), nil
+	})
 }
 
 // readReport refuses a field that the outcome has no use for, unless it is empty.
 func readReport(o input.Object) job.Report {
 	report := job.Report{Outcome: input.Enum(o.Need("outcome"), job.OutcomeSucceeded, job.OutcomeFailed, job.OutcomeSnoozed)}
-	result, text, permanent, retryIn := o.Get("result"), o.Get("error"), o.Get("permanent"), o.Get("retry_in")
-	report.Result, report.Error, report.Permanent = result.JSON(job.MaxResultBytes), text.Text(), permanent.Bool()
+	result := o.Get("result")
+	errorText := o.Get("error")
+	permanent := o.Get("permanent")
+	retryIn := o.Get("retry_in")
 	checkpoint := o.Get("checkpoint")
+
+	report.Result = result.JSON(job.MaxResultBytes)
+	report.Error = errorText.Text()
+	report.Permanent = permanent.Bool()
 	report.Checkpoint = checkpoint.JSON(job.MaxCheckpointBytes)
 	if retryIn.Given() {
 		report.RetryIn = new(job.Duration(retryIn.Duration()))
@@ -82,7 +84,7 @@ func readReport(o input.Object) job.Report {
 	case result.Given() && outcome != job.OutcomeSucceeded:
 		result.Refuse(misplaced, job.OutcomeSucceeded, outcome)
 	case report.Error != "" && outcome != job.OutcomeFailed:
-		text.Refuse(misplaced, job.OutcomeFailed, outcome)
+		errorText.Refuse(misplaced, job.OutcomeFailed, outcome)
 	case report.Permanent && outcome != job.OutcomeFailed:
 		permanent.Refuse(misplaced, job.OutcomeFailed, outcome)
 	case retryIn.Given() && outcome == job.OutcomeSucceeded:

@@ -2,9 +2,11 @@ package api
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/ninesharp/ninesharp/internal/auth"
 	"github.com/ninesharp/ninesharp/internal/store/search"
 )
 
@@ -12,92 +14,116 @@ import (
 type route struct {
 	method, path string
 	handler      echo.HandlerFunc
-	who          audience
+	roles        auth.Roles
 }
 
-// routes is the whole API but for its pages. A route that a producer may use must read
-// its tenant with readTenant; a job that its path names as :id is checked before the handler runs.
+// routes is the whole API, apart from /metrics and the dashboard.
+//
+// A producer's token may be bound to one tenant. So a handler that producers may use must read its tenant
+// with readTenant. If its path has an :id, checkAccess has already checked that job's tenant.
 func (s *server) routes() []route {
 	const get, post, put, patch, del = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete
 	return []route{
-		{post, "/v1/jobs", s.submit, producers},
-		{post, "/v1/jobs/batch", s.submitBatch, producers},
-		{get, "/v1/jobs/:id", s.getJob, producers | viewers},
-		{patch, "/v1/jobs/:id", s.editJob, producers},
-		{del, "/v1/jobs/:id", s.cancelJob, producers},
-		{del, "/v1/jobs", s.cancelByKey, producers},
-		{post, "/v1/jobs/:id/replay", s.replayJob, producers},
-		{get, "/v1/jobs/:id/reasons", s.explainJob, producers | viewers},
-		{get, "/v1/jobs", s.listJobs, producers | viewers},
-		{post, "/v1/jobs/replay", s.bulk(search.Replay), producers},
-		{post, "/v1/jobs/cancel", s.bulk(search.Cancel), producers},
-		{post, "/v1/jobs/purge", s.bulk(search.Purge), producers},
+		{post, "/v1/jobs", s.submitJob, auth.Producers},
+		{post, "/v1/jobs/batch", s.submitJobBatch, auth.Producers},
+		{get, "/v1/jobs/:id", s.getJob, auth.Producers | auth.Viewers},
+		{patch, "/v1/jobs/:id", s.editJob, auth.Producers},
+		{del, "/v1/jobs/:id", s.cancelJob, auth.Producers},
+		{del, "/v1/jobs", s.cancelByKey, auth.Producers},
+		{post, "/v1/jobs/:id/replay", s.replayJob, auth.Producers},
+		{get, "/v1/jobs/:id/reasons", s.explainJob, auth.Producers | auth.Viewers},
+		{get, "/v1/jobs", s.listJobs, auth.Producers | auth.Viewers},
+		{post, "/v1/jobs/replay", s.bulkHandler(search.Replay), auth.Producers},
+		{post, "/v1/jobs/cancel", s.bulkHandler(search.Cancel), auth.Producers},
+		{post, "/v1/jobs/purge", s.bulkHandler(search.Purge), auth.Producers},
 
-		{post, "/v1/leases", s.lease, workers},
-		{post, "/v1/leases/batch", s.leaseBatch, workers},
-		{get, "/v1/leases/:lease", s.getLease, workers | viewers},
-		{patch, "/v1/leases/:lease", s.renewLease, workers},
-		{del, "/v1/leases/:lease", s.releaseLease, workers},
-		{put, "/v1/jobs/:id/results/:lease", s.report, workers},
-		{post, "/v1/results/batch", s.reportBatch, workers},
+		{post, "/v1/leases", s.createLease, auth.Workers},
+		{post, "/v1/leases/batch", s.createLeaseBatch, auth.Workers},
+		{get, "/v1/leases/:lease", s.getLease, auth.Workers | auth.Viewers},
+		{patch, "/v1/leases/:lease", s.renewLease, auth.Workers},
+		{del, "/v1/leases/:lease", s.releaseLease, auth.Workers},
+		{put, "/v1/jobs/:id/results/:lease", s.putResult, auth.Workers},
+		{post, "/v1/results/batch", s.putResultBatch, auth.Workers},
 
-		{get, "/v1/schedules", s.listSchedules, producers | viewers},
-		{post, "/v1/schedules/batch", s.putScheduleBatch, producers},
-		{put, "/v1/schedules/:name", s.putSchedule, producers},
-		{get, "/v1/schedules/:name", s.getSchedule, producers | viewers},
-		{patch, "/v1/schedules/:name", s.pauseSchedule, producers},
-		{del, "/v1/schedules/:name", s.deleteSchedule, producers},
-		{post, "/v1/schedules/:name/trigger", s.triggerSchedule, producers},
-		{post, "/v1/schedules/:name/backfill", s.backfillSchedule, producers},
-		{post, "/v1/cron/preview", previewCron, producers | viewers},
+		{get, "/v1/schedules", s.listSchedules, auth.Producers | auth.Viewers},
+		{post, "/v1/schedules/batch", s.putScheduleBatch, auth.Producers},
+		{put, "/v1/schedules/:name", s.putSchedule, auth.Producers},
+		{get, "/v1/schedules/:name", s.getSchedule, auth.Producers | auth.Viewers},
+		{patch, "/v1/schedules/:name", s.pauseSchedule, auth.Producers},
+		{del, "/v1/schedules/:name", s.deleteSchedule, auth.Producers},
+		{post, "/v1/schedules/:name/trigger", s.triggerSchedule, auth.Producers},
+		{post, "/v1/schedules/:name/backfill", s.backfillSchedule, auth.Producers},
+		{post, "/v1/cron/preview", previewCron, auth.Producers | auth.Viewers},
 
-		{get, "/v1/tenants", s.listTenants, viewers},
-		{get, "/v1/tenants/:name", s.getTenant, viewers},
-		{patch, "/v1/tenants/:name", s.changeTenant, adminsOnly},
-		{del, "/v1/tenants/:name", s.deleteTenant, adminsOnly},
-		{get, "/v1/tenant-defaults", s.getTenantDefaults, viewers},
-		{patch, "/v1/tenant-defaults", s.changeTenantDefaults, adminsOnly},
-		{get, "/v1/queues", s.listQueues, viewers},
-		{get, "/v1/queues/:name", s.getQueue, viewers},
-		{patch, "/v1/queues/:name", s.changeQueue, adminsOnly},
+		{get, "/v1/tenants", s.listTenants, auth.Viewers},
+		{get, "/v1/tenants/:name", s.getTenant, auth.Viewers},
+		{patch, "/v1/tenants/:name", s.changeTenant, auth.AdminsOnly},
+		{del, "/v1/tenants/:name", s.deleteTenant, auth.AdminsOnly},
+		{get, "/v1/tenant-defaults", s.getTenantDefaults, auth.Viewers},
+		{patch, "/v1/tenant-defaults", s.changeTenantDefaults, auth.AdminsOnly},
+		{get, "/v1/queues", s.listQueues, auth.Viewers},
+		{get, "/v1/queues/:name", s.getQueue, auth.Viewers},
+		{patch, "/v1/queues/:name", s.changeQueue, auth.AdminsOnly},
 
-		{post, "/v1/tokens", s.createToken, adminsOnly},
-		{get, "/v1/tokens", s.listTokens, adminsOnly},
-		{del, "/v1/tokens/:name", s.revokeToken, adminsOnly},
-		{get, "/v1/whoami", whoami, everyRole},
+		{post, "/v1/tokens", s.createToken, auth.AdminsOnly},
+		{get, "/v1/tokens", s.listTokens, auth.AdminsOnly},
+		{del, "/v1/tokens/:name", s.revokeToken, auth.AdminsOnly},
+		{get, "/v1/whoami", whoami, auth.AnyRole},
 
-		{get, "/v1/export", s.export, adminsOnly},
-		{post, "/v1/import", s.importBatch, adminsOnly},
+		{get, "/v1/export", s.exportPage, auth.AdminsOnly},
+		{post, "/v1/import", s.importBatch, auth.AdminsOnly},
 
-		{get, "/v1/workers", s.listWorkers, viewers},
-		{get, "/v1/stats", s.stats, viewers},
-		{get, "/v1/history", s.history, viewers},
-		{get, "/v1/causes", s.listCauses, viewers},
-		{get, "/v1/forecast", s.forecast(), viewers},
-		{get, "/openapi.json", openAPI(), anyone},
-		{get, "/healthz", s.healthy, anyone},
-		{http.MethodHead, "/healthz", s.healthy, anyone},
-		{get, "/readyz", s.ready, anyone},
-		{http.MethodHead, "/readyz", s.ready, anyone},
+		{get, "/v1/workers", s.listWorkers, auth.Viewers},
+		{get, "/v1/stats", s.getStats, auth.Viewers},
+		{get, "/v1/history", s.getHistory, auth.Viewers},
+		{get, "/v1/causes", s.listCauses, auth.Viewers},
+		{get, "/v1/forecast", s.getForecast, auth.Viewers},
+		{get, "/openapi.json", openAPIHandler(), auth.Public},
+		{get, "/healthz", s.healthy, auth.Public},
+		{http.MethodHead, "/healthz", s.healthy, auth.Public},
+		{get, "/readyz", s.ready, auth.Public},
+		{http.MethodHead, "/readyz", s.ready, auth.Public},
 	}
 }
 
-// mount adds every route to the router, and notes who may use it. One that states nothing is for admins.
+// mount adds every route to the router, and records its policy.
 func (s *server) mount(e *echo.Echo, cfg Config) {
-	state := func(who audience, added ...*echo.Route) {
-		for _, r := range added {
-			s.audiences[[2]string{r.Method, r.Path}] |= who
+	setPolicy := func(p policy, routes ...*echo.Route) {
+		for _, r := range routes {
+			s.policies[routeKey{r.Method, r.Path}] = p
 		}
 	}
 	for _, r := range s.routes() {
-		state(r.who, e.Add(r.method, r.path, r.handler, s.meterBody))
+		setPolicy(policy{roles: r.roles}, e.Add(r.method, r.path, r.handler, s.limitBody))
 	}
 	if cfg.Metrics != nil {
-		state(viewers|evenIfStale, e.GET("/metrics", echo.WrapHandler(cfg.Metrics)))
+		setPolicy(policy{roles: auth.Viewers, allowStale: true}, e.GET("/metrics", echo.WrapHandler(cfg.Metrics)))
 	}
 	if cfg.Dashboard != nil {
 		pages := echo.WrapHandler(http.MaxBytesHandler(cfg.Dashboard, maxFormBytes))
-		state(anyone|linkable, append(e.Any(pagesPath+"*", pages), e.GET("/", pages))...)
+		pagePolicy := policy{roles: auth.Public, isPage: true}
+		setPolicy(pagePolicy, e.GET("/", pages))
+		setPolicy(pagePolicy, e.Any(pagesPath+"*", pages)...)
 	}
-	state(adminsOnly, e.Routes()...)
+	// A route that was added without a policy is for admins.
+	for _, r := range e.Routes() {
+		if _, hasPolicy := s.policies[routeKey{r.Method, r.Path}]; !hasPolicy {
+			setPolicy(policy{roles: auth.AdminsOnly}, r)
+		}
+	}
+}
+
+// pagesPath starts the path of every page of the dashboard except the overview.
+const pagesPath = "/ui/"
+
+// trimSlash is the middleware that drops a trailing slash from a path of the API. An escaped one is part of a name.
+func trimSlash(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		u := c.Request().URL
+		if len(u.Path) > 1 && strings.HasSuffix(u.EscapedPath(), "/") && !strings.HasPrefix(u.Path, pagesPath) {
+			u.Path = strings.TrimSuffix(u.Path, "/")
+			u.RawPath = strings.TrimSuffix(u.RawPath, "/")
+		}
+		return next(c)
+	}
 }

@@ -12,48 +12,50 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
-// readScheduleAt is read for a route under one schedule.
-func readScheduleAt(c echo.Context, body func(input.Object)) (tenant, name string, err error) {
-	name, err = readNamed(c, job.CheckName, func(o input.Object) { tenant = readTenant(c, o) }, body)
+// readScheduleRequest is readRequest for a route under one schedule.
+func readScheduleRequest(c echo.Context, body func(input.Object)) (tenant, name string, err error) {
+	name, err = readWithName(c, job.CheckName, func(o input.Object) { tenant = readTenant(c, o) }, body)
 	return cmp.Or(tenant, job.Default), name, err
 }
 
 func (s *server) listSchedules(c echo.Context) error {
-	var p page
+	var p pageQuery
 	var filter store.ScheduleFilter
-	err := read(c, func(o input.Object) {
+	err := readRequest(c, func(o input.Object) {
 		p.read(o)
-		filter.Tenant, filter.Owner = readTenant(c, o), o.Get("owner").Name()
-	}, nothing)
+		filter.Tenant = readTenant(c, o)
+		filter.Owner = o.Get("owner").Name()
+	}, noFields)
 	if err != nil {
 		return err
 	}
-	filter.After, filter.Limit = p.after, p.size()
+	filter.After = p.after
+	filter.Limit = p.size()
 	schedules, next, err := s.schedules.List(c.Request().Context(), filter)
-	return answer(c, pageBefore(next, "schedules", schedules), err)
+	return respond(c, pageBody(next, "schedules", schedules), err)
 }
 
 func (s *server) getSchedule(c echo.Context) error {
-	tenant, name, err := readScheduleAt(c, nothing)
+	tenant, name, err := readScheduleRequest(c, noFields)
 	if err != nil {
 		return err
 	}
 	schedule, err := s.schedules.Get(c.Request().Context(), tenant, name)
-	return answer(c, schedule, err)
+	return respond(c, schedule, err)
 }
 
 func (s *server) pauseSchedule(c echo.Context) error {
 	var paused bool
-	tenant, name, err := readScheduleAt(c, func(o input.Object) { paused = o.Need("paused").Bool() })
+	tenant, name, err := readScheduleRequest(c, func(o input.Object) { paused = o.Need("paused").Bool() })
 	if err != nil {
 		return err
 	}
 	schedule, err := s.schedules.SetPaused(c.Request().Context(), tenant, name, paused)
-	return answer(c, schedule, err)
+	return respond(c, schedule, err)
 }
 
 func (s *server) deleteSchedule(c echo.Context) error {
-	tenant, name, err := readScheduleAt(c, nothing)
+	tenant, name, err := readScheduleRequest(c, noFields)
 	if err != nil {
 		return err
 	}
@@ -64,11 +66,11 @@ func (s *server) deleteSchedule(c echo.Context) error {
 }
 
 func (s *server) triggerSchedule(c echo.Context) error {
-	key, err := headerKey(c.Request())
+	key, err := idempotencyKey(c.Request())
 	if err != nil {
 		return err
 	}
-	tenant, name, err := readScheduleAt(c, nothing)
+	tenant, name, err := readScheduleRequest(c, noFields)
 	if err != nil {
 		return err
 	}
@@ -76,14 +78,14 @@ func (s *server) triggerSchedule(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	locate(c, "/v1/jobs/", j.ID)
-	return reply(c, createdIf(!j.Duplicate), shown(j))
+	setLocation(c, "/v1/jobs/", j.ID)
+	return writeJSON(c, createdIf(!j.Duplicate), withErrorList(j))
 }
 
 func (s *server) backfillSchedule(c echo.Context) error {
 	var from, to time.Time
 	var force bool
-	tenant, name, err := readScheduleAt(c, func(o input.Object) {
+	tenant, name, err := readScheduleRequest(c, func(o input.Object) {
 		from, to = readRange(o.Need("from"), o.Need("to"), o.Get("zone").Zone())
 		force = o.Get("force").Bool()
 	})
@@ -91,5 +93,5 @@ func (s *server) backfillSchedule(c echo.Context) error {
 		return err
 	}
 	count, err := s.schedules.Backfill(c.Request().Context(), tenant, name, from, to, force)
-	return answer(c, map[string]int{"count": count}, err)
+	return respond(c, map[string]int{"count": count}, err)
 }

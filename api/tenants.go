@@ -10,39 +10,39 @@ import (
 )
 
 func (s *server) listTenants(c echo.Context) error {
-	var p page
-	if err := read(c, p.read, nothing); err != nil {
+	var p pageQuery
+	if err := readRequest(c, p.read, noFields); err != nil {
 		return err
 	}
 	tenants, err := s.store.Tenants(c.Request().Context(), p.after, p.size()+1)
-	return answer(c, pageOf(p, "tenants", tenants, func(t job.TenantStatus) string { return t.Name }), err)
+	return respond(c, pageFromExtra(p, "tenants", tenants, func(t job.TenantStatus) string { return t.Name }), err)
 }
 
 func (s *server) getTenant(c echo.Context) error {
-	name, err := readNamed(c, job.CheckName, nothing, nothing)
+	name, err := readWithName(c, job.CheckName, noFields, noFields)
 	if err != nil {
 		return err
 	}
 	tenant, err := s.store.Tenant(c.Request().Context(), name)
-	return answer(c, tenant, err)
+	return respond(c, tenant, err)
 }
 
 func (s *server) changeTenant(c echo.Context) error {
 	var change job.TenantChange
-	name, err := readNamed(c, job.CheckName, nothing, func(o input.Object) { change = readTenantChange(o) })
+	name, err := readWithName(c, job.CheckName, noFields, func(o input.Object) { change = readTenantChange(o) })
 	if err != nil {
 		return err
 	}
 	tenant, err := s.store.ChangeTenant(c.Request().Context(), name, change)
-	return answer(c, tenant, err)
+	return respond(c, tenant, err)
 }
 
 func (s *server) deleteTenant(c echo.Context) error {
-	name, err := readNamed(c, job.CheckName, nothing, nothing)
+	name, err := readWithName(c, job.CheckName, noFields, noFields)
 	if err != nil {
 		return err
 	}
-	// The tokens go first, so that their bearers do not fill the tenant again.
+	// The tokens go first, so that their holders do not fill the tenant again.
 	if _, err := s.revoke(c.Request().Context(), func(t job.Token) bool { return t.Tenant == name }); err != nil {
 		return err
 	}
@@ -53,18 +53,18 @@ func (s *server) deleteTenant(c echo.Context) error {
 }
 
 func (s *server) getTenantDefaults(c echo.Context) error {
-	if err := read(c, nothing, nothing); err != nil {
+	if err := readRequest(c, noFields, noFields); err != nil {
 		return err
 	}
 	defaults, err := s.store.TenantDefaults(c.Request().Context())
-	return answer(c, defaults, err)
+	return respond(c, defaults, err)
 }
 
 func (s *server) changeTenantDefaults(c echo.Context) error {
 	var change job.TenantChange
-	if err := read(c, nothing, func(o input.Object) { change = readTenantChange(o) }); err != nil {
+	if err := readRequest(c, noFields, func(o input.Object) { change = readTenantChange(o) }); err != nil {
 		return err
 	}
 	defaults, err := s.store.ChangeTenantDefaults(c.Request().Context(), change)
-	return answer(c, defaults, err)
+	return respond(c, defaults, err)
 }

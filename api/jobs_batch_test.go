@@ -12,10 +12,10 @@ import (
 )
 
 // A batch is repeated when things are slow, so a repeat that is far slower than the first try may never get through.
-func TestARepeatedBatchTakesFewCallsToRedis(t *testing.T) {
+func TestBatch_RetryTakesFewCallsToRedis(t *testing.T) {
 	t.Parallel()
-	link := testbed.Proxy(t, testbed.AnyRedis(t))
-	c, err := client.New(start(t, link.URL).server.URL)
+	proxy := testbed.Proxy(t, testbed.AnyRedis(t))
+	c, err := client.New(newFixture(t, proxy.URL).server.URL)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,13 +30,13 @@ func TestARepeatedBatchTakesFewCallsToRedis(t *testing.T) {
 	}
 
 	var calls atomic.Int64
-	link.DropReply(func(request []byte) bool {
+	proxy.DropReply(func(request []byte) bool {
 		calls.Add(int64(bytes.Count(request, []byte("evalsha"))))
 		return false
 	})
 	again, err := c.SubmitMany(t.Context(), specs)
-	if n := calls.Load(); err != nil || n == 0 || n > 50 {
-		t.Fatalf("got %v after %d calls", err, n)
+	if count := calls.Load(); err != nil || count == 0 || count > 50 {
+		t.Fatalf("got %v after %d calls, want 1 to 50 calls", err, count)
 	}
 	for i, r := range again {
 		if r.Err != nil || !r.Job.Duplicate || r.Job.ID != first[i].Job.ID || r.Job.Key != specs[i].Key {

@@ -2,16 +2,13 @@ package api
 
 import (
 	"cmp"
-	"crypto/rand"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
-	"github.com/ninesharp/ninesharp/schedules"
 )
 
 const zeroExpiry = "0 would expire the job as it falls due; leave the field out for no expiry"
@@ -36,15 +33,23 @@ func readTemplate(o input.Object) job.Template {
 }
 
 // readSubmission reads a job to store and fills in its defaults. Its key is fallbackKey unless it has its own.
-func readSubmission(o input.Object, fallbackKey, bound string) store.Submission {
+// Here and in the other readers, boundTo is the tenant that the request's token is bound to, or "".
+func readSubmission(o input.Object, fallbackKey, boundTo string) store.Submission {
 	t := readTemplate(o)
 	sub := store.Submission{
-		Kind: t.Kind, Payload: t.Payload, Queue: t.Queue, Priority: t.Priority, Labels: t.Labels,
-		Jitter: time.Duration(t.Jitter), MaxAttempts: t.MaxAttempts, Backoff: t.Backoff, Timeout: time.Duration(t.Timeout),
-		Tenant: cmp.Or(o.Get("tenant").TenantWithin(bound), job.Default),
-		Key:    cmp.Or(o.Get("key").Key(), fallbackKey),
-		Unique: readUnique(o.Get("unique")),
-		Serial: o.Get("serial").Key(),
+		Kind:        t.Kind,
+		Payload:     t.Payload,
+		Queue:       t.Queue,
+		Priority:    t.Priority,
+		Labels:      t.Labels,
+		Jitter:      time.Duration(t.Jitter),
+		MaxAttempts: t.MaxAttempts,
+		Backoff:     t.Backoff,
+		Timeout:     time.Duration(t.Timeout),
+		Tenant:      cmp.Or(o.Get("tenant").TenantWithin(boundTo), job.Default),
+		Key:         cmp.Or(o.Get("key").Key(), fallbackKey),
+		Unique:      readUnique(o.Get("unique")),
+		Serial:      o.Get("serial").Key(),
 	}
 	zone := o.Get("zone").Zone()
 	sub.Run, _ = readWhen(o, "run_at", "delay", zone)
@@ -65,20 +70,6 @@ func readUnique(v input.Value) (unique job.Uniqueness) {
 		})
 	}
 	return unique
-}
-
-// readRecurring reads a job with cron as a schedule, which is named by its key, by fallbackKey or at random.
-func readRecurring(o input.Object, fallbackKey, bound string) schedules.Put {
-	put := readPlan(o, bound)
-	put.Plan.Job = readScheduledJob(o)
-	put.Tenant = cmp.Or(put.Tenant, job.Default)
-	key := o.Get("key")
-	put.Name = cmp.Or(key.Key(), fallbackKey, strings.ToLower(rand.Text()))
-	if err := job.CheckName(put.Name); err != nil {
-		key.Refuse("with cron, the key is the schedule's name: %v", err)
-	}
-	o.Forbid(`is not a field of a job; with cron, "key" names the schedule`, "name")
-	return put
 }
 
 func readEdit(o input.Object) store.Edit {
@@ -114,7 +105,7 @@ func readMaxAttempts(o input.Object) int {
 	return int(o.Get("max_attempts").Int(1, math.MaxInt32))
 }
 
-// readBackoff lets the default of one bound give way to the other bound.
+// readBackoff adjusts a default to fit what is given: a base over an hour raises max, and a max under a second lowers base.
 func readBackoff(v input.Value) job.BackoffPolicy {
 	base, limit := codec.DefaultBackoffBase, codec.DefaultBackoffMax
 	if v.Given() {

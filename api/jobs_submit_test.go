@@ -15,20 +15,20 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-func TestASubmittedJobHasItsDefaults(t *testing.T) {
-	onEachRedis(t, func(t *testing.T, n *node) {
-		made := n.do("POST /v1/jobs", `{"kind":"email"}`).is(201, `state="waiting"`, "attempts=0")
+func TestSubmit_FillsInDefaults(t *testing.T) {
+	onEachRedis(t, func(t *testing.T, f *fixture) {
+		made := f.do("POST /v1/jobs", `{"kind":"email"}`).expect(201, `state="waiting"`, "attempts=0")
 		if got := made.header.Get("Location"); got != "/v1/jobs/"+made.raw("id") {
 			t.Errorf("Location is %q", got)
 		}
-		n.do("GET /v1/jobs/"+made.raw("id"), "").is(200, `kind="email"`, "payload=null", `tenant="default"`, `queue="default"`,
+		f.do("GET /v1/jobs/"+made.raw("id"), "").expect(200, `kind="email"`, "payload=null", `tenant="default"`, `queue="default"`,
 			`priority="normal"`, "max_attempts=20", `backoff={"base":"1s","max":"3600s"}`, `timeout="3600s"`, "errors=[]", "result=null",
 			"expires_at=null", "started_at=null", "finished_at=null", "run_at="+made.raw("run_at"), "scheduled_for="+made.raw("run_at"))
 	})
 }
 
-func TestSettingsAreKept(t *testing.T) {
-	onEachRedis(t, func(_ *testing.T, n *node) {
+func TestSubmit_KeepsSettings(t *testing.T) {
+	onEachRedis(t, func(_ *testing.T, f *fixture) {
 		const trace = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
 		for fields, want := range map[string]string{
 			`"tenant":"Müller & Co/{x}"`:                        `tenant="Müller & Co/{x}"`,
@@ -42,32 +42,33 @@ func TestSettingsAreKept(t *testing.T) {
 			`"expires_at":"2040-01-01 9:00","zone":"UTC"`:       `expires_at="2040-01-01T09:00:00.000Z"`,
 			`"run_at":"2040-01-01 09:00Z","expires_after":"1h"`: `expires_at="2040-01-01T10:00:00.000Z"`,
 		} {
-			n.do("GET "+n.submit(`{"kind":"k",`+fields+`}`, "Traceparent: "+trace), "").is(200, want, `traceparent="`+trace+`"`)
+			f.do("GET "+f.submit(`{"kind":"k",`+fields+`}`, "Traceparent: "+trace), "").expect(200, want, `traceparent="`+trace+`"`)
 		}
-		n.do("GET "+n.submit(`{"kind":"k"}`, "Traceparent: junk"), "").is(200, "traceparent=")
+		f.do("GET "+f.submit(`{"kind":"k"}`, "Traceparent: junk"), "").expect(200, "traceparent=")
 	})
 }
 
-func TestDelayAndJitterCountFromNow(t *testing.T) {
-	onEachRedis(t, func(t *testing.T, n *node) {
+func TestSubmit_DelayAndJitterCountFromNow(t *testing.T) {
+	onEachRedis(t, func(t *testing.T, f *fixture) {
 		waits := map[time.Duration]bool{}
-		for _, id := range gjson.Parse(n.do("POST /v1/jobs/batch", batchOf(10, `{"kind":"k","delay":"1h","jitter":"1h"}`)).is(200).raw("jobs.#.id")).Array() {
-			j := gjson.Parse(n.do("GET /v1/jobs/"+id.Raw, "").is(200).body)
+		for _, id := range gjson.Parse(f.do("POST /v1/jobs/batch", batchOf(10, `{"kind":"k","delay":"1h","jitter":"1h"}`)).expect(200).raw("jobs.#.id")).Array() {
+			j := gjson.Parse(f.do("GET /v1/jobs/"+id.Raw, "").expect(200).body)
 			wait := j.Get("run_at").Time().Sub(j.Get("created_at").Time())
-			if waits[wait] = true; wait < time.Hour || wait > 2*time.Hour+time.Millisecond {
+			waits[wait] = true
+			if wait < time.Hour || wait > 2*time.Hour+time.Millisecond {
 				t.Errorf("it waits %v", wait)
 			}
 		}
 		if len(waits) < 2 {
 			t.Errorf("the waits are not spread: %v", waits)
 		}
-		n.do("POST /v1/leases", `{"worker":"w"}`).is(204)
-		past := n.submit(`{"kind":"k","run_at":"1965-01-01T00:00:00Z"}`)
-		n.lease().is(201, "job.id="+strings.TrimPrefix(past, "/v1/jobs/"))
+		f.do("POST /v1/leases", `{"worker":"w"}`).expect(204)
+		past := f.submit(`{"kind":"k","run_at":"1965-01-01T00:00:00Z"}`)
+		f.lease().expect(201, "job.id="+strings.TrimPrefix(past, "/v1/jobs/"))
 	})
 }
 
-func inUTF16(text string, order binary.AppendByteOrder) string {
+func encodeUTF16(text string, order binary.AppendByteOrder) string {
 	var data []byte
 	for _, unit := range utf16.Encode([]rune(text)) {
 		data = order.AppendUint16(data, unit)
@@ -75,16 +76,16 @@ func inUTF16(text string, order binary.AppendByteOrder) string {
 	return string(data)
 }
 
-func TestABodyAsTypedOrSavedGivesTheSameJob(t *testing.T) {
+func TestSubmit_BodyAsTypedOrSavedGivesTheSameJob(t *testing.T) {
 	const clean = `{"kind":"é😀","payload":{"a":[1.10,"x y"]},"tenant":"42","priority":"high","max_attempts":3,"timeout":"900s","run_at":"2040-01-31T09:00:00Z"}`
 	edited := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
-	onEachRedis(t, func(_ *testing.T, n *node) {
+	onEachRedis(t, func(_ *testing.T, f *fixture) {
 		for _, body := range []string{
 			clean,
 			"\ufeff" + clean + "\r\n",
-			inUTF16("\ufeff"+clean+"\r\n", binary.LittleEndian),
-			inUTF16("\ufeff"+clean, binary.BigEndian),
-			inUTF16(clean, binary.LittleEndian),
+			encodeUTF16("\ufeff"+clean+"\r\n", binary.LittleEndian),
+			encodeUTF16("\ufeff"+clean, binary.BigEndian),
+			encodeUTF16(clean, binary.LittleEndian),
 			edited(",", " ,\r\n\t", "{", "{ "),
 			edited("é😀", `\u00e9\ud83d\ude00`, `"kind"`, `"\u006bind"`),
 			edited(`"42"`, "42", `"high"`, `"HIGH"`, ":3,", `:"3",`, "900s", "15 minutes"),
@@ -92,15 +93,15 @@ func TestABodyAsTypedOrSavedGivesTheSameJob(t *testing.T) {
 			edited(`T09:00:00Z"`, `t10:00","zone":"Europe/Berlin"`),
 			edited(`"tenant"`, `"delay":null,"queue":null,"backoff":null,"labels":null,"cron":null,"tenant"`),
 		} {
-			n.do("GET "+n.submit(body), "").about(body).is(200, `kind="é😀"`, `payload={"a":[1.10,"x y"]}`, `tenant="42"`, `queue="default"`,
+			f.do("GET "+f.submit(body), "").withBodyNoted(body).expect(200, `kind="é😀"`, `payload={"a":[1.10,"x y"]}`, `tenant="42"`, `queue="default"`,
 				`priority="high"`, "max_attempts=3", `timeout="900s"`, `run_at="2040-01-31T09:00:00.000Z"`)
 		}
 	})
 }
 
-func TestBadInputNamesFieldAndCauseAndStoresNothing(t *testing.T) {
-	onEachRedis(t, func(_ *testing.T, n *node) {
-		for _, c := range [][3]string{
+func TestSubmit_BadInputNamesFieldAndCauseAndStoresNothing(t *testing.T) {
+	onEachRedis(t, func(_ *testing.T, f *fixture) {
+		for _, c := range []badInput{
 			{`"kind":"again"`, "kind", "more than once"},
 			{`"dealy":"1s"`, "dealy", `did you mean "delay"?`},
 			{`"runAt":null`, "runAt", `did you mean "run_at"?`},
@@ -142,11 +143,11 @@ func TestBadInputNamesFieldAndCauseAndStoresNothing(t *testing.T) {
 			{`"unique":{"key":"a","on_conflict":"update"}`, "unique.on_conflict", "keep or replace"},
 			{`"serial":true`, "serial", "expected"},
 		} {
-			body := `{"kind":"k",` + c[0] + `}`
-			n.do("POST /v1/jobs", body).refused(400, job.ErrInvalid, c[1], c[2])
-			n.do("POST /v1/jobs/batch", `{"jobs":[{"kind":"k"},`+body+`]}`).refused(400, job.ErrInvalid, "jobs[1]."+c[1], c[2])
+			body := `{"kind":"k",` + c.input + `}`
+			f.do("POST /v1/jobs", body).expectProblem(400, job.ErrInvalid, c.field, c.cause)
+			f.do("POST /v1/jobs/batch", `{"jobs":[{"kind":"k"},`+body+`]}`).expectProblem(400, job.ErrInvalid, "jobs[1]."+c.field, c.cause)
 		}
-		for _, c := range [][4]string{
+		for _, c := range []struct{ path, input, field, cause string }{
 			{"", "", "kind", "required"},
 			{"", `{"kind":null}`, "kind", "required"},
 			{"", `{"Kind":"k"}`, "Kind", `did you mean "kind"?`},
@@ -160,11 +161,11 @@ func TestBadInputNamesFieldAndCauseAndStoresNothing(t *testing.T) {
 			{"/batch", `{"jobs":[{"kind":"k"},null]}`, "jobs[1]", "null"},
 			{"/batch", `{"jobs":[{"kind":"k"}],"tenant":"a"}`, "tenant", "unknown field"},
 		} {
-			n.do("POST /v1/jobs"+c[0], c[1]).refused(400, job.ErrInvalid, c[2], c[3])
+			f.do("POST /v1/jobs"+c.path, c.input).expectProblem(400, job.ErrInvalid, c.field, c.cause)
 		}
-		n.do("POST /v1/jobs", `{"kind":"k","key":"a"}`, "Idempotency-Key: b").refused(400, job.ErrInvalid, "key", "differs")
-		n.do("POST /v1/jobs", `{"kind":"k"}`, "Idempotency-Key: ").refused(400, job.ErrInvalid, "Idempotency-Key", "empty")
-		n.hasWaiting(0)
+		f.do("POST /v1/jobs", `{"kind":"k","key":"a"}`, "Idempotency-Key: b").expectProblem(400, job.ErrInvalid, "key", "differs")
+		f.do("POST /v1/jobs", `{"kind":"k"}`, "Idempotency-Key: ").expectProblem(400, job.ErrInvalid, "Idempotency-Key", "empty")
+		f.expectWaiting(0)
 	})
 }
 
@@ -172,62 +173,63 @@ func nested(depth int) string { return strings.Repeat("[", depth) + strings.Repe
 
 func textOf(size int) string { return `"` + strings.Repeat("x", size-2) + `"` }
 
-func TestLimitsAreExact(t *testing.T) {
-	onEachRedis(t, func(_ *testing.T, n *node) {
+func TestSubmit_LimitsAreExact(t *testing.T) {
+	onEachRedis(t, func(_ *testing.T, f *fixture) {
 		with := func(payload string) string { return `{"kind":"k","payload":` + payload + `}` }
-		n.do("POST /v1/jobs", with(textOf(job.MaxPayloadBytes+1))).refused(413, job.ErrTooLarge, "payload", "256 KiB")
-		n.do("POST /v1/jobs/batch", batchOf(1001, with("1"))).refused(413, job.ErrTooLarge, "jobs", "1000 items")
+		f.do("POST /v1/jobs", with(textOf(job.MaxPayloadBytes+1))).expectProblem(413, job.ErrTooLarge, "payload", "256 KiB")
+		f.do("POST /v1/jobs/batch", batchOf(1001, with("1"))).expectProblem(413, job.ErrTooLarge, "jobs", "1000 items")
 		unsized := io.MultiReader(strings.NewReader(with("1")), strings.NewReader(strings.Repeat(" ", job.MaxRequestBytes)))
-		n.stream("POST /v1/jobs", unsized).refused(413, job.ErrTooLarge, "", "16 MiB")
-		n.do("POST /v1/jobs", strings.Repeat(" ", job.MaxRequestBytes+1)).refused(413, job.ErrTooLarge, "", "16 MiB")
-		n.hasWaiting(0)
+		f.stream("POST /v1/jobs", unsized).expectProblem(413, job.ErrTooLarge, "", "16 MiB")
+		f.do("POST /v1/jobs", strings.Repeat(" ", job.MaxRequestBytes+1)).expectProblem(413, job.ErrTooLarge, "", "16 MiB")
+		f.expectWaiting(0)
 
 		for _, payload := range []string{textOf(job.MaxPayloadBytes), nested(256), `"\"` + nested(300) + `"`} {
-			n.do("GET "+n.submit(with(payload)), "").is(200, "payload="+payload)
+			f.do("GET "+f.submit(with(payload)), "").expect(200, "payload="+payload)
 		}
-		n.do("POST /v1/jobs/batch", batchOf(1000, with("1"))).is(200, "jobs.#=1000")
-		n.do("POST /v1/jobs/batch", batchOf(0, "")).is(200, "jobs=[]")
-		n.hasWaiting(1003)
+		f.do("POST /v1/jobs/batch", batchOf(1000, with("1"))).expect(200, "jobs.#=1000")
+		f.do("POST /v1/jobs/batch", batchOf(0, "")).expect(200, "jobs=[]")
+		f.expectWaiting(1003)
 	})
 }
 
-func TestOneKeyMakesOneJob(t *testing.T) {
-	onEachRedis(t, func(t *testing.T, n *node) {
+func TestSubmit_OneKeyMakesOneJob(t *testing.T) {
+	onEachRedis(t, func(t *testing.T, f *fixture) {
 		replies := make([]reply, 8)
 		var racing sync.WaitGroup
 		for i := range replies {
-			racing.Go(func() { replies[i] = n.do("POST /v1/jobs", `{"kind":"k","payload":["<a>"],"key":"7"}`) })
+			racing.Go(func() { replies[i] = f.do("POST /v1/jobs", `{"kind":"k","payload":["<a>"],"key":"7"}`) })
 		}
 		racing.Wait()
-		id, made := "id="+replies[0].raw("id"), 0
+		id := "id=" + replies[0].raw("id")
+		made := 0
 		for _, r := range replies {
 			if r.status == 201 {
 				made++
 			}
-			r.is(r.status, id)
+			r.expect(r.status, id)
 		}
 		if made != 1 {
-			t.Errorf("%d requests made the job", made)
+			t.Errorf("%d requests made the job, want 1", made)
 		}
 		for _, header := range []string{"Idempotency-Key: 7", `Idempotency-Key: "7"`} {
-			n.do("POST /v1/jobs", `{"kind":"k","payload":[ "<a>" ],"priority":"low"}`, header).
-				is(200, id, "duplicate=true", `priority="normal"`, `payload=["<a>"]`)
+			f.do("POST /v1/jobs", `{"kind":"k","payload":[ "<a>" ],"priority":"low"}`, header).
+				expect(200, id, "duplicate=true", `priority="normal"`, `payload=["<a>"]`)
 		}
-		n.do("POST /v1/jobs", `{"kind":"k","payload":2,"key":7}`).refused(409, job.ErrKeyConflict, "key", "another kind or payload")
-		n.submit(`{"kind":"k","key":"7","tenant":"other"}`)
-		n.hasWaiting(2)
+		f.do("POST /v1/jobs", `{"kind":"k","payload":2,"key":7}`).expectProblem(409, job.ErrKeyConflict, "key", "another kind or payload")
+		f.submit(`{"kind":"k","key":"7","tenant":"other"}`)
+		f.expectWaiting(2)
 	})
 }
 
-func TestABatchAnswersForEachItemAndIsSafeToRepeat(t *testing.T) {
-	onEachRedis(t, func(_ *testing.T, n *node) {
+func TestBatch_AnswersForEachItemAndIsSafeToRetry(t *testing.T) {
+	onEachRedis(t, func(_ *testing.T, f *fixture) {
 		const body = `{"jobs":[{"kind":"k","key":"a"},{"kind":"k","key":"a"},{"kind":"other","key":"a"},{"kind":"k","payload":"<&>"}]}`
-		first := n.do("POST /v1/jobs/batch", body, "Idempotency-Key: b")
-		first.is(200, "jobs.0.duplicate=", "jobs.1.duplicate=true", "jobs.1.id="+first.raw("jobs.0.id"),
+		first := f.do("POST /v1/jobs/batch", body, "Idempotency-Key: b")
+		first.expect(200, "jobs.0.duplicate=", "jobs.1.duplicate=true", "jobs.1.id="+first.raw("jobs.0.id"),
 			"jobs.2.error.status=409", `jobs.2.error.code="key_conflict"`, `jobs.2.error.field="jobs[2].key"`, `jobs.3.state="waiting"`)
-		n.do("POST /v1/jobs/batch", body, "Idempotency-Key: b").
-			is(200, "jobs.#.id="+first.raw("jobs.#.id"), "jobs.3.duplicate=true", `jobs.3.key="b/3"`, `jobs.3.payload="<&>"`)
-		n.do("POST /v1/jobs/batch", body, fmt.Sprintf("Idempotency-Key: %0253d", 0)).refused(400, job.ErrInvalid, "Idempotency-Key", "252 bytes")
-		n.hasWaiting(2)
+		f.do("POST /v1/jobs/batch", body, "Idempotency-Key: b").
+			expect(200, "jobs.#.id="+first.raw("jobs.#.id"), "jobs.3.duplicate=true", `jobs.3.key="b/3"`, `jobs.3.payload="<&>"`)
+		f.do("POST /v1/jobs/batch", body, fmt.Sprintf("Idempotency-Key: %0253d", 0)).expectProblem(400, job.ErrInvalid, "Idempotency-Key", "252 bytes")
+		f.expectWaiting(2)
 	})
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"strings"
 	"time"
@@ -14,9 +15,9 @@ import (
 
 const defaultGrace = 15 * time.Minute
 
-// readSchedule reads a schedule, less its name. Its tenant is bound, which may be empty, if none is given.
-func readSchedule(o input.Object, bound string) schedules.Put {
-	put := readPlan(o, bound)
+// readSchedule reads a schedule except for its name. If it gives no tenant, that is boundTo, which may be empty.
+func readSchedule(o input.Object, boundTo string) schedules.Put {
+	put := readPlan(o, boundTo)
 	if v := o.Need("job"); v.Given() {
 		v.Object(func(o input.Object) {
 			put.Plan.Job = readScheduledJob(o)
@@ -42,23 +43,23 @@ func readScheduledJob(o input.Object) job.Template {
 	return template
 }
 
-// readPlan reads all of a schedule but its name and its job, and fills in the defaults.
-func readPlan(o input.Object, bound string) schedules.Put {
+// readPlan reads a schedule except for its name and its job, and fills in the defaults.
+func readPlan(o input.Object, boundTo string) schedules.Put {
 	var plan job.Plan
 	rule, zone := readRule(o)
 	if rule != nil {
 		plan.Rule = rule.Normal()
 	}
 	plan.Missed = readMissed(o.Get("missed"))
-	plan.Grace = cmp.Or(readLateness(o.Get("grace")), job.Duration(defaultGrace))
-	if limit := readLateness(o.Get("catch_up")); limit != 0 {
+	plan.Grace = cmp.Or(readMaxLateness(o.Get("grace")), job.Duration(defaultGrace))
+	if limit := readMaxLateness(o.Get("catch_up")); limit != 0 {
 		plan.CatchUp = &limit
 	}
 	plan.Overlap = readOverlap(o.Get("overlap"), plan.Missed)
 	plan.StartsAt.Time, plan.EndsAt.Time = readRange(o.Get("starts_at"), o.Get("ends_at"), zone)
 	plan.Owner = o.Get("owner").Name()
 
-	put := schedules.Put{Tenant: o.Get("tenant").TenantWithin(bound), Plan: plan}
+	put := schedules.Put{Tenant: o.Get("tenant").TenantWithin(boundTo), Plan: plan}
 	if paused := o.Get("paused"); paused.Given() {
 		put.Paused = new(paused.Bool())
 	}
@@ -67,13 +68,13 @@ func readPlan(o input.Object, bound string) schedules.Put {
 
 // forbidPlan refuses the fields that readPlan knows and a single job does not.
 func forbidPlan(o input.Object) {
-	o.Get("cron") // so that it may be null, and is the hint for a misspelling
+	o.Get("cron") // makes it a known field, so that null is accepted and a misspelling gets it as a hint
 	o.Forbid(`belongs to a schedule; give "cron" too, or leave it out`,
 		"dst_gap", "dst_repeat", "missed", "grace", "catch_up", "overlap", "starts_at", "ends_at", "owner", "paused")
 }
 
-// readRule returns a rule, or nil after a fault. The zone is nil unless the sender named it:
-// a time with no offset is as ambiguous under the default zone as it is anywhere else.
+// readRule returns a rule, or nil if it is invalid. The zone is nil unless the request names one,
+// so that a time with no offset is refused as ambiguous, and not read in the default zone.
 func readRule(o input.Object) (*cron.Rule, *time.Location) {
 	given := job.Rule{
 		Cron:      o.Need("cron").Text(),
@@ -90,7 +91,8 @@ func readRule(o input.Object) (*cron.Rule, *time.Location) {
 		o.Get(field).Refuse("%s", detail)
 		return nil, nil
 	}
-	if strings.TrimSpace(given.Zone) == "" && !strings.Contains(given.Cron, "=") { // as in CRON_TZ=
+	namesZone := strings.TrimSpace(given.Zone) != "" || strings.Contains(given.Cron, "=") // as in CRON_TZ=
+	if !namesZone {
 		return rule, nil
 	}
 	return rule, rule.Location()
@@ -104,8 +106,8 @@ func readMissed(v input.Value) job.Missed {
 	return input.Enum(v, job.MissedAll, job.MissedOnce, job.MissedSkip)
 }
 
-// readLateness reads a limit on how late an occasion may be. Every occasion is a little late.
-func readLateness(v input.Value) job.Duration {
+// readMaxLateness reads a limit on how late an occasion may be. It cannot be tiny, since every occasion is a little late.
+func readMaxLateness(v input.Value) job.Duration {
 	d := v.Duration()
 	if v.Given() && d < time.Second {
 		v.Refuse("expected at least 1s, got %s; less would pass over occasions that are on time", d)
@@ -121,11 +123,25 @@ func readOverlap(v input.Value, missed job.Missed) job.Overlap {
 	return overlap
 }
 
-// readRange reads two times in order. One that is not given is zero.
+// readRange reads a start and an end, which must be in order. One that is not given is zero.
 func readRange(first, last input.Value, zone *time.Location) (from, to time.Time) {
 	from, to = first.Time(zone), last.Time(zone)
 	if last.Given() && to.Before(from) {
 		last.Refuse("expected an end at or after the start, %s, got %s", from.Format(time.RFC3339Nano), to.Format(time.RFC3339Nano))
 	}
 	return from, to
+}
+
+// readCronJob reads a job that has "cron" as a schedule. Its name is its key, or else fallbackKey, or else random.
+func readCronJob(o input.Object, fallbackKey, boundTo string) schedules.Put {
+	put := readPlan(o, boundTo)
+	put.Plan.Job = readScheduledJob(o)
+	put.Tenant = cmp.Or(put.Tenant, job.Default)
+	key := o.Get("key")
+	put.Name = cmp.Or(key.Key(), fallbackKey, strings.ToLower(rand.Text()))
+	if err := job.CheckName(put.Name); err != nil {
+		key.Refuse("with cron, the key is the schedule's name: %v", err)
+	}
+	o.Forbid(`is not a field of a job; with cron, "key" names the schedule`, "name")
+	return put
 }

@@ -21,7 +21,7 @@ func previewCron(c echo.Context) error {
 	var rule *cron.Rule
 	var count int
 	after := time.Now()
-	err := read(c, nothing, func(o input.Object) {
+	err := readRequest(c, noFields, func(o input.Object) {
 		var zone *time.Location
 		rule, zone = readRule(o)
 		if v := o.Get("after"); v.Given() {
@@ -34,8 +34,10 @@ func previewCron(c echo.Context) error {
 	}
 	anchor := after.Truncate(time.Millisecond)
 	next := make([]job.Time, 0, count)
-	for at, ok := rule.Next(anchor, anchor); ok && at.Year() <= lastYear && len(next) < count; at, ok = rule.Next(at, anchor) {
+	at, ok := rule.Next(anchor, anchor)
+	for ok && at.Year() <= lastYear && len(next) < count {
 		next = append(next, job.Time{Time: at})
+		at, ok = rule.Next(at, anchor)
 	}
-	return reply(c, http.StatusOK, map[string]any{"next": next})
+	return writeJSON(c, http.StatusOK, map[string]any{"next": next})
 }

@@ -10,6 +10,20 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store/search"
 )
 
+func (s *server) listJobs(c echo.Context) error {
+	var p pageQuery
+	var filter search.Filter
+	err := readRequest(c, func(o input.Object) {
+		p.read(o)
+		filter = readFilter(c, o)
+	}, noFields)
+	if err != nil {
+		return err
+	}
+	jobs, next, err := s.search.List(c.Request().Context(), filter, p.after, p.size())
+	return respond(c, pageBody(next, "jobs", jobs), err)
+}
+
 // readFilter refuses a filter that is null or empty: dropping it would widen a purge.
 func readFilter(c echo.Context, o input.Object) search.Filter {
 	get := func(name string) input.Value {
@@ -29,33 +43,21 @@ func readFilter(c echo.Context, o input.Object) search.Filter {
 		Error:    get("error").Text(),
 		Cause:    get("cause").Name(),
 	}
-	if len(f.Error) > job.MaxErrorBytes { // it could match nothing, and would be gone through for every job
+	if len(f.Error) > job.MaxErrorBytes { // it can match nothing, yet would be searched for in every job
 		o.Get("error").Refuse("expected at most %d bytes, since errors are cut there; got %d", job.MaxErrorBytes, len(f.Error))
 	}
 	if label := get("label"); label.Given() {
-		var found bool
-		if f.LabelName, f.LabelValue, found = strings.Cut(label.Text(), "="); !found || f.LabelName == "" {
+		name, value, found := strings.Cut(label.Text(), "=")
+		if !found || name == "" {
 			label.Refuse(`expected name=value, such as "order=42"`)
 		}
+		f.LabelName, f.LabelValue = name, value
 	}
-	zone, since, until := o.Get("zone").Zone(), get("since"), get("until")
+	zone := o.Get("zone").Zone()
+	since, until := get("since"), get("until")
 	f.Since, f.Until = readRange(since, until, zone)
-	if until.Given() && f.Until.IsZero() { // which the store would take for no bound
+	if until.Given() && f.Until.IsZero() { // the store would read the zero time as no bound
 		until.Refuse("expected a time after the year 1")
 	}
 	return f
-}
-
-func (s *server) listJobs(c echo.Context) error {
-	var p page
-	var filter search.Filter
-	err := read(c, func(o input.Object) {
-		p.read(o)
-		filter = readFilter(c, o)
-	}, nothing)
-	if err != nil {
-		return err
-	}
-	jobs, next, err := search.New(s.store).List(c.Request().Context(), filter, p.after, p.size())
-	return answer(c, pageBefore(next, "jobs", jobs), err)
 }

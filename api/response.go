@@ -1,0 +1,78 @@
+package api
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
+)
+
+const jsonType = "application/json"
+
+func writeJSON(c echo.Context, status int, v any) error {
+	body, err := plainjson.Marshal(v)
+	if err != nil {
+		return err
+	}
+	writeBody(c, status, jsonType, body)
+	return nil
+}
+
+// respond ends most handlers: it returns err, or if that is nil answers 200 with v.
+func respond(c echo.Context, v any, err error) error {
+	if err != nil {
+		return err
+	}
+	return writeJSON(c, http.StatusOK, v)
+}
+
+// writeBatch answers 200 with {"name":[...]}. appendItem appends the JSON of each item, of about itemBytes.
+func writeBatch(c echo.Context, name string, count, itemBytes int, appendItem func(b []byte, i int) ([]byte, error)) error {
+	b := make([]byte, 0, len(name)+len(`{"":[]}`+"\n")+count*itemBytes)
+	b = strconv.AppendQuote(append(b, '{'), name)
+	b = append(b, ":["...)
+	for i := range count {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		var err error
+		if b, err = appendItem(b, i); err != nil {
+			return err
+		}
+	}
+	writeBody(c, http.StatusOK, jsonType, append(b, "]}"...))
+	return nil
+}
+
+func createdIf(created bool) int {
+	if created {
+		return http.StatusCreated
+	}
+	return http.StatusOK
+}
+
+func writeBody(c echo.Context, status int, contentType string, body []byte) {
+	body = append(body, '\n')
+	w := c.Response()
+	header := w.Header()
+	header["Content-Type"] = []string{contentType}
+	header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	header["X-Content-Type-Options"] = []string{"nosniff"}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // a failure means that the caller has gone
+}
+
+// withErrorList returns a job whose errors are [] in JSON, and not null, when there are none.
+func withErrorList(j job.Job) job.Job {
+	if j.Errors == nil {
+		j.Errors = []job.Failure{}
+	}
+	return j
+}
+
+func setLocation(c echo.Context, collection string, n int64) {
+	c.Response().Header()["Location"] = []string{collection + strconv.FormatInt(n, 10)}
+}
