@@ -97,13 +97,15 @@ func (c *caller) exchange(ctx context.Context, path string) (status int, err err
 		}
 	}
 	c.used = now
-	b := append(c.request[:0], "POST "...)
+	b := c.request[:0]
+	b = append(b, "POST "...)
 	b = append(b, c.node.EscapedPath()...)
 	b = append(b, path...)
 	b = append(b, c.headers...)
 	b = strconv.AppendInt(b, int64(len(c.body)), 10)
 	b = append(b, "\r\n\r\n"...)
-	c.request = append(b, c.body...)
+	b = append(b, c.body...)
+	c.request = b
 	if err := c.conn.SetDeadline(now.Add(requestTimeout)); err != nil {
 		return 0, err
 	}
