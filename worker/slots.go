@@ -51,32 +51,21 @@ type slot struct {
 	ended     bool  // its report is queued
 }
 
-// start runs the jobs of a reply to a request that was sent at the given time.
-func (s *slots) start(grants []protocol.Lease, sent time.Time) {
+// start runs the jobs that a sync has leased. sent is when its request was sent.
+func (s *slots) start(leases []protocol.Lease, sent time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	elapsed := time.Since(sent)
-	for i := range grants {
-		grant := &grants[i]
-		timeout := time.Duration(grant.Job.Timeout)
-		endsAtTimeout := timeout != 0 && grant.ExpiresIn >= timeout
-		if grant.ExpiresIn <= elapsed && !endsAtTimeout {
+	for i := range leases {
+		lease := &leases[i]
+		timeout := time.Duration(lease.Job.Timeout)
+		endsAtTimeout := timeout != 0 && lease.ExpiresIn >= timeout
+		if lease.ExpiresIn <= elapsed && !endsAtTimeout {
 			// The reply took longer than the lease. The job may be another worker's by now.
-			s.reports = append(s.reports, releaseReport(grant.Job.ID, grant.Number))
+			s.reports = append(s.reports, releaseReport(lease.Job.ID, lease.Number))
 			continue
 		}
-		ctx, cancel := context.WithCancelCause(s.base)
-		sl := &slot{slots: s, id: grant.Job.ID, lease: grant.Number, ctx: ctx, cancel: cancel, startIn: grant.StartIn, confirmedAt: sent}
-		sl.job = Job[json.RawMessage]{Job: grant.Job, Args: grant.Job.Payload, Lease: grant.Number}
-		sl.job.Worker = s.name
-		sl.attempt.Job = &sl.job.Job
-		sl.attempt.Saver = sl
-		attempt.Bind(&sl.job, &sl.attempt)
-		if timeout > 0 {
-			margin := min(timeout/20, 250*time.Millisecond)
-			sl.timeoutAt = sent.Add(grant.StartIn + timeout - margin)
-		}
-		sl.expiry = time.AfterFunc(sl.timeLeft(sent, grant.ExpiresIn), func() { cancel(expiryCause(timeout, time.Since(sent))) })
+		sl := s.newSlot(lease, sent)
 		s.byLease[sl.lease] = sl
 		s.running++
 		select {
@@ -85,6 +74,24 @@ func (s *slots) start(grants []protocol.Lease, sent time.Time) {
 			go s.run(sl)
 		}
 	}
+}
+
+func (s *slots) newSlot(lease *protocol.Lease, sent time.Time) *slot {
+	ctx, cancel := context.WithCancelCause(s.base)
+	sl := &slot{slots: s, id: lease.Job.ID, lease: lease.Number, ctx: ctx, cancel: cancel, startIn: lease.StartIn, confirmedAt: sent}
+	sl.job = Job[json.RawMessage]{Job: lease.Job, Args: lease.Job.Payload, Lease: lease.Number}
+	sl.job.Worker = s.name
+	sl.attempt.Job = &sl.job.Job
+	sl.attempt.Saver = sl
+	attempt.Bind(&sl.job, &sl.attempt)
+
+	timeout := time.Duration(lease.Job.Timeout)
+	if timeout > 0 {
+		margin := min(timeout/20, 250*time.Millisecond)
+		sl.timeoutAt = sent.Add(lease.StartIn + timeout - margin)
+	}
+	sl.expiry = time.AfterFunc(sl.timeLeft(sent, lease.ExpiresIn), func() { cancel(expiryCause(timeout, time.Since(sent))) })
+	return sl
 }
 
 // timeLeft returns how long the handler may still run, given a lease and when the request for it was sent.
@@ -153,11 +160,11 @@ func (s *slots) end(sl *slot, report job.Report) {
 }
 
 // release gives back jobs that were leased and will not be run.
-func (s *slots) release(grants []protocol.Lease) {
+func (s *slots) release(leases []protocol.Lease) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for i := range grants {
-		s.reports = append(s.reports, releaseReport(grants[i].Job.ID, grants[i].Number))
+	for i := range leases {
+		s.reports = append(s.reports, releaseReport(leases[i].Job.ID, leases[i].Number))
 	}
 }
 

@@ -13,8 +13,10 @@ import (
 // Package worker tests the rest, as its users see it.
 
 func TestRun_AllocatesNothingIfNothingIsSaved(t *testing.T) {
-	a, ctx := new(Attempt), t.Context()
-	handle, done := func(context.Context) error { return nil }, func(job.Report) {}
+	a := new(Attempt)
+	ctx := t.Context()
+	handle := func(context.Context) error { return nil }
+	done := func(job.Report) {}
 	if n := testing.AllocsPerRun(100, func() { a.Run(ctx, handle, done) }); n != 0 {
 		t.Errorf("got %v allocations, want 0", n)
 	}
@@ -24,7 +26,8 @@ func TestRun_AllocatesNothingIfNothingIsSaved(t *testing.T) {
 type progressLog []float64
 
 func (l *progressLog) Save(save job.Save) error {
-	if *l = append(*l, *save.Progress); len(*l) == 1 {
+	*l = append(*l, *save.Progress)
+	if len(*l) == 1 {
 		return job.ErrUnavailable
 	}
 	return nil

@@ -32,7 +32,9 @@ type fixture struct {
 
 func newFixture(t *testing.T, cfg node.Config) *fixture {
 	t.Helper()
-	cfg.Listen, cfg.NATSListen, cfg.Data = "127.0.0.1:0", "127.0.0.1:0", t.TempDir()
+	cfg.Listen = "127.0.0.1:0"
+	cfg.NATSListen = "127.0.0.1:0"
+	cfg.Data = t.TempDir()
 	if cfg.Redis == "" {
 		cfg.Redis = testbed.AnyRedis(t)
 	}

@@ -41,7 +41,8 @@ func localConfig(t *testing.T) node.Config {
 
 func configWithToken(t *testing.T, redisURL string) node.Config {
 	cfg := localConfig(t)
-	cfg.Redis, cfg.AdminToken = redisURL, adminToken
+	cfg.Redis = redisURL
+	cfg.AdminToken = adminToken
 	return cfg
 }
 
@@ -128,8 +129,12 @@ func newWorker(t *testing.T, conn *nats.Conn) *worker.Worker {
 // startNATS runs a server on loopback, on a free port unless the options name one.
 func startNATS(t *testing.T, options *server.Options) *server.Server {
 	t.Helper()
-	options.Host, options.Port, options.NoSigs = "127.0.0.1", cmp.Or(options.Port, server.RANDOM_PORT), true
-	options.StoreDir, options.AuthTimeout, options.TLSTimeout = t.TempDir(), 60, 60
+	options.Host = "127.0.0.1"
+	options.Port = cmp.Or(options.Port, server.RANDOM_PORT)
+	options.NoSigs = true
+	options.StoreDir = t.TempDir()
+	options.AuthTimeout = 60
+	options.TLSTimeout = 60
 	s, err := server.NewServer(options)
 	must(t, err)
 	s.Start()

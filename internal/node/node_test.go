@@ -73,7 +73,8 @@ func TestConfig_OnlyLoopbackIsValidWithoutAToken(t *testing.T) {
 				t.Errorf("%q: got error %v, want %q", address, err, want)
 			}
 		}
-		http.AdminToken, nats.Insecure = adminToken, true
+		http.AdminToken = adminToken
+		nats.Insecure = true
 		for _, err := range []error{http.Validate(), nats.Validate()} {
 			if (err != nil) != (want == "expected HOST:PORT") {
 				t.Errorf("%q with a token or --insecure: got error %v", address, err)

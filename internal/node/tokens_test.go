@@ -49,7 +49,8 @@ func TestTokens_WorkerGetsNoMoreSubjectsThanItNeeds(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, configWithToken(t, testbed.AnyRedis(t)))
 	url := withCredentials(f.newToken("shared", job.RoleWorker), f.NATSURL)
-	other, conn := connect(t, url), connect(t, url, nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	other := connect(t, url)
+	conn := connect(t, url, nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 	f.runJobOver(other)
 	denied := func(subject string) {
 		t.Helper()
