@@ -12,7 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/ninesharp/ninesharp/internal/auth"
+	"github.com/ninesharp/ninesharp/internal/keyring"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/backup"
 	"github.com/ninesharp/ninesharp/internal/store/search"
@@ -29,7 +29,7 @@ type Config struct {
 	// Stopping is closed when the node begins to shut down. That ends long polls and fails /readyz.
 	Stopping <-chan struct{}
 	// Keyring makes requests need a token. Without one, every caller is an admin, and requests from other sites' pages are refused.
-	Keyring *auth.Keyring
+	Keyring *keyring.Keyring
 	// Metrics, if set, answers GET /metrics for viewers.
 	Metrics http.Handler
 	// Dashboard, if set, answers GET / and everything under /ui/. The API asks for no token there, so it must sign its users in itself.
@@ -46,7 +46,7 @@ type server struct {
 
 	log        *slog.Logger
 	stopping   <-chan struct{}
-	keyring    *auth.Keyring // nil on a node without a token
+	keyring    *keyring.Keyring // nil on a node without a token
 	policies   map[routeKey]policy
 	forecasts  forecastCache
 	origins    http.CrossOriginProtection

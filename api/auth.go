@@ -11,6 +11,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/auth"
 	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/keyring"
 )
 
 // policy says who may use a route.
@@ -66,7 +67,7 @@ func (s *server) authorize(c echo.Context, p policy) error {
 	return nil
 }
 
-func (s *server) authenticate(r *http.Request, p policy) (*auth.Principal, error) {
+func (s *server) authenticate(r *http.Request, p policy) (*keyring.Principal, error) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	secret = strings.TrimSpace(secret)
 	if !strings.EqualFold(scheme, "Bearer") || secret == "" {
@@ -96,11 +97,11 @@ func (s *server) checkOwner(c echo.Context, tenant string) error {
 type principalKey struct{}
 
 // principalOf returns who makes a request. On a node without a token, that is a nameless admin.
-func principalOf(ctx context.Context) auth.Principal {
-	if principal, ok := ctx.Value(principalKey{}).(*auth.Principal); ok {
+func principalOf(ctx context.Context) keyring.Principal {
+	if principal, ok := ctx.Value(principalKey{}).(*keyring.Principal); ok {
 		return *principal
 	}
-	return auth.Principal{Token: job.Token{Role: job.RoleAdmin}}
+	return keyring.Principal{Token: job.Token{Role: job.RoleAdmin}}
 }
 
 // boundTenant returns the only tenant that a request may touch, or "" if it may touch any.

@@ -20,7 +20,7 @@ import (
 	"github.com/ninesharp/ninesharp/api"
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/dispatcher"
-	"github.com/ninesharp/ninesharp/internal/auth"
+	"github.com/ninesharp/ninesharp/internal/keyring"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/testbed"
@@ -232,7 +232,7 @@ const asAdmin = "Authorization: Bearer the-admin-token"
 // withTokens returns a second API on the same store, which needs tokens, and every route that it has.
 func (f *fixture) withTokens() (*fixture, []*echo.Route) {
 	quiet := slog.New(slog.DiscardHandler)
-	keys := auth.NewKeyring(f.store, "the-admin-token", quiet)
+	keys := keyring.New(f.store, "the-admin-token", quiet)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { _ = keys.Run(ctx) })

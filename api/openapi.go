@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/labstack/echo/v4"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 //go:embed openapi.yaml

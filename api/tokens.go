@@ -7,8 +7,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/internal/auth"
 	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/keyring"
 	"github.com/ninesharp/ninesharp/internal/store/tokens"
 )
 
@@ -25,7 +25,7 @@ func (s *server) createToken(c echo.Context) error {
 	if err := readRequest(c, noFields, func(o input.Object) { token = readToken(o) }); err != nil {
 		return err
 	}
-	secret, hash := auth.NewSecret()
+	secret, hash := keyring.NewSecret()
 	stored, err := s.tokens.Put(c.Request().Context(), tokens.Token{Token: token, Hash: hash})
 	if err != nil {
 		return err

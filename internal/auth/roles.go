@@ -1,3 +1,4 @@
+// Package auth says which roles may use a route.
 package auth
 
 import "github.com/ninesharp/ninesharp/api/job"

@@ -16,8 +16,8 @@ import (
 
 	"github.com/ninesharp/ninesharp/api"
 	"github.com/ninesharp/ninesharp/dispatcher"
-	"github.com/ninesharp/ninesharp/internal/auth"
 	"github.com/ninesharp/ninesharp/internal/embedded"
+	"github.com/ninesharp/ninesharp/internal/keyring"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/schedules"
 )
@@ -30,8 +30,8 @@ type Node struct {
 	Exposed []string        // the flags whose addresses other machines can reach
 
 	cfg         Config
-	tls         *tls.Config   // nil without a certificate
-	keyring     *auth.Keyring // nil without an admin token
+	tls         *tls.Config      // nil without a certificate
+	keyring     *keyring.Keyring // nil without an admin token
 	selfClient  *http.Client
 	nats        NATSServer
 	stopping    chan struct{}
@@ -75,7 +75,7 @@ func (n *Node) start(ctx context.Context) error {
 	}
 	recorder := n.startMonitoring(st)
 	if n.cfg.AdminToken != "" {
-		n.keyring = auth.NewKeyring(st, n.cfg.AdminToken, n.cfg.Logger)
+		n.keyring = keyring.New(st, n.cfg.AdminToken, n.cfg.Logger)
 		n.runLoop("keyring", n.keyring.Run)
 	}
 	conn, err := n.openNATS(ctx)

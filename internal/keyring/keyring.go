@@ -1,5 +1,5 @@
-// Package auth makes and checks tokens, and says which roles may use a route.
-package auth
+// Package keyring makes tokens, and checks them against a cache of the store's. It keeps its name because api.Config has it.
+package keyring
 
 import (
 	"context"
@@ -46,8 +46,8 @@ type Keyring struct {
 	refreshed  chan struct{}         // closed and replaced by each successful load
 }
 
-// NewKeyring returns an empty cache for a node with this admin token.
-func NewKeyring(st *store.Store, adminToken string, log *slog.Logger) *Keyring {
+// New returns an empty cache for a node with this admin token.
+func New(st *store.Store, adminToken string, log *slog.Logger) *Keyring {
 	return &Keyring{
 		tokens:        tokens.New(st),
 		outage:        outage.New(log, "read the tokens"),
