@@ -81,13 +81,13 @@ func readExportedJob(o input.Object) backup.Job {
 			CreatedAt:    readStoredTime(o.Need("created_at")),
 			ExpiresAt:    readStoredTime(o.Get("expires_at")),
 		},
-		ChangedAt:   readStoredTime(o.Get("changed_at")),
-		Lease:       o.Get("lease").Int(0, maxImportedID),
-		Place:       o.Get("place").Int(0, maxImportedID),
-		Digest:      o.Get("digest").Name(),
-		Occasion:    o.Get("occasion").Bool(),
-		HoldsUnique: o.Get("holds_unique").Bool(),
-		InLine:      o.Get("in_line").Bool(),
+		ChangedAt:     readStoredTime(o.Get("changed_at")),
+		Lease:         o.Get("lease").Int(0, maxImportedID),
+		Place:         o.Get("place").Int(0, maxImportedID),
+		Digest:        o.Get("digest").Name(),
+		Occasion:      o.Get("occasion").Bool(),
+		HoldsUnique:   o.Get("holds_unique").Bool(),
+		AfterSchedule: o.Get("in_line").Bool(),
 	}
 	if unique := readUnique(o.Get("unique")); unique.Key != "" {
 		j.Unique = &job.Uniqueness{Key: unique.Key}

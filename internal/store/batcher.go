@@ -3,17 +3,21 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/ninesharp/ninesharp/internal/redisconn"
 )
 
-// A script's work is bounded by weight, which counts bytes, and each item as itemWeight more.
+// Weight bounds the work of one script. An item weighs itemWeight plus its size in bytes.
 const (
 	itemWeight  = 4 << 10
 	batchWeight = 500 * itemWeight
 )
+
+// minCallTime is how long a batch that has been sent may take, even if its oldest item's deadline is nearer.
+const minCallTime = 500 * time.Millisecond
 
 // A batcher sends items to Redis in batches, with no timer: whatever arrived while one call
 // was in flight goes in the next.
@@ -27,7 +31,7 @@ type batcher[In, Out any] struct {
 	sending bool
 }
 
-// batchItem is one item on its way.
+// batchItem is one item and, once done is signalled, its answer or its error.
 type batchItem[In, Out any] struct {
 	in       In
 	out      Out
@@ -37,7 +41,9 @@ type batchItem[In, Out any] struct {
 }
 
 func (b *batcher[In, Out]) init(running *sync.WaitGroup, send func(context.Context, []In) ([]Out, error), weigh func(In) int) {
-	b.running, b.send, b.weigh = running, send, weigh
+	b.running = running
+	b.send = send
+	b.weigh = weigh
 }
 
 // sendBatched sends each item to the batcher that route names, and waits for all the answers.
@@ -46,14 +52,14 @@ func sendBatched[In, Out any](items []In, route func(In) *batcher[In, Out]) []ba
 	done.Add(len(items))
 	all := make([]batchItem[In, Out], len(items))
 	deadline := time.Now().Add(redisconn.CallTimeout)
-	shares := make(map[*batcher[In, Out]][]*batchItem[In, Out], 1)
+	byBatcher := make(map[*batcher[In, Out]][]*batchItem[In, Out], 1)
 	for i, item := range items {
 		all[i] = batchItem[In, Out]{in: item, deadline: deadline, done: &done}
 		b := route(item)
-		shares[b] = append(shares[b], &all[i])
+		byBatcher[b] = append(byBatcher[b], &all[i])
 	}
-	for b, share := range shares {
-		b.add(share)
+	for b, items := range byBatcher {
+		b.add(items)
 	}
 	done.Wait()
 	return all
@@ -61,58 +67,71 @@ func sendBatched[In, Out any](items []In, route func(In) *batcher[In, Out]) []ba
 
 // allFailed returns the first error if no item was answered.
 func allFailed[In, Out any](all []batchItem[In, Out]) error {
+	if len(all) == 0 {
+		return nil
+	}
 	for i := range all {
 		if all[i].err == nil {
 			return nil
 		}
 	}
-	if len(all) == 0 {
-		return nil
-	}
 	return all[0].err
 }
 
+// add queues items, and starts the sending goroutine if there is none.
 func (b *batcher[In, Out]) add(items []*batchItem[In, Out]) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.queue = append(b.queue, items...)
 	if !b.sending {
 		b.sending = true
-		b.running.Go(func() {
-			for batch := b.next(); len(batch) > 0; batch = b.next() {
-				b.flush(batch)
-			}
-		})
+		b.running.Go(b.sendUntilEmpty)
 	}
 }
 
-// next takes a batch off the queue. When there is none, the sender must stop.
-func (b *batcher[In, Out]) next() []*batchItem[In, Out] {
+func (b *batcher[In, Out]) sendUntilEmpty() {
+	for {
+		batch := b.takeBatch()
+		if len(batch) == 0 {
+			return
+		}
+		b.sendBatch(batch)
+	}
+}
+
+// takeBatch removes the next batch from the queue. If there is none, the caller must stop sending.
+func (b *batcher[In, Out]) takeBatch() []*batchItem[In, Out] {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	now := time.Now()
-	for len(b.queue) > 0 && b.queue[0].deadline.Before(now) {
-		b.queue[0].err = redisconn.Unavailable(errors.New("earlier calls took too long"))
-		b.queue[0].done.Done()
-		b.queue = b.queue[1:]
+	b.failOverdue()
+	count, weight := 0, 0
+	for count < len(b.queue) && weight < batchWeight {
+		weight += b.weigh(b.queue[count].in)
+		count++
 	}
-	n, weight := 0, 0
-	for n < len(b.queue) && weight < batchWeight {
-		weight += b.weigh(b.queue[n].in)
-		n++
-	}
-	batch := b.queue[:n:n]
-	b.queue = b.queue[n:]
+	batch := slices.Clip(b.queue[:count])
+	b.queue = b.queue[count:]
 	if len(b.queue) == 0 {
-		b.queue = nil
+		b.queue = nil // so that the items sent can be freed
 	}
-	b.sending = n > 0
+	b.sending = count > 0
 	return batch
 }
 
-func (b *batcher[In, Out]) flush(batch []*batchItem[In, Out]) {
-	// The oldest item sets the deadline, but a call that is sent gets time to be answered.
-	ctx, cancel := context.WithTimeout(context.Background(), max(time.Until(batch[0].deadline), 500*time.Millisecond))
+// failOverdue fails the items whose deadline passed while they were in the queue. The caller holds mu.
+func (b *batcher[In, Out]) failOverdue() {
+	now := time.Now()
+	for len(b.queue) > 0 && b.queue[0].deadline.Before(now) {
+		item := b.queue[0]
+		b.queue = b.queue[1:]
+		item.err = redisconn.Unavailable(errors.New("earlier calls took too long"))
+		item.done.Done()
+	}
+}
+
+func (b *batcher[In, Out]) sendBatch(batch []*batchItem[In, Out]) {
+	oldest := batch[0]
+	ctx, cancel := context.WithTimeout(context.Background(), max(time.Until(oldest.deadline), minCallTime))
 	defer cancel()
 	items := make([]In, len(batch))
 	for i, item := range batch {

@@ -97,7 +97,7 @@ func (s *Store) Replay(ctx context.Context, id int64) (job.Job, error) {
 	return jobOrRefusal(id, answer, "only a dead, cancelled or expired job can be replayed")
 }
 
-// Cancel cancels a waiting or dead job, or with force a running one, whose lease is then void.
+// Cancel cancels a waiting or dead job, or with force a running one, whose lease then ends.
 func (s *Store) Cancel(ctx context.Context, id int64, force bool) error {
 	answer, err := s.ShardOf(id).RunConfirmed(ctx, "job/cancel_job", codec.EncodeID(id), force)
 	switch state := job.State(answer.Text()); {

@@ -89,7 +89,7 @@ func (s *Store) leaseOnce(ctx context.Context, call *leaseCall) (leases []protoc
 	return leases, again, nil
 }
 
-// lease leases up to count leases, or returns those that the call's token has already.
+// lease starts up to count jobs, or returns the leases that the call's token has already.
 func (sh *Shard) lease(ctx context.Context, call *leaseCall, count, bytes int) ([]protocol.Lease, time.Duration, error) {
 	answer, err := sh.RunConfirmed(ctx, "worker/lease_jobs", call.token, call.Worker, strings.Join(shuffled(call.Queues), " "),
 		min(count, job.MaxBatch), codec.Millis(call.Length), bytes, call.Wait > 0)

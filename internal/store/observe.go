@@ -11,7 +11,7 @@ import (
 // OutcomeLeaseExpired is how an attempt ends that no worker reported in time.
 const OutcomeLeaseExpired job.Outcome = "lease_expired"
 
-// Observer hears what this node's scripts have done, a run of like jobs at a time. It misses what a
+// Observer hears what this node's scripts have done, a batch of like jobs at a time. It misses what a
 // script did whose reply was lost. Its methods are called on the hot path, from many goroutines, and
 // their strings may share memory with a whole reply.
 type Observer interface {

@@ -10,11 +10,11 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
-// rateLead is Rate.LEAD in lua/lib/rate.lua: how long before its start a lease may be granted.
+// rateLead is Rate.LEAD in lua/lib/rate.lua: how long before its start a lease may be given out.
 const rateLead = 10 * time.Millisecond
 
 // configure applies changes to the row of one name in each of the shards. A pause holds when it
-// returns, even for a job that was granted ahead of its start.
+// returns, even for a job that was leased ahead of its start.
 func configure(ctx context.Context, shards []*Shard, script string, name string, list ...codec.Changes) error {
 	args := []any{name, 0}
 	for _, pair := range list {

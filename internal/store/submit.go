@@ -40,7 +40,7 @@ func (s *Store) Submit(ctx context.Context, submissions []Submission) ([]Submitt
 
 func weighSubmission(s *Submission) int { return itemWeight + len(s.Payload) }
 
-// appendSubmissions spells jobs as lua/lib/enqueue.lua reads them.
+// appendSubmissions encodes jobs as lua/lib/enqueue.lua reads them.
 func appendSubmissions(args []any, items []*Submission) []any {
 	args = append(slices.Grow(args, 1+6*len(items)), len(items))
 	for _, s := range items {
@@ -49,7 +49,7 @@ func appendSubmissions(args []any, items []*Submission) []any {
 		if len(payload) == 0 {
 			payload = []byte("null")
 		}
-		args = append(args, encodeTerms(s, len(payload)+len(spec)), s.Run.plusUpTo(s.Jitter).encode(), spec, payload)
+		args = append(args, encodeOptions(s, len(payload)+len(spec)), s.Run.plusUpTo(s.Jitter).encode(), spec, payload)
 		switch {
 		case !s.Occasion.IsZero():
 			args = append(args, codec.OccasionKey(s.Tenant, s.Schedule, s.Occasion), "")
@@ -128,12 +128,12 @@ func (w *When) encode() string {
 	return "@" + strconv.FormatInt(w.At.Add(time.Millisecond-1).UnixMilli(), 10)
 }
 
-// encodeTerms returns what lua/lib/enqueue.lua makes the head of a new job from.
-func encodeTerms(s *Submission, bytes int) string {
-	links, replaces := s.body().Flags(), ""
+// encodeOptions returns what lua/lib/enqueue.lua makes the header of a new job from.
+func encodeOptions(s *Submission, bytes int) string {
+	flags, replaces := s.body().Flags(), ""
 	if s.Unique.OnConflict == job.Replace {
 		replaces = "r"
 	}
 	return codec.LaneName(s.Tenant, s.Queue, s.Priority) + "\t" + strconv.Itoa(codec.SlotOf(s.Tenant)) + "\t" + s.Expiry.encode() + "\t" +
-		codec.UnlessDefault(codec.Millis(s.Timeout), codec.DefaultTimeout.Milliseconds()) + "\t" + codec.UnlessDefault(int64(bytes>>10), 0) + "\t" + links + "\t" + replaces
+		codec.UnlessDefault(codec.Millis(s.Timeout), codec.DefaultTimeout.Milliseconds()) + "\t" + codec.UnlessDefault(int64(bytes>>10), 0) + "\t" + flags + "\t" + replaces
 }

@@ -60,7 +60,7 @@ func (s *Store) ChangeTenantDefaults(ctx context.Context, c job.TenantChange) (j
 	if err := s.changeTenant(ctx, s.shards, codec.DefaultsName, c); err != nil {
 		return job.TenantSettings{}, err
 	}
-	// The sweeper lets go the lanes that the old defaults held, a part at a time. It may be asleep.
+	// The sweeper releases the lanes that the old defaults throttled, a part at a time. It may be asleep.
 	until := time.Now().Add(time.Second)
 	for _, sh := range s.shards {
 		for more := true; more && time.Now().Before(until); {

@@ -10,8 +10,9 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
-// listen passes on the wake-ups that the scripts publish: a wait, and perhaps queues in which a job may start.
-// The empty message that follows a gap in the subscription reads as a wait of 0.
+// listen passes on the wake-ups that the scripts publish. A message is the microseconds until there is work,
+// followed by the queues in which a job may now start. After a gap in the subscription the message is
+// empty, which reads as a wait of 0 and so rings the alarm at once.
 func (sh *Shard) listen() {
 	alarms := map[string]*alarm{"wake": &sh.due, "tick": &sh.tick}
 	sh.Listen([]string{"wake", "tick"}, func(channel, message string) {
@@ -24,7 +25,7 @@ func (sh *Shard) listen() {
 // An alarm rings at the earliest time that it has been set to since it last rang.
 type alarm struct {
 	mu    sync.Mutex
-	at    time.Time
+	at    time.Time // zero if it is not set
 	timer *time.Timer
 }
 
@@ -32,20 +33,22 @@ func (a *alarm) init() {
 	a.timer = time.NewTimer(codec.Never)
 }
 
+// set brings the alarm forward, unless it will ring sooner already.
 func (a *alarm) set(wait time.Duration) {
 	if wait > slowPoll {
-		return // the poll before then will learn of it
+		return // the waiter asks Redis again before then
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if at := time.Now().Add(wait); a.at.IsZero() || at.Before(a.at) {
+	at := time.Now().Add(wait)
+	if a.at.IsZero() || at.Before(a.at) {
 		a.at = at
 		a.timer.Reset(wait)
 	}
 }
 
-// wait returns when the alarm rings, after next at the latest. The caller must then ask Redis
-// what is next, since the alarm has kept no later time.
+// wait returns when the alarm rings, and after next or slowPoll at the latest. The alarm keeps only
+// its earliest time, so the caller must then ask Redis what is next.
 func (a *alarm) wait(ctx context.Context, next time.Duration) error {
 	a.set(min(next, slowPoll))
 	select {
@@ -59,11 +62,11 @@ func (a *alarm) wait(ctx context.Context, next time.Duration) error {
 	return nil
 }
 
-// pollers are the Lease calls in progress. A wake-up goes to the one that has waited longest,
-// which passes it on if it leaves work behind, so one job does not set them all running.
+// pollers are the Lease calls in progress. A wake-up goes only to the one that has waited longest, so
+// that one job does not send them all to Redis. That call passes it on if it may have left jobs behind.
 type pollers struct {
 	mu      sync.Mutex
-	byQueue map[string][]*poller
+	byQueue map[string][]*poller // oldest first
 }
 
 type poller struct {
@@ -84,29 +87,38 @@ func (ps *pollers) join(queues []string) *poller {
 	return p
 }
 
+// leave removes a poller. It wakes the next ones if passOn is set, or if this one never took its wake-up.
 func (ps *pollers) leave(p *poller, passOn bool) {
+	ps.remove(p)
+	missedWakeup := len(p.woken) > 0
+	if passOn || missedWakeup {
+		ps.wake(p.queues)
+	}
+}
+
+func (ps *pollers) remove(p *poller) {
 	ps.mu.Lock()
+	defer ps.mu.Unlock()
 	for _, queue := range p.queues {
 		ps.byQueue[queue] = slices.DeleteFunc(ps.byQueue[queue], func(other *poller) bool { return other == p })
 		if len(ps.byQueue[queue]) == 0 {
 			delete(ps.byQueue, queue)
 		}
 	}
-	ps.mu.Unlock()
-	if passOn || len(p.woken) > 0 {
-		ps.wake(p.queues)
-	}
 }
 
+// wake wakes the oldest poller of each queue.
 func (ps *pollers) wake(queues []string) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	for _, queue := range queues {
-		if waiting := ps.byQueue[queue]; len(waiting) > 0 {
-			select {
-			case waiting[0].woken <- struct{}{}:
-			default:
-			}
+		waiting := ps.byQueue[queue]
+		if len(waiting) == 0 {
+			continue
+		}
+		select {
+		case waiting[0].woken <- struct{}{}:
+		default: // it has been woken already
 		}
 	}
 }

@@ -31,7 +31,7 @@ func (s *Store) Workers(ctx context.Context) ([]job.WorkerStatus, error) {
 			if slots > 0 {
 				workers[len(workers)-1].Slots = &slots
 			}
-		} else if slots == 0 { // each shard counts the leases that it granted over HTTP
+		} else if slots == 0 { // each shard counts the leases that it gave out over HTTP
 			workers[len(workers)-1].Running += running
 		}
 	}

@@ -1,25 +1,33 @@
--- Adds what a node has counted to the history, and to the news that alerts tell.
+-- Adds what a node has counted to the history, and to the deltas that alerts report.
 --
 -- Arguments: a token; a list of rings, each a name, a step, a length and counts (see counters.lua);
 --   and a list of events, each a name and counts.
 local Alerts = require('alerts')
 local Args = require('args')
 local Clock = require('clock')
+local Counters = require('counters')
 local Expirations = require('expirations')
 local StoredReplies = require('stored_replies')
-local Counters = require('counters')
 
 local token = Args.text()
 if StoredReplies.get(token) then
   return 'ok'
 end
-Args.list(function()
-  Counters.add(Counters.slot(Args.text(), Args.number(), Args.number(), 0))
-end)
-Args.list(function()
-  local key = Alerts.news(Args.text())
-  Counters.add(key, Counters.ending(key) or Clock.now + Alerts.KEPT)
-end)
-StoredReplies.put(Expirations.RECEIPT, token, '')
+
+local ringCount = Args.number()
+for _ = 1, ringCount do
+  local ring, step, length = Args.take(3)
+  local key, expiresAt = Counters.ringSlot(ring, tonumber(step), tonumber(length), 0)
+  Counters.add(key, expiresAt)
+end
+
+local eventCount = Args.number()
+for _ = 1, eventCount do
+  local key = Alerts.deltaKey(Args.text())
+  local expiresAt = Counters.expiry(key) or Clock.now + Alerts.KEPT
+  Counters.add(key, expiresAt)
+end
+
+StoredReplies.put(Expirations.REPLY, token, '')
 Counters.commit()
 return 'ok'

@@ -1,24 +1,27 @@
--- Lets one node send an event's alert, unless another is doing so or one was sent lately.
+-- Lets one node send an event's alert, unless another is doing so or one was sent recently.
 --
--- Arguments: the event, a token, how long the node may take, and 1 if there must be news.
--- Reply: nothing if it may not; or the time, and the news as names and counts in turn.
+-- Arguments: the event, a token, the milliseconds that the node may take, and 1 if the event must have a delta.
+-- Reply: an empty list if the node may not; or the time, and the delta (see Counters.read).
 local Alerts = require('alerts')
 local Args = require('args')
 local Clock = require('clock')
 local Counters = require('counters')
 
-local event, token, length, needsNews = Args.take(4)
-local holder, shut = Alerts.gate(event)
-if shut and holder ~= token then
+local event, token, length, needsDelta = Args.take(4)
+local holder, inForce = Alerts.lastClaim(event)
+if inForce and holder ~= token then
   return {}
 end
-local key = Alerts.news(event)
-local news = Counters.read(key, Counters.ending(key))
-if #news > 0 then
-  Counters.keep(key, Clock.now + Alerts.KEPT)
-elseif needsNews == '1' then
+
+local key = Alerts.deltaKey(event)
+local delta = Counters.read(key, Counters.expiry(key))
+if #delta == 0 and needsDelta == '1' then
   return {}
 end
-Alerts.shut(event, token, tonumber(length))
+
+if #delta > 0 then
+  Counters.setExpiry(key, Clock.now + Alerts.KEPT)
+end
+Alerts.claim(event, token, tonumber(length))
 Counters.commit()
-return {Clock.now, news}
+return {Clock.now, delta}

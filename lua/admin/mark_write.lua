@@ -1,3 +1,5 @@
--- Writes something, for a WAIT to follow. The removal goes first so that a full Redis allows it.
+-- Makes a small write, so that a WAIT on the same connection has something to wait for.
+
+-- A full Redis judges a script by its first write, and always allows a removal.
 redis.call('HDEL', KEYS[1], '')
 return redis.call('HSET', KEYS[1], 'mark', '')

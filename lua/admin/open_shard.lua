@@ -5,14 +5,16 @@
 local Args = require('args')
 local Keys = require('keys')
 
+local shardCount = ARGV[2]
 local format, servers = Args.take(2)
-local recorded = redis.call('HMGET', Keys.shard, 'format', 'servers')
+local recordedFormat, recordedServers = unpack(redis.call('HMGET', Keys.shard, 'format', 'servers'))
 
-redis.call('HDEL', Keys.shard, '') -- so that a full Redis allows the rest
-if not recorded[1] then
-  redis.call('HSET', Keys.shard, 'format', format, 'shards', ARGV[2])
+-- A full Redis judges a script by its first write, and always allows a removal.
+redis.call('HDEL', Keys.shard, '')
+if not recordedFormat then
+  redis.call('HSET', Keys.shard, 'format', format, 'shards', shardCount)
 end
-if tonumber(servers) > tonumber(recorded[2] or '1') then
+if tonumber(servers) > tonumber(recordedServers or 1) then
   redis.call('HSET', Keys.shard, 'servers', servers)
 end
 return 'ok'

@@ -1,25 +1,33 @@
--- Stores a token, unless its name has another. It works on a full Redis, which may need a new worker.
+-- Stores a token, unless there is one of that name. It works on a full Redis, which may need a new worker.
 --
--- Arguments: a new epoch, the name, its digest, role and tenant joined, and its creation time or nothing for now.
+-- Arguments: a new epoch; the token's name, hash, role and tenant; and its creation time, or '' for now.
 -- Reply: the row that the name now has.
 local Args = require('args')
 local Clock = require('clock')
+local Keys = require('keys')
 local Redis = require('redis')
 local Tokens = require('tokens')
 
-local epoch, name, start, created = Args.take(4)
-local row = redis.call('HGET', Tokens.rows, name)
-if row then
-  return row
+local epoch, name, hash, role, tenant, createdAt = Args.take(6)
+local existing = redis.call('HGET', Keys.tokens, name)
+if existing then
+  return existing
 end
 
-local last = redis.call('ZRANGE', Tokens.order, -1, -1, 'WITHSCORES')[2]
-row = start .. '\31' .. (created ~= '' and created or Clock.nowText)
-if not last then
-  Redis.write('HSET', Tokens.rows, Tokens.EPOCH, epoch)
+if createdAt == '' then
+  createdAt = Clock.nowText
 end
-Redis.write('HSET', Tokens.rows, name, row)
--- By the clock, so that a replica which missed the last write does not give its number out again.
-Redis.write('ZADD', Tokens.order, Clock.text(math.max(Clock.now, (last and tonumber(last) or 0) + 1)), name)
+local row = table.concat({hash, role, tenant, createdAt}, Tokens.SEPARATOR)
+
+-- The number follows the clock, so that a replica which missed the last write does not give it out again.
+local number = Clock.now
+local lastNumber = redis.call('ZRANGE', Keys.tokenOrder, -1, -1, 'WITHSCORES')[2]
+if lastNumber then
+  number = math.max(number, tonumber(lastNumber) + 1)
+else
+  Redis.write('HSET', Keys.tokens, Tokens.EPOCH, epoch) -- this is the only token
+end
+Redis.write('HSET', Keys.tokens, name, row)
+Redis.write('ZADD', Keys.tokenOrder, Clock.text(number), name)
 Redis.flush()
 return row

@@ -1,24 +1,29 @@
--- Deletes tokens. Each is named with its digest, so that a repeat spares a new token of the same name.
+-- Deletes tokens. Each is given with its hash, so that a repeat spares a new token of the same name.
 --
--- Arguments: a new epoch, and a list of names, each with its digest.
+-- Arguments: a new epoch, and a list of names, each with its hash.
 -- Reply: how many it deleted.
 local Args = require('args')
+local Keys = require('keys')
 local Redis = require('redis')
 local Tokens = require('tokens')
 
-local epoch, count = Args.text(), 0
+local epoch = Args.text()
+local deleted = 0
 for _ = 1, Args.number() do
-  local name, digest = Args.take(2)
-  if string.sub(redis.call('HGET', Tokens.rows, name) or '', 1, Tokens.DIGEST) == digest then
-    count = count + 1
-    Redis.write('HDEL', Tokens.rows, name)
-    Redis.write('ZREM', Tokens.order, name)
+  local name, hash = Args.take(2)
+  local row = redis.call('HGET', Keys.tokens, name)
+  if row and string.sub(row, 1, Tokens.HASH_WIDTH) == hash then
+    deleted = deleted + 1
+    Redis.write('HDEL', Keys.tokens, name)
+    Redis.write('ZREM', Keys.tokenOrder, name)
   end
 end
-if count == redis.call('ZCARD', Tokens.order) then
-  Redis.write('HDEL', Tokens.rows, Tokens.EPOCH)
-elseif count > 0 then
-  Redis.write('HSET', Tokens.rows, Tokens.EPOCH, epoch)
+
+local remaining = redis.call('ZCARD', Keys.tokenOrder) - deleted -- the removals are still in the buffer
+if remaining == 0 then
+  Redis.write('HDEL', Keys.tokens, Tokens.EPOCH)
+elseif deleted > 0 then
+  Redis.write('HSET', Keys.tokens, Tokens.EPOCH, epoch)
 end
 Redis.flush()
-return count
+return deleted

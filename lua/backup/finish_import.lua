@@ -1,21 +1,21 @@
--- Ends an import. Keys.unsettled has a job of each line whose first job had not come when its others did,
--- and in an export of a busy store it may never come. Those lines now move on.
+-- Ends an import. Keys.importedSerialQueues has one job from each serial queue that was imported without its
+-- first job, which an export of a busy store may lack altogether. Those serial queues now move on.
 --
 -- Reply: 1 if there may be more.
 local Commit = require('commit')
 local Jobs = require('jobs')
 local Keys = require('keys')
 local Lanes = require('lanes')
-local SerialQueues = require('serial_queues')
 local Redis = require('redis')
+local SerialQueues = require('serial_queues')
 
 local LIMIT = 200
 
-local ids = redis.call('ZRANGE', Keys.unsettled, 0, LIMIT - 1)
+local ids = redis.call('ZRANGE', Keys.importedSerialQueues, 0, LIMIT - 1)
 for i, job in ipairs(Jobs.load(ids)) do
-  Redis.write('ZREM', Keys.unsettled, ids[i])
+  Redis.write('ZREM', Keys.importedSerialQueues, ids[i])
   if job then
-    SerialQueues.review(job, Lanes.get(job.head.lane).tenant)
+    SerialQueues.review(job, Lanes.get(job.header.lane).tenant)
   end
 end
 Commit.last()

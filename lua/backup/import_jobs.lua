@@ -9,13 +9,13 @@ local Commit = require('commit')
 local Jobs = require('jobs')
 local Keys = require('keys')
 local Lanes = require('lanes')
-local SerialQueues = require('serial_queues')
 local Move = require('move')
 local Queues = require('queues')
 local Record = require('record')
 local Redis = require('redis')
 local Repaging = require('repaging')
 local Saved = require('saved')
+local SerialQueues = require('serial_queues')
 local Shard = require('shard')
 local Unfinished = require('unfinished')
 local Uniques = require('uniques')
@@ -23,7 +23,7 @@ local Uniques = require('uniques')
 Redis.refuseWhenFull = true
 
 local FIELDS = {
-  'id', 'lane', 'state', 'attempts', 'worker', 'startedAt', 'changedAt', 'expiresAt', 'cause', 'timeout', 'links',
+  'id', 'lane', 'state', 'attempts', 'worker', 'startedAt', 'changedAt', 'expiresAt', 'cause', 'timeout', 'flags',
   'lease', 'place', 'runAt', 'createdAt', 'spec', 'payload', 'result', 'errors', 'progress', 'checkpoint', 'steps',
   'key', 'digest',
 }
@@ -34,7 +34,7 @@ local items = Args.list(function()
   for _, field in ipairs(FIELDS) do
     item[field] = Args.text()
   end
-  item.tail = Record.newTail('', item.runAt, item.createdAt, item.spec)
+  item.body = Record.newBody('', item.runAt, item.createdAt, item.spec)
   ids[#ids + 1] = item.id
   laneNames[#laneNames + 1] = item.lane
   return item
@@ -46,7 +46,7 @@ local admitted, owners, holders = {}, {}, {} -- by id, key and unique key, for w
 local function alike(item, job)
   local a, b = Record.details(item), Record.details(job)
   return a.createdAt == b.createdAt and a.kind == b.kind
-    and Lanes.get(item.lane).tenant == Lanes.get(job.lane or job.head.lane).tenant
+    and Lanes.get(item.lane).tenant == Lanes.get(job.lane or job.header.lane).tenant
 end
 
 local function judge(item, existing)
@@ -54,29 +54,29 @@ local function judge(item, existing)
     return alike(item, existing) and '=' or 'i'
   end
   local lane = Lanes.get(item.lane)
-  item.unique = Record.has(item.links, Record.UNIQUE) and Uniques.name(item, lane.tenant)
+  item.unique = Record.has(item.flags, Record.UNIQUE) and Uniques.name(item, lane.tenant)
   local owner = item.key ~= '' and (owners[item.key] or redis.call('HGET', Keys.keys, item.key))
   local holder = item.unique and (holders[item.unique] or redis.call('HGET', Keys.uniques, item.unique))
   return lane.tenant.erasing ~= '' and 'e' or owner and 'k' .. string.sub(owner, 1, Shard.WIDTH)
     or holder and 'u' .. holder or not Queues.admit(lane.queue) and 'q' or '+'
 end
 
-local led, noted = {}, {} -- by serial queue: whether it has a first job, and is in Keys.unsettled
+local hasFirst, noted = {}, {} -- by serial queue: whether it has a first job, and is in Keys.importedSerialQueues
 
--- line gives a job its place, and returns whether it is parked there. No line moves on by this, since
+-- joinSerialQueue gives a job its place, and returns whether it is blocked there. It unblocks no job, since
 -- the jobs in front may be further on in the export.
-local function line(item, tenant)
+local function joinSerialQueue(item, tenant)
   local key, place = SerialQueues.of(item, tenant), tonumber(item.place, 16)
-  if led[key] == nil then
-    led[key] = Redis.firstScore(key) == 0
+  if hasFirst[key] == nil then
+    hasFirst[key] = Redis.firstScore(key) == 0
   end
-  if place == 0 and led[key] then
+  if place == 0 and hasFirst[key] then
     place = tonumber(item.id, 16)
   end
-  led[key] = led[key] or place == 0
-  if not led[key] and not noted[key] then
+  hasFirst[key] = hasFirst[key] or place == 0
+  if not hasFirst[key] and not noted[key] then
     noted[key] = true
-    Redis.write('ZADD', Keys.unsettled, 0, item.id)
+    Redis.write('ZADD', Keys.importedSerialQueues, 0, item.id)
   end
   Redis.write('ZADD', key, place, item.id)
   return place > 0
@@ -88,15 +88,15 @@ local function put(key, field, text)
   end
 end
 
-local void
+local minDispatchId
 
 local function build(item, page)
-  local lane, links, waiting = Lanes.get(item.lane), item.links, item.state == 'waiting'
-  local job = {id = item.id, lease = item.lease, tail = Record.newTail(page, item.runAt, item.createdAt, item.spec)}
-  if waiting and Record.has(links, Record.SERIAL) and line(item, lane.tenant) then
-    links = links .. Record.PARKED
+  local lane, flags, waiting = Lanes.get(item.lane), item.flags, item.state == 'waiting'
+  local job = {id = item.id, lease = item.lease, body = Record.newBody(page, item.runAt, item.createdAt, item.spec)}
+  if waiting and Record.has(flags, Record.SERIAL) and joinSerialQueue(item, lane.tenant) then
+    flags = flags .. Record.BLOCKED
   end
-  if waiting and Record.has(links, Record.SCHEDULED) then
+  if waiting and Record.has(flags, Record.SCHEDULED) then
     Unfinished.count({job}, lane.tenant, 1)
   end
   put(Keys.payloads, job.id, item.payload)
@@ -105,11 +105,12 @@ local function build(item, page)
   put(Keys.keys, item.key, job.id .. item.digest)
   put(Keys.uniques, item.unique, job.id)
   local saved = Saved.put(job, {item.progress, item.checkpoint, item.steps})
-  void = void or lane.out > 0 and Shard.allocate(Shard.number) -- it may have been erased with a ticket out
-  local head = Record.newHead(item.lane, item.expiresAt, Record.kilobytes(job, item.payload), item.timeout, links)
-  job.head = Record.with(head, {
+  -- The job may have been erased with a ticket out.
+  minDispatchId = minDispatchId or lane.out > 0 and Shard.allocate(Shard.number)
+  local header = Record.newHeader(item.lane, item.expiresAt, Record.kilobytes(job, item.payload), item.timeout, flags)
+  job.header = Record.with(header, {
     state = item.state, attempts = item.attempts, worker = item.worker, startedAt = item.startedAt,
-    changedAt = item.changedAt, cause = item.cause, void = lane.out > 0 and void or nil,
+    changedAt = item.changedAt, cause = item.cause, minDispatchId = lane.out > 0 and minDispatchId or nil,
     errorBytes = item.errors ~= '' and Clock.text(#item.errors) or nil, savedBytes = saved ~= '0' and saved or nil,
   })
   return job

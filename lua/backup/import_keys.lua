@@ -19,7 +19,7 @@ local answers = Args.list(function()
   local job, owner = Jobs.get(id), owners[key] or redis.call('HGET', Keys.keys, key)
   if owner then
     return owner == id .. digest and '=' or 'k' .. string.sub(owner, 1, Shard.WIDTH)
-  elseif not job or Lanes.get(job.head.lane).tenant.name ~= tenant or Record.details(job).unique == '' then
+  elseif not job or Lanes.get(job.header.lane).tenant.name ~= tenant or Record.details(job).unique == '' then
     return 'm'
   end
   owners[key] = id .. digest

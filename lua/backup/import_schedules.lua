@@ -23,7 +23,7 @@ local answers = Args.list(function()
   if schedule.version ~= '' then
     local alike = (plans[name] or redis.call('HGET', Keys.plans, name)) == plan and schedule.paused == tonumber(paused)
     return alike and '=' or 'd'
-  elseif Tenants.get(string.sub(name, 1, string.find(name, Lanes.JOINT, 1, true) - 1)).erasing ~= '' then
+  elseif Tenants.get(string.sub(name, 1, string.find(name, Lanes.SEPARATOR, 1, true) - 1)).erasing ~= '' then
     return 'e'
   elseif not Queues.admit(Queues.get(queue)) then
     return 'q'

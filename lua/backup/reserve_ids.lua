@@ -1,4 +1,4 @@
--- Makes sure that the shard gives out no id, lease or generation up to some number.
+-- Makes sure that the shard gives out no id, lease or dispatch id up to some number.
 --
 -- Arguments: that number, or 0 to change nothing.
 -- Reply: the time, and a number that none given out so far is above.

@@ -12,9 +12,9 @@ local job = Jobs.get(id)
 if not job then
   return 'missing'
 end
-local state = job.head.state
+local state = job.header.state
 if state == 'waiting' or state == 'dead' or state == 'running' and force == '1' then
   Move.cancel({job})
 end
 Commit.last()
-return job.head.state
+return job.header.state

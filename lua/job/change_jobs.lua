@@ -6,11 +6,11 @@
 local Args = require('args')
 local Clock = require('clock')
 local Commit = require('commit')
-local Jobs = require('jobs')
 local Expirations = require('expirations')
+local Jobs = require('jobs')
 local Move = require('move')
-local StoredReplies = require('stored_replies')
 local Shard = require('shard')
+local StoredReplies = require('stored_replies')
 
 local token, action, state, ids = Args.take(4)
 local waits = Args.list(Args.number)
@@ -22,7 +22,7 @@ end
 
 local jobs, count = Jobs.load(Shard.split(ids)), 0
 for i, job in ipairs(jobs) do
-  jobs[i] = job and (state == '' or job.head.state == state) and job
+  jobs[i] = job and (state == '' or job.header.state == state) and job
   count = count + (jobs[i] and 1 or 0)
 end
 if #waits > 0 then
@@ -33,10 +33,10 @@ if #waits > 0 then
   end
 else
   local apply = ({replay = Move.replay, cancel = Move.cancel, purge = Move.erase})[action]
-  for _, run in ipairs(Jobs.runs(jobs)) do
-    apply(run)
+  for _, batch in ipairs(Jobs.batches(jobs)) do
+    apply(batch)
   end
 end
-StoredReplies.put(Expirations.RECEIPT, token, Clock.text(count))
+StoredReplies.put(Expirations.REPLY, token, Clock.text(count))
 Commit.last()
 return count

@@ -2,36 +2,36 @@
 -- those whose reply was lost come back at their deadline.
 --
 -- Reply: the microseconds until there is more to do, or -1; the messages to publish, each a
---   lane, a generation and joined job ids; and the loans to fetch (see rate_reservations.lua).
+--   lane, a dispatch id and joined job ids; and the reservations to fetch (see rate_reservations.lua).
 local Clock = require('clock')
 local Commit = require('commit')
 local Keys = require('keys')
-local Reservations = require('rate_reservations')
-local Reindex = require('reindex')
 local Queues = require('queues')
 local Redis = require('redis')
+local Reindex = require('reindex')
+local Reservations = require('rate_reservations')
 local Tickets = require('tickets')
 
 local QUEUES = 50
 
-local names = Redis.upTo(Keys.agenda, Clock.nowText, QUEUES)
+local names = Redis.upTo(Keys.dispatchQueue, Clock.nowText, QUEUES)
 Queues.load(names)
 for _, lane in ipairs((Reindex.promote())) do
   names[#names + 1] = lane.queue.name
 end
 Commit.step()
 
-local messages, loans, served = {}, {}, {}
+local messages, reservations, served = {}, {}, {}
 for _, name in ipairs(names) do
   if not served[name] then
     served[name] = true
     local queue = Queues.get(name)
     if Queues.window(queue) > 0 then
-      Reservations.request(queue, loans)
+      Reservations.request(queue, reservations)
       Tickets.issue(queue, messages)
     end
   end
 end
 Commit.last()
 
-return {Clock.microsUntil(Redis.firstScore(Keys.timers), Redis.firstScore(Keys.agenda)), messages, loans}
+return {Clock.microsUntil(Redis.firstScore(Keys.timers), Redis.firstScore(Keys.dispatchQueue)), messages, reservations}

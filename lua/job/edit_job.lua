@@ -1,4 +1,4 @@
--- Changes a waiting or dead job, which voids any ticket that is out for it.
+-- Changes a waiting or dead job, which invalidates any ticket that is out for it.
 --
 -- Arguments: job id, then each of these or '': run time, queue, priority, payload, max attempts.
 -- Reply: {'ok', the job (see view.lua)}, {'missing'}, {'queues'} if there are too many, or {its state}.
@@ -14,15 +14,15 @@ local Record = require('record')
 local Redis = require('redis')
 local view = require('view')
 
-local id, run, queue, priority, payload, maxAttempts = Args.take(6)
+local id, when, queue, priority, payload, maxAttempts = Args.take(6)
 local job = Jobs.get(id)
 if not job then
   return {'missing'}
-elseif job.head.state ~= 'waiting' and job.head.state ~= 'dead' then
-  return {job.head.state}
+elseif job.header.state ~= 'waiting' and job.header.state ~= 'dead' then
+  return {job.header.state}
 end
 
-local from = Lanes.get(job.head.lane)
+local from = Lanes.get(job.header.lane)
 local to = Lanes.get(Lanes.name(
   from.tenant.name, queue ~= '' and queue or from.queue.name, priority ~= '' and priority or from.priority.letter))
 if not Queues.admit(to.queue) then
@@ -38,6 +38,6 @@ if maxAttempts ~= '' then
   details.maxAttempts = maxAttempts
   Record.setDetails(job, details)
 end
-Move.to({job}, job.head.state, changes, run ~= '' and Clock.read(run))
+Move.to({job}, job.header.state, changes, when ~= '' and Clock.read(when))
 Commit.last()
 return {'ok', view(job)}

@@ -11,7 +11,7 @@ local bytes, reply = 1048576, {}
 for i, job in ipairs(Jobs.load(Shard.split(Args.text()))) do
   reply[i] = job and view(job) or ''
   if job then
-    bytes = bytes - #reply[i][2] - #reply[i][3] - #reply[i][4] - (tonumber(job.head.savedBytes) or 0)
+    bytes = bytes - #reply[i][2] - #reply[i][3] - #reply[i][4] - (tonumber(job.header.savedBytes) or 0)
   end
   if bytes <= 0 then
     break

@@ -4,8 +4,8 @@
 -- Reply: {'ok', the job (see view.lua)}, {'missing'} or {its state}.
 local Args = require('args')
 local Commit = require('commit')
-local Jobs = require('jobs')
 local Expirations = require('expirations')
+local Jobs = require('jobs')
 local Move = require('move')
 local StoredReplies = require('stored_replies')
 local view = require('view')
@@ -15,12 +15,12 @@ local job = Jobs.get(id)
 if not job then
   return {'missing'}
 elseif not StoredReplies.get(token) then
-  local state = job.head.state
+  local state = job.header.state
   if state ~= 'dead' and state ~= 'cancelled' and state ~= 'expired' then
     return {state}
   end
   Move.replay({job})
-  StoredReplies.put(Expirations.RECEIPT, token, '')
+  StoredReplies.put(Expirations.REPLY, token, '')
   Commit.last()
 end
 return {'ok', view(job)}

@@ -6,15 +6,15 @@ local Args = require('args')
 local Commit = require('commit')
 local Enqueue = require('enqueue')
 local Expirations = require('expirations')
-local StoredReplies = require('stored_replies')
 local Redis = require('redis')
+local StoredReplies = require('stored_replies')
 
 Redis.refuseWhenFull = true
 
 local token = Args.text()
-local receipt = StoredReplies.get(token)
-if receipt then
-  return receipt
+local reply = StoredReplies.get(token)
+if reply then
+  return reply
 end
 
 local answers = Enqueue.read()
@@ -22,7 +22,7 @@ for i = 1, #answers do
   answers[i] = Enqueue.submit(answers[i])
 end
 Enqueue.finish()
-receipt = table.concat(answers, '\n')
-StoredReplies.put(Expirations.RECEIPT, token, receipt)
+reply = table.concat(answers, '\n')
+StoredReplies.put(Expirations.REPLY, token, reply)
 Commit.last()
-return receipt
+return reply

@@ -1,26 +1,26 @@
 -- Ends what has run out: leases, tickets, waiting jobs past their expiry, finished ones past
--- the retention, reports and receipts. It also goes on with work that is done a part at a time.
+-- the retention, reports and stored replies. It also goes on with work that is done a part at a time.
 --
 -- Arguments: the retention.
 -- Reply: the microseconds until there is more to do, or -1; the leases that expired; the
 --   tickets taken back; and the attempts that ended.
 local Args = require('args')
 local Attempts = require('attempts')
-local DueHistogram = require('due_histogram')
 local Clock = require('clock')
 local Commit = require('commit')
+local DueHistogram = require('due_histogram')
 local Erasure = require('erasure')
-local LeaseBatches = require('lease_batches')
+local Expirations = require('expirations')
 local Jobs = require('jobs')
 local Keys = require('keys')
-local Expirations = require('expirations')
+local LeaseBatches = require('lease_batches')
 local Leases = require('leases')
 local Move = require('move')
-local Reindex = require('reindex')
-local StoredReplies = require('stored_replies')
 local Redis = require('redis')
+local Reindex = require('reindex')
 local Retention = require('retention')
 local Shard = require('shard')
+local StoredReplies = require('stored_replies')
 local Tenants = require('tenants')
 local Tickets = require('tickets')
 local Uniques = require('uniques')
@@ -28,22 +28,22 @@ local Workers = require('workers')
 
 local LIMIT = 200 -- of each kind
 
--- Some of a grant's leases may have ended or been renewed since it was entered.
+-- Some of a lease batch's leases may have ended or been renewed since it was entered.
 local function sweepLeases()
   local names, seen, ended = Redis.upTo(Keys.deadlines, Clock.now, LIMIT), 0, 0
   LeaseBatches.load(names)
   for _, name in ipairs(names) do
-    local grant, soonest = LeaseBatches.get(name), false
-    for _, job in ipairs(seen < LIMIT and Jobs.load(Shard.split(grant.ids)) or {}) do
+    local leaseBatch, soonest = LeaseBatches.get(name), false
+    for _, job in ipairs(seen < LIMIT and Jobs.load(Shard.split(leaseBatch.ids)) or {}) do
       seen = seen + 1
-      if job and job.head.grant == name and Leases.valid(job.head) then
-        soonest = math.min(soonest or math.huge, tonumber(job.head.deadline))
-      elseif job and job.head.grant == name then
+      if job and job.header.leaseBatch == name and Leases.valid(job.header) then
+        soonest = math.min(soonest or math.huge, tonumber(job.header.deadline))
+      elseif job and job.header.leaseBatch == name then
         Attempts.expire(job)
         ended = ended + 1
       end
     end
-    LeaseBatches.setDeadline(grant, soonest or grant.deadline)
+    LeaseBatches.setDeadline(leaseBatch, soonest or leaseBatch.deadline)
   end
   Commit.step()
   return ended
@@ -51,30 +51,30 @@ end
 
 local function sweepExpiries()
   local ids = Redis.upTo(Keys.expiries, Clock.now - 1, LIMIT)
-  for _, run in ipairs(Jobs.runs(Jobs.load(ids))) do
-    Move.to(run, 'expired', {})
+  for _, batch in ipairs(Jobs.batches(Jobs.load(ids))) do
+    Move.to(batch, 'expired', {})
   end
   Commit.step()
 end
 
-local takenBack, recalled, erasing = 0, 0, nil
+local takenBack, repeated, erasing = 0, 0, nil
 
-local LAPSE = {
-  [Expirations.TICKET] = function(generation) takenBack = takenBack + Tickets.lapse(generation) end,
-  [Expirations.WORKER] = Workers.lapse,
-  [Expirations.RECEIPT] = StoredReplies.drop,
+local EXPIRE = {
+  [Expirations.TICKET] = function(dispatchId) takenBack = takenBack + Tickets.expire(dispatchId) end,
+  [Expirations.WORKER] = Workers.expire,
+  [Expirations.REPLY] = StoredReplies.drop,
   [Expirations.KEYS] = Uniques.forgetKeys,
   [Expirations.TENANT] = function(name) Tenants.touch(Tenants.get(name)) end,
   [Expirations.ERASURE] = function(name) erasing = name end,
-  -- The receipt of an HTTP lease is kept while the lease is valid.
+  -- The stored reply of an HTTP lease is kept while the lease is valid.
   [Expirations.LEASES] = function(token)
-    local receipt, claim = StoredReplies.get(token) or '', Leases.claim(token, '', '', 0)
-    for _, job in ipairs(Jobs.load(Shard.split(receipt))) do
-      Leases.recall(claim, job)
-      recalled = recalled + 1
+    local reply, claim = StoredReplies.get(token) or '', Leases.claim(token, '', '', 0)
+    for _, job in ipairs(Jobs.load(Shard.split(reply))) do
+      Leases.addIfRepeat(claim, job)
+      repeated = repeated + 1
     end
     if claim.count > 0 then
-      return StoredReplies.put(Expirations.LEASES, token, receipt)
+      return StoredReplies.put(Expirations.LEASES, token, reply)
     end
     StoredReplies.drop(token)
   end,
@@ -82,12 +82,12 @@ local LAPSE = {
 
 local leases = sweepLeases()
 sweepExpiries()
-for _, member in ipairs(Redis.upTo(Keys.lapses, Clock.now, LIMIT)) do
-  if takenBack + recalled >= LIMIT or erasing then
+for _, member in ipairs(Redis.upTo(Keys.expirations, Clock.now, LIMIT)) do
+  if takenBack + repeated >= LIMIT or erasing then
     break
   end
-  Redis.write('ZREM', Keys.lapses, member)
-  LAPSE[string.sub(member, 1, 1)](string.sub(member, 2))
+  Redis.write('ZREM', Keys.expirations, member)
+  EXPIRE[string.sub(member, 1, 1)](string.sub(member, 2))
 end
 Tickets.save()
 Commit.step()
@@ -102,5 +102,5 @@ Commit.last()
 
 local expiry = Redis.firstScore(Keys.expiries)
 local wait = Clock.microsUntil(
-  more and Clock.now, expiry and expiry + 1, Redis.firstScore(Keys.deadlines), Redis.firstScore(Keys.lapses))
+  more and Clock.now, expiry and expiry + 1, Redis.firstScore(Keys.deadlines), Redis.firstScore(Keys.expirations))
 return {wait, leases, takenBack, Attempts.ended}

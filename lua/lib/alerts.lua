@@ -1,29 +1,33 @@
--- An event's alerts have two keys in the first shard: a tally of what has happened since the last one,
--- and a gate, which says until when no node may send the next and which node was the last let through.
+-- Each kind of event has two keys in the first shard. Its delta counts what has happened since the
+-- last alert was delivered. Its claim says which node may send an alert, and until when no other may.
 local Clock = require('clock')
+local Counters = require('counters')
 local Keys = require('keys')
 local Redis = require('redis')
-local Counters = require('counters')
 
 local Alerts = {}
 
--- What no node has tried to send for this long is forgotten, as all is when none has an alert URL.
+-- Both keys expire after this many milliseconds with no claim, as they do when no node has an alert URL.
 Alerts.KEPT = 3600000
 
-function Alerts.news(event)
-  return Keys.tally('news:' .. event)
+function Alerts.deltaKey(event)
+  return Keys.counters('news:' .. event)
 end
 
--- gate returns the token of the last claim, and whether the gate is still shut.
-function Alerts.gate(event)
-  local gate = redis.call('HMGET', Keys.gate(event), 'token', 'until')
-  return gate[1], tonumber(gate[2] or 0) > Clock.now
+-- lastClaim returns the token of the last claim, and whether it still keeps other nodes out.
+function Alerts.lastClaim(event)
+  local claim = redis.call('HMGET', Keys.alertClaim(event), 'token', 'until')
+  local token = claim[1]
+  local endsAt = tonumber(claim[2] or 0)
+  return token, endsAt > Clock.now
 end
 
-function Alerts.shut(event, token, length)
-  Redis.write('HSET', Keys.gate(event), 'token', token)
-  Redis.write('HSET', Keys.gate(event), 'until', Clock.text(Clock.now + length))
-  Counters.keep(Keys.gate(event), Clock.now + Alerts.KEPT)
+-- claim keeps out, for some milliseconds, every node that lacks the token.
+function Alerts.claim(event, token, length)
+  local key = Keys.alertClaim(event)
+  Redis.write('HSET', key, 'token', token)
+  Redis.write('HSET', key, 'until', Clock.text(Clock.now + length))
+  Counters.setExpiry(key, Clock.now + Alerts.KEPT)
 end
 
 return Alerts

@@ -10,7 +10,7 @@ Clock.now = seconds * 1000 + math.floor(micros / 1000)
 -- Milliseconds since EPOCH with their fraction, which rates need.
 Clock.fine = seconds * 1000 - Clock.EPOCH + micros / 1000
 
--- text spells a whole number. Lua's own conversion keeps only 14 digits, and is slower.
+-- text formats a whole number. Lua's own conversion keeps only 14 digits, and is slower.
 function Clock.text(n)
   return string.format('%d', n)
 end

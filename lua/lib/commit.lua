@@ -1,16 +1,16 @@
 -- Writes every change to a job. Redis has no rollback, so a script makes its checks first and then commits.
-local DueHistogram = require('due_histogram')
 local Causes = require('causes')
 local Clock = require('clock')
-local LeaseBatches = require('lease_batches')
+local DueHistogram = require('due_histogram')
 local Keys = require('keys')
 local Lanes = require('lanes')
-local SerialQueues = require('serial_queues')
+local LeaseBatches = require('lease_batches')
 local Move = require('move')
 local Pages = require('pages')
-local Reindex = require('reindex')
 local Queues = require('queues')
 local Redis = require('redis')
+local Reindex = require('reindex')
+local SerialQueues = require('serial_queues')
 local Shard = require('shard')
 local Tenants = require('tenants')
 local Unfinished = require('unfinished')
@@ -25,10 +25,10 @@ function Commit.step()
   Causes.commit()
   Unfinished.commit()
   DueHistogram.commit()
-  Redis.flush() -- the lines and the lanes are read as they then are
+  Redis.flush() -- the serial queues and the lanes are read as they then are
   local first = SerialQueues.advance()
   if first then
-    Move.unpark(first)
+    Move.unblock(first)
     DueHistogram.commit()
     Redis.flush()
   end

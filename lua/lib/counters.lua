@@ -1,5 +1,5 @@
--- A tally is a hash of counts by name, of bounded size, that ends by itself. The time at which it
--- ends is one of its fields as well as its expiry, since miniredis expires nothing.
+-- A set of counters is a hash of counts by name, which has a bounded size and expires. The time at
+-- which it expires is also one of its fields, since miniredis expires nothing.
 local Args = require('args')
 local Clock = require('clock')
 local Keys = require('keys')
@@ -7,83 +7,125 @@ local Redis = require('redis')
 
 local Counters = {}
 
-local ENDS = '\1'
+local EXPIRY = '\1' -- the field that holds the expiry
 local PEAK = '\2' -- keeps the greatest of its counts, and not their sum
 local REST = '' -- takes the counts of the names that there is no room for
-local MOST = 500 -- names
+local MAX_NAMES = 500
 
-local expiries = {}
+local expiries = {} -- by key, for commit to set
 
--- ending returns when a tally ends, or false if it has.
-function Counters.ending(key)
-  local ends = tonumber(redis.call('HGET', key, ENDS) or 0)
-  return ends > Clock.now and ends
+-- expiry returns when a set expires, or false if it has expired or does not exist.
+function Counters.expiry(key)
+  local expiresAt = tonumber(redis.call('HGET', key, EXPIRY) or 0)
+  if expiresAt <= Clock.now then
+    return false
+  end
+  return expiresAt
 end
 
--- keep buffers a tally's end.
-function Counters.keep(key, ends)
-  Redis.write('HSET', key, ENDS, Clock.text(ends))
-  expiries[key] = ends
+function Counters.setExpiry(key, expiresAt)
+  Redis.write('HSET', key, EXPIRY, Clock.text(expiresAt))
+  expiries[key] = expiresAt
 end
 
--- slot returns the key and the end of one of a ring of tallies, each of which takes the counts of a
--- step of time. It is so many steps before the present one, and ends as its key is needed again.
-function Counters.slot(ring, step, length, back)
-  local number = math.floor(Clock.now / step) - back
-  return Keys.tally(ring .. ':' .. number % length), (number + length) * step
+-- A ring is `length` sets, each of which counts for `step` milliseconds and is reused when the ring comes round.
+-- ringSlot returns the key and the expiry of the set that counted some steps before the current one.
+function Counters.ringSlot(ring, step, length, stepsAgo)
+  local number = math.floor(Clock.now / step) - stepsAgo
+  local key = Keys.counters(ring .. ':' .. number % length)
+  local expiresAt = (number + length) * step
+  return key, expiresAt
 end
 
--- read returns names and counts in turn, or nothing unless the tally has that end.
-function Counters.read(key, ends)
-  local counts, fields = {}, ends and Counters.ending(key) == ends and redis.call('HGETALL', key) or {}
+-- read returns a list of name, count, name, count and so on. It is empty unless the set has the given expiry.
+function Counters.read(key, expiresAt)
+  if not expiresAt or Counters.expiry(key) ~= expiresAt then
+    return {}
+  end
+  local fields = redis.call('HGETALL', key)
+  local counts = {}
   for i = 1, #fields, 2 do
-    if fields[i] ~= ENDS then
-      counts[#counts + 1] = fields[i]
-      counts[#counts + 1] = fields[i + 1]
+    if fields[i] ~= EXPIRY then
+      table.insert(counts, fields[i])
+      table.insert(counts, fields[i + 1])
     end
   end
   return counts
 end
 
--- add reads a list of names and counts from the arguments, and buffers the sums. A tally with another
--- end starts afresh, and one whose counts all come to nothing is removed.
-function Counters.add(key, ends)
+-- readAmounts takes a list of names, each with an amount, from the arguments. It adds REST if that is missing.
+local function readAmounts()
+  local names = {}
   local amounts = {}
-  local names = Args.list(function()
-    local name = Args.text()
-    amounts[name] = Args.number()
-    return name
-  end)
-  names[#names + 1] = not amounts[REST] and REST or nil
-  local fresh = Counters.ending(key) ~= ends
-  local stored = fresh and {} or Redis.many('HMGET', key, names)
-  local size, sums = fresh and 0 or redis.call('HLEN', key) - 1, {}
+  for i = 1, Args.number() do
+    names[i] = Args.text()
+    amounts[names[i]] = Args.number()
+  end
+  if not amounts[REST] then
+    table.insert(names, REST)
+    amounts[REST] = 0
+  end
+  return names, amounts
+end
+
+-- sum adds amounts to the counts stored under the same names, in a set that has `size` names.
+-- It returns the new counts by name, and the new size.
+local function sum(names, amounts, stored, size)
+  local sums = {}
   for i, name in ipairs(names) do
-    local before, amount = tonumber(stored[i] or 0), amounts[name] or 0
-    if not stored[i] and size >= MOST then
-      name = REST
+    local before = tonumber(stored[i] or 0)
+    local target = name
+    if not stored[i] and size >= MAX_NAMES then
+      target = REST
     end
-    local sum = name == PEAK and math.max(before, amount) or (sums[name] or 0) + before + amount
-    size = size + (sum > 0 and 1 or 0) - (stored[i] and 1 or 0)
-    sums[name] = sum
+    if target == PEAK then
+      sums[target] = math.max(before, amounts[name])
+    else
+      sums[target] = (sums[target] or 0) + before + amounts[name]
+    end
+    if stored[i] then
+      size = size - 1
+    end
+    if sums[target] > 0 then
+      size = size + 1
+    end
+  end
+  return sums, size
+end
+
+-- add takes a list of names and amounts from the arguments, and buffers their addition to a set.
+-- A set with another expiry starts again from empty. One whose counts all come to zero is removed.
+function Counters.add(key, expiresAt)
+  local names, amounts = readAmounts()
+  local isNew = Counters.expiry(key) ~= expiresAt
+  local stored = {}
+  local sizeBefore = 0
+  if not isNew then
+    stored = Redis.many('HMGET', key, names)
+    sizeBefore = redis.call('HLEN', key) - 1 -- less EXPIRY
   end
 
-  for name, sum in pairs(sums) do
-    Redis.write(sum > 0 and 'HSET' or 'HDEL', key, name, sum > 0 and Clock.text(sum) or nil)
+  local sums, size = sum(names, amounts, stored, sizeBefore)
+  for name, count in pairs(sums) do
+    if count > 0 then
+      Redis.write('HSET', key, name, Clock.text(count))
+    else
+      Redis.write('HDEL', key, name)
+    end
   end
-  if fresh or size == 0 then
-    Redis.write('DEL', key)
+  if isNew or size == 0 then
+    Redis.write('DEL', key) -- a flush sends removals first
   end
-  if fresh and size > 0 then
-    Counters.keep(key, ends)
+  if isNew and size > 0 then
+    Counters.setExpiry(key, expiresAt)
   end
 end
 
--- commit sends all buffered writes, which a full Redis takes too.
+-- commit sends all buffered writes. A full Redis takes them too.
 function Counters.commit()
   Redis.flush()
-  for key, ends in pairs(expiries) do
-    redis.call('PEXPIRE', key, Clock.text(ends - Clock.now))
+  for key, expiresAt in pairs(expiries) do
+    redis.call('PEXPIRE', key, Clock.text(expiresAt - Clock.now))
   end
 end
 

@@ -1,4 +1,4 @@
--- Makes new jobs. They get their ids in the order they come, and are stored a run at a time.
+-- Makes new jobs. They get their ids in the order they come, and are stored a batch at a time.
 local Args = require('args')
 local Clock = require('clock')
 local Keys = require('keys')
@@ -14,34 +14,34 @@ local Tenants = require('tenants')
 
 local Enqueue = {}
 
-local TERMS = '^([^\t]*)\t(%d+)\t([^\t]*)\t(%d*)\t(%d*)\t(%a*)\t(%a?)$'
+local OPTIONS = '^([^\t]*)\t(%d+)\t([^\t]*)\t(%d*)\t(%d*)\t(%a*)\t(%a?)$'
 
 local owners = {} -- of keys
 local runTimes = {} -- most jobs of a batch share theirs
-local runs, payloads = {}, nil
+local batches, payloads = {}, nil
 
--- read takes a list of jobs from the arguments. Each is its terms, run time (see Clock.read), the
--- rest of its tail, payload, and key or ''. A key is followed by a digest, which tells a duplicate
--- from a conflict. The terms, with tabs between, are the lane, the tenant's slot, and the head's
--- expiry, timeout, kilobytes and links, and then 'r' if the job replaces one that has its unique key.
+-- read takes a list of jobs from the arguments. Each is its options, run time (see Clock.read), the
+-- rest of its body, payload, and key or ''. A key is followed by a digest, which tells a duplicate
+-- from a conflict. The options, with tabs between, are the lane, the tenant's slot, and the header's
+-- expiry, timeout, kilobytes and flags, and then 'r' if the job replaces one that has its unique key.
 function Enqueue.read()
-  local termsOf, laneNames, keys, anyUnique = {}, {}, {}, false
-  local function readTerms(text)
-    local lane, slot, expiry, timeout, kilobytes, links, replaces = string.match(text, TERMS)
+  local optionsOf, laneNames, keys, anyUnique = {}, {}, {}, false
+  local function readOptions(text)
+    local lane, slot, expiry, timeout, kilobytes, flags, replaces = string.match(text, OPTIONS)
     laneNames[#laneNames + 1] = lane
-    termsOf[text] = {
-      lane = lane, slot = tonumber(slot), expiry = expiry, timeout = timeout, kilobytes = kilobytes, links = links,
-      runs = {}, replaces = replaces == 'r', scheduled = Record.has(links, Record.SCHEDULED),
-      unique = Record.has(links, Record.UNIQUE),
+    optionsOf[text] = {
+      lane = lane, slot = tonumber(slot), expiry = expiry, timeout = timeout, kilobytes = kilobytes, flags = flags,
+      batches = {}, replaces = replaces == 'r', scheduled = Record.has(flags, Record.SCHEDULED),
+      unique = Record.has(flags, Record.UNIQUE),
     }
-    anyUnique = anyUnique or termsOf[text].unique
-    return termsOf[text]
+    anyUnique = anyUnique or optionsOf[text].unique
+    return optionsOf[text]
   end
   local items = Args.list(function()
-    local terms, when, spec, payload, key = Args.take(5)
+    local options, when, spec, payload, key = Args.take(5)
     keys[#keys + 1] = key ~= '' and key or nil
     return {
-      terms = termsOf[terms] or readTerms(terms), when = when, spec = spec, payload = payload,
+      options = optionsOf[options] or readOptions(options), when = when, spec = spec, payload = payload,
       key = key, digest = key ~= '' and Args.text(),
     }
   end)
@@ -56,17 +56,17 @@ function Enqueue.read()
 end
 
 local function add(item, runAt)
-  local terms = item.terms
-  local expiresAt = terms.expiry ~= '' and Clock.text(Clock.read(terms.expiry, tonumber(runAt))) or ''
-  local run = terms.runs[expiresAt]
-  if not run then
-    run = {head = Record.newHead(terms.lane, expiresAt, terms.kilobytes, terms.timeout, terms.links)}
-    terms.runs[expiresAt] = run
-    runs[#runs + 1] = run
+  local options = item.options
+  local expiresAt = options.expiry ~= '' and Clock.text(Clock.read(options.expiry, tonumber(runAt))) or ''
+  local batch = options.batches[expiresAt]
+  if not batch then
+    batch = {header = Record.newHeader(options.lane, expiresAt, options.kilobytes, options.timeout, options.flags)}
+    options.batches[expiresAt] = batch
+    batches[#batches + 1] = batch
   end
-  local id = Shard.allocate(terms.slot)
-  local tail = Record.newTail(Pages.add(id), runAt, Clock.nowText, item.spec)
-  run[#run + 1] = {id = id, head = run.head, lease = '', tail = tail}
+  local id = Shard.allocate(options.slot)
+  local body = Record.newBody(Pages.add(id), runAt, Clock.nowText, item.spec)
+  batch[#batch + 1] = {id = id, header = batch.header, lease = '', body = body}
   payloads = payloads or Redis.values('HSET', Keys.payloads)
   local n = #payloads
   payloads[n + 1] = id
@@ -97,7 +97,7 @@ end
 --   q            too many queues
 -- A schedule's job is never refused for want of room.
 function Enqueue.submit(item)
-  local lane = Lanes.get(item.terms.lane)
+  local lane = Lanes.get(item.options.lane)
   local tenant = lane.tenant
   if tenant.erasing ~= '' and doomed(item, tenant) then
     return 'e'
@@ -111,7 +111,7 @@ function Enqueue.submit(item)
     own(item, holder)
     return 'd' .. holder
   end
-  if not item.terms.scheduled then
+  if not item.options.scheduled then
     local maxWaiting = Tenants.limits(tenant).maxWaiting
     if maxWaiting and tenant.waiting + (tenant.arriving or 0) >= maxWaiting then
       return 'f'
@@ -132,8 +132,8 @@ end
 
 -- finish stores the jobs. It goes once, before the commit.
 function Enqueue.finish()
-  for _, run in ipairs(runs) do
-    Move.create(run, run.head)
+  for _, batch in ipairs(batches) do
+    Move.create(batch, batch.header)
   end
   Merges.finish()
 end

@@ -1,10 +1,10 @@
 -- Erases a tenant a part at a time: first its schedules, and then the jobs that it had by then.
 -- None of its jobs starts meanwhile. Its row's `erasing` says how far that has got.
 local Clock = require('clock')
+local Expirations = require('expirations')
 local Jobs = require('jobs')
 local Keys = require('keys')
 local Lanes = require('lanes')
-local Expirations = require('expirations')
 local Move = require('move')
 local Pages = require('pages')
 local Record = require('record')
@@ -37,11 +37,11 @@ local function eraseJobs(tenant)
       return false
     end
     local newer = false
-    for _, run in ipairs(Jobs.runs(Jobs.load(redis.call('LRANGE', Keys.page(page), 0, -1)))) do
+    for _, batch in ipairs(Jobs.batches(Jobs.load(redis.call('LRANGE', Keys.page(page), 0, -1)))) do
       local old = {}
-      for i = 1, Lanes.get(run[1].head.lane).tenant == tenant and #run or 0 do
-        newer = tonumber(run[i].id, 16) > below
-        old[#old + 1] = not newer and Record.page(run[i]) == page and run[i] or nil
+      for i = 1, Lanes.get(batch[1].header.lane).tenant == tenant and #batch or 0 do
+        newer = tonumber(batch[i].id, 16) > below
+        old[#old + 1] = not newer and Record.page(batch[i]) == page and batch[i] or nil
       end
       erased = erased + math.max(1, #old)
       if #old > 0 then
@@ -64,7 +64,7 @@ function Erasure.step(name)
   if tenant.erasing ~= SCHEDULES and (tenant.erasing == '' or eraseJobs(tenant)) then
     tenant.erasing = ''
     tenant.limits = nil
-    tenant.loosened = true
+    tenant.dirty = true
     return true
   end
   Expirations.set(Expirations.ERASURE, name, Clock.now)

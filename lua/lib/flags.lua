@@ -1,6 +1,6 @@
--- Keeps a job's schedule, unique key and line in step with its state. Most jobs have none of them.
-local SerialQueues = require('serial_queues')
+-- Keeps a job's schedule, unique key and serial queue in step with its state. Most jobs have none of them.
 local Record = require('record')
+local SerialQueues = require('serial_queues')
 local Shard = require('shard')
 local Unfinished = require('unfinished')
 local Uniques = require('uniques')
@@ -9,31 +9,31 @@ local Flags = {}
 
 local OPEN = {waiting = 1, running = 1}
 
--- follow is told that a run goes from one state to another, either of which is false for jobs that
--- are made or erased. It returns their links from then on.
-function Flags.follow(run, links, tenant, from, to)
+-- follow is told that a batch goes from one state to another, either of which is false for jobs that
+-- are made or erased. It returns their flags from then on.
+function Flags.follow(batch, flags, tenant, from, to)
   local opens = (OPEN[to] or 0) - (OPEN[from] or 0)
-  if to ~= 'waiting' and Record.has(links, Record.UNIQUE) then
-    for _, job in ipairs(run) do
+  if to ~= 'waiting' and Record.has(flags, Record.UNIQUE) then
+    for _, job in ipairs(batch) do
       Uniques.release(job, tenant)
     end
-    links = Record.without(links, Record.UNIQUE)
+    flags = Record.without(flags, Record.UNIQUE)
   end
-  if opens ~= 0 and Record.has(links, Record.SCHEDULED) then
-    Unfinished.count(run, tenant, opens)
+  if opens ~= 0 and Record.has(flags, Record.SCHEDULED) then
+    Unfinished.count(batch, tenant, opens)
   end
-  if opens > 0 and Record.has(links, Record.SERIAL) then
-    for _, job in ipairs(run) do -- a replayed job goes to the back
+  if opens > 0 and Record.has(flags, Record.SERIAL) then
+    for _, job in ipairs(batch) do -- a replayed job goes to the back
       SerialQueues.join(job, tenant, from and Shard.allocate(Shard.number) or job.id)
     end
-    return links .. Record.PARKED
-  elseif opens < 0 and Record.has(links, Record.SERIAL) then
-    for _, job in ipairs(run) do
+    return flags .. Record.BLOCKED
+  elseif opens < 0 and Record.has(flags, Record.SERIAL) then
+    for _, job in ipairs(batch) do
       SerialQueues.leave(job, tenant)
     end
-    return Record.without(links, Record.PARKED)
+    return Record.without(flags, Record.BLOCKED)
   end
-  return links
+  return flags
 end
 
 return Flags

@@ -6,21 +6,21 @@ local Rate = require('rate')
 local Rows = require('rows')
 local Tenants = require('tenants')
 
-local JOINT = '\31' -- no name has a control character
+local SEPARATOR = '\31' -- no name has a control character
 
 local Lanes = Rows.new(Keys.lanes, {
   'waiting', 0, 'running', 0,
   'out', 0, -- tickets
-  'head', false, -- the earliest run time in the sorted set
-  'turn', false, -- its place in the rotation: starts so far, over its tenant's weight
+  'nextRunAt', false, -- the earliest run time in the sorted set
+  'virtualTime', false, -- its starts so far, divided by its tenant's weight
   -- Where reindex.lua has entered it.
-  'listedHead', false, 'member', '', 'level', false, 'timer', false, 'held', false,
+  'indexedRunAt', false, 'member', '', 'level', false, 'timer', false, 'throttled', false,
 }, function(lanes)
   local tenants, queues = {}, {}
   for i, lane in ipairs(lanes) do
-    local joint = string.find(lane.name, JOINT, 1, true)
-    tenants[i] = string.sub(lane.name, 1, joint - 1)
-    queues[i] = string.sub(lane.name, joint + 1, -3)
+    local separator = string.find(lane.name, SEPARATOR, 1, true)
+    tenants[i] = string.sub(lane.name, 1, separator - 1)
+    queues[i] = string.sub(lane.name, separator + 1, -3)
   end
   tenants[#tenants + 1] = Tenants.DEFAULTS
   Tenants.load(tenants)
@@ -33,10 +33,10 @@ local Lanes = Rows.new(Keys.lanes, {
   end
 end)
 
-Lanes.JOINT = JOINT
+Lanes.SEPARATOR = SEPARATOR
 
 function Lanes.name(tenantName, queueName, letter)
-  return tenantName .. JOINT .. queueName .. JOINT .. letter
+  return tenantName .. SEPARATOR .. queueName .. SEPARATOR .. letter
 end
 
 -- list returns the lanes of the given names.
@@ -51,7 +51,7 @@ end
 
 -- range returns the ends, for ZRANGE, of the names that start with a tenant's.
 function Lanes.range(tenant)
-  return '[' .. tenant.name .. JOINT, '(' .. tenant.name .. ' '
+  return '[' .. tenant.name .. SEPARATOR, '(' .. tenant.name .. ' '
 end
 
 -- of returns a tenant's lanes in a sorted set of lane names.

@@ -1,39 +1,39 @@
--- A grant is a run of jobs that were leased together, under consecutive numbers, and is named by the
--- first. It stands for them all in the index of deadlines, and finds a job by its lease's number.
+-- A lease batch is jobs that were leased together, under consecutive numbers, and is named by the first
+-- number. It stands for them all in the index of deadlines, and finds a job by its lease's number.
 local Keys = require('keys')
 local Redis = require('redis')
 local Rows = require('rows')
 local Shard = require('shard')
 
-local LeaseBatches = Rows.new(Keys.grants, {
+local LeaseBatches = Rows.new(Keys.leaseBatches, {
   'running', 0,
   'deadline', false, -- none of its leases ends before this
   'ids', '',
 })
 
-function LeaseBatches.setDeadline(grant, deadline)
-  LeaseBatches.touch(grant).deadline = Redis.schedule(Keys.deadlines, grant.name, grant.deadline, deadline)
+function LeaseBatches.setDeadline(batch, deadline)
+  LeaseBatches.touch(batch).deadline = Redis.schedule(Keys.deadlines, batch.name, batch.deadline, deadline)
 end
 
 function LeaseBatches.open(name, ids, deadline)
-  local grant = LeaseBatches.create(name)
-  grant.running = #ids
-  grant.ids = table.concat(ids)
-  LeaseBatches.setDeadline(grant, deadline)
+  local batch = LeaseBatches.create(name)
+  batch.running = #ids
+  batch.ids = table.concat(ids)
+  LeaseBatches.setDeadline(batch, deadline)
 end
 
--- leave records that n of a grant's leases have ended.
+-- leave records that n of a lease batch's leases have ended.
 function LeaseBatches.leave(name, n)
-  local grant = LeaseBatches.touch(LeaseBatches.get(name))
-  grant.running = grant.running - n
-  if grant.running == 0 then
-    LeaseBatches.setDeadline(grant, false)
+  local batch = LeaseBatches.touch(LeaseBatches.get(name))
+  batch.running = batch.running - n
+  if batch.running == 0 then
+    LeaseBatches.setDeadline(batch, false)
   end
 end
 
 -- jobOf returns the id of the only job that a lease can be for, or ''.
 function LeaseBatches.jobOf(lease)
-  local name = redis.call('ZRANGE', Keys.grantNames, '[' .. lease, '-', 'BYLEX', 'REV', 'LIMIT', 0, 1)[1]
+  local name = redis.call('ZRANGE', Keys.leaseBatchNames, '[' .. lease, '-', 'BYLEX', 'REV', 'LIMIT', 0, 1)[1]
   local place = name and math.floor((tonumber(lease, 16) - tonumber(name, 16)) / Shard.SLOTS)
   if not place or place > 1000 then
     return ''
@@ -42,7 +42,7 @@ function LeaseBatches.jobOf(lease)
 end
 
 function LeaseBatches.commit()
-  LeaseBatches.save(function(grant) return grant.running > 0 end, Keys.grantNames)
+  LeaseBatches.save(function(batch) return batch.running > 0 end, Keys.leaseBatchNames)
 end
 
 return LeaseBatches

@@ -18,8 +18,8 @@ local replaced, replacements = {}, {} -- ids; and by id, the last item
 function Merges.load(items)
   local names, ids = {}, {}
   for _, item in ipairs(items) do
-    if item.terms.unique then
-      item.unique = Uniques.name({tail = Record.newTail('', '', '', item.spec)}, Lanes.get(item.terms.lane).tenant)
+    if item.options.unique then
+      item.unique = Uniques.name({body = Record.newBody('', '', '', item.spec)}, Lanes.get(item.options.lane).tenant)
       names[#names + 1] = item.unique
     end
   end
@@ -29,8 +29,8 @@ function Merges.load(items)
   end
   -- A request merged into a job that can no longer start would be lost with it.
   for _, job in ipairs(Jobs.load(ids)) do
-    if job.head.expiresAt ~= '' and tonumber(job.head.expiresAt) < Clock.now then
-      holders[Uniques.name(job, Lanes.get(job.head.lane).tenant)] = nil
+    if job.header.expiresAt ~= '' and tonumber(job.header.expiresAt) < Clock.now then
+      holders[Uniques.name(job, Lanes.get(job.header.lane).tenant)] = nil
       Move.to({job}, 'expired', {})
     end
   end
@@ -46,7 +46,7 @@ function Merges.merge(item)
   if id and item.digest then
     Uniques.noteKey(id, item.key)
   end
-  if id and item.terms.replaces then
+  if id and item.options.replaces then
     replaced[#replaced + 1] = not replacements[id] and id or nil
     replacements[id] = item
   end
@@ -65,7 +65,7 @@ local function replace(job, item)
   Redis.write('HSET', Keys.payloads, job.id, item.payload)
   Move.to({job}, 'waiting', {
     kilobytes = Record.kilobytes(job, item.payload),
-    expiresAt = item.terms.expiry ~= '' and Clock.text(Clock.read(item.terms.expiry, runAt)) or nil,
+    expiresAt = item.options.expiry ~= '' and Clock.text(Clock.read(item.options.expiry, runAt)) or nil,
   }, runAt)
 end
 

@@ -34,18 +34,18 @@ function Pages.add(id)
   return page
 end
 
--- tally returns how many of the jobs are in each page.
-function Pages.tally(jobs)
+-- countByPage returns how many of the jobs are in each page.
+function Pages.countByPage(jobs)
   local counts = {}
-  Record.eachStretch(jobs, function(name, _, first, last) counts[name] = (counts[name] or 0) + last - first + 1 end)
+  Record.eachGroup(jobs, function(name, _, first, last) counts[name] = (counts[name] or 0) + last - first + 1 end)
   return counts
 end
 
--- count adds a tally to an index, or with a sign of -1 takes it away.
-function Pages.count(index, tally, sign)
+-- count adds counts by page to an index, or with a sign of -1 takes them away.
+function Pages.count(index, counts, sign)
   local deltas = changes[index] or {}
   changes[index] = deltas
-  for name, n in pairs(tally) do
+  for name, n in pairs(counts) do
     deltas[name] = (deltas[name] or 0) + sign * n
   end
 end

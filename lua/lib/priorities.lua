@@ -3,18 +3,18 @@
 -- Credit outlasts a lull, so priorities that are ready only now and then still get their share.
 local Priorities = {
   -- Each has the letter that ends a lane's name, and names its columns in a queue's row.
-  {letter = 'h', weight = 16, ready = 'readyHigh', credit = 'creditHigh', round = 'roundHigh'},
-  {letter = 'n', weight = 4, ready = 'readyNormal', credit = 'creditNormal', round = 'roundNormal'},
-  {letter = 'l', weight = 1, ready = 'readyLow', credit = 'creditLow', round = 'roundLow'},
+  {letter = 'h', weight = 16, ready = 'readyHigh', credit = 'creditHigh', virtualClock = 'virtualClockHigh'},
+  {letter = 'n', weight = 4, ready = 'readyNormal', credit = 'creditNormal', virtualClock = 'virtualClockNormal'},
+  {letter = 'l', weight = 1, ready = 'readyLow', credit = 'creditLow', virtualClock = 'virtualClockLow'},
 }
 
 Priorities.byLetter = {h = Priorities[1], n = Priorities[2], l = Priorities[3]}
 
--- choose returns the priority that goes next among rivals, a string of letters.
-function Priorities.choose(queue, rivals)
+-- choose returns the priority that goes next among contenders, a string of letters.
+function Priorities.choose(queue, contenders)
   local best, most
-  for i = 1, #rivals do
-    local priority = Priorities.byLetter[string.sub(rivals, i, i)]
+  for i = 1, #contenders do
+    local priority = Priorities.byLetter[string.sub(contenders, i, i)]
     local credit = queue[priority.credit] + priority.weight
     if not best or credit > most then
       best = priority
@@ -26,11 +26,11 @@ end
 
 local BOUND = 21 * 64 -- refunds are not exact, and must not add up
 
--- charge records that a priority got n starts while rivals were ready. A negative n refunds them.
-function Priorities.charge(queue, winner, rivals, n)
+-- charge records that a priority got n starts while contenders were ready. A negative n refunds them.
+function Priorities.charge(queue, winner, contenders, n)
   local total = 0
-  for i = 1, #rivals do
-    local priority = Priorities.byLetter[string.sub(rivals, i, i)]
+  for i = 1, #contenders do
+    local priority = Priorities.byLetter[string.sub(contenders, i, i)]
     if priority ~= winner then
       queue[priority.credit] = math.max(-BOUND, math.min(BOUND, queue[priority.credit] + n * priority.weight))
       total = total + priority.weight

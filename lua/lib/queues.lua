@@ -16,18 +16,18 @@ end
 
 local Queues = Rows.new(Keys.queues, {
   'waiting', 0, 'running', 0, 'succeeded', 0, 'dead', 0, 'cancelled', 0, 'expired', 0,
-  'future', 0, -- jobs entered in the calendar
+  'future', 0, -- jobs entered in the due histogram
   'readyHigh', 0, 'readyNormal', 0, 'readyLow', 0, -- lanes that are ready
   'creditHigh', 0, 'creditNormal', 0, 'creditLow', 0, -- see priorities.lua
-  'roundHigh', 0, 'roundNormal', 0, 'roundLow', 0, -- the latest turn that a lane took
-  'demand', 0, 'hungry', 0, -- free slots reported, and the workers that reported any
+  'virtualClockHigh', 0, 'virtualClockNormal', 0, 'virtualClockLow', 0, -- the latest virtual time served
+  'demand', 0, 'idleWorkers', 0, -- free slots reported, and the workers that reported any
   'polledUntil', 0, -- an HTTP worker is waiting for a job
   'out', 0, -- tickets
-  'shrunk', 0, -- times the window was halved because tickets were lost
+  'windowShift', 0, -- times the window was halved because tickets were lost
   'pace', 0, 'pacedAt', 0, -- quick jobs finished per millisecond, lately
-  'agenda', false,
+  'dispatchAt', false,
   'tat', 0,
-  'bucket', 0, 'lent', 0, 'askedUntil', 0, 'missed', 0, -- see rate_reservations.lua
+  'bucket', 0, 'reservedUntil', 0, 'askedUntil', 0, 'missed', 0, -- see rate_reservations.lua
   'paused', false, 'rate', '', 'burst', false,
 }, function(queues)
   for _, queue in ipairs(queues) do
@@ -57,20 +57,20 @@ function Queues.changeRate(queue)
   local furthest = queue.limit and Rate.furthest(queue.limit) or 0
   queue.tat = math.min(queue.tat, furthest)
   queue.bucket = math.min(queue.bucket, furthest)
-  queue.lent = 0
+  queue.reservedUntil = 0
   queue.wasOpen = false -- wakes the HTTP workers
 end
 
--- borrowed returns how many starts, from an instant on, the shard's loan of the queue's rate covers.
-function Queues.borrowed(queue, from)
+-- reservedStarts returns how many starts, from an instant on, the shard's reservation of the queue's rate covers.
+function Queues.reservedStarts(queue, from)
   if Shard.count == 1 then
     return math.huge
   end
-  return math.floor((queue.lent + Rate.ERROR - math.max(queue.tat, from)) / queue.limit.interval)
+  return math.floor((queue.reservedUntil + Rate.ERROR - math.max(queue.tat, from)) / queue.limit.interval)
 end
 
-function Queues.needsLoan(queue)
-  return queue.limit and Queues.borrowed(queue, Clock.fine) <= 0
+function Queues.needsReservation(queue)
+  return queue.limit and Queues.reservedStarts(queue, Clock.fine) <= 0
 end
 
 -- room returns how many more jobs the queue's pause and rate let out, and when to look again.
@@ -79,16 +79,16 @@ function Queues.room(queue)
     return 0, false
   elseif not queue.limit then
     return math.huge, false
-  elseif Queues.needsLoan(queue) then
+  elseif Queues.needsReservation(queue) then
     return 0, math.max(Clock.now, queue.askedUntil)
   end
   local room, later = Rate.room(queue.limit, queue, queue.out)
-  return math.min(room, Queues.borrowed(queue, Clock.fine)) - queue.out, queue.out == 0 and later
+  return math.min(room, Queues.reservedStarts(queue, Clock.fine)) - queue.out, queue.out == 0 and later
 end
 
 -- window returns how many more tickets the queue's workers have slots for.
 function Queues.window(queue)
-  return math.ceil(queue.demand / 2 ^ queue.shrunk) - queue.out
+  return math.ceil(queue.demand / 2 ^ queue.windowShift) - queue.out
 end
 
 -- attended reports whether a worker is waiting for the queue's jobs.
@@ -108,7 +108,7 @@ function Queues.pace(queue, finished)
   return queue.pace
 end
 
--- plan enters the queues that can take tickets in the agenda. It returns the soonest new
+-- plan enters the queues that can take tickets in the dispatch queue. It returns the soonest new
 -- entry, and the names of the queues that an HTTP worker may now find a job in.
 function Queues.plan()
   local soonest, opened = false, {}
@@ -116,12 +116,12 @@ function Queues.plan()
     local at = false
     if isOpen(queue) then
       local room, later = Queues.room(queue)
-      at = Queues.window(queue) > 0 and (room > 0 and math.min(Clock.now, queue.agenda or Clock.now) or later)
+      at = Queues.window(queue) > 0 and (room > 0 and math.min(Clock.now, queue.dispatchAt or Clock.now) or later)
       opened[#opened + 1] = not queue.wasOpen and queue.name or nil
     end
-    if at ~= queue.agenda then
+    if at ~= queue.dispatchAt then
       soonest = at and math.min(at, soonest or at) or soonest
-      Queues.touch(queue).agenda = Redis.schedule(Keys.agenda, queue.name, queue.agenda, at)
+      Queues.touch(queue).dispatchAt = Redis.schedule(Keys.dispatchQueue, queue.name, queue.dispatchAt, at)
     end
   end
   return soonest, opened
@@ -129,7 +129,7 @@ end
 
 local function keep(q)
   return q.waiting + q.running + q.succeeded + q.dead + q.cancelled + q.expired + q.future + q.demand + q.out > 0
-    or q.agenda ~= false or q.paused ~= false or q.rate ~= '' or q.burst ~= false
+    or q.dispatchAt ~= false or q.paused ~= false or q.rate ~= '' or q.burst ~= false
 end
 
 function Queues.commit()

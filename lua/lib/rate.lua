@@ -4,7 +4,7 @@ local Clock = require('clock')
 
 local Rate = {}
 
--- A lease may be granted this long before its start, which its worker waits for. With a
+-- A lease may be given out this long before its start, which its worker waits for. With a
 -- burst of 1, every moment between a start falling due and its claim would be lost otherwise.
 Rate.LEAD = 10
 
@@ -19,7 +19,7 @@ function Rate.new(rate, burst)
   if rate == '' then
     return false
   end
-  -- Rounded up to a fraction that adds without error, so that a long run cannot creep ahead.
+  -- Rounded up to a fraction that adds without error, so that many starts in a row cannot creep ahead.
   local interval = math.ceil(1000 / tonumber(rate) * 16384) / 16384
   return {interval = interval, slack = ((burst or 1) - 1) * interval}
 end
@@ -34,7 +34,7 @@ function Rate.earliest(limit, row)
   return math.max(Clock.fine, row.tat - limit.slack)
 end
 
--- room returns how many starts may be granted now, and when one more than `wanted` may.
+-- room returns how many starts may be given out now, and when one more than `wanted` may.
 function Rate.room(limit, row, wanted)
   local first = math.max(row.tat, Clock.fine) - limit.slack - Rate.LEAD
   local room = math.max(0, math.floor((Clock.fine - first) / limit.interval) + 1)

@@ -1,19 +1,19 @@
--- A queue's rate over several shards. Its one bucket is in the first shard, which lends out
--- stretches of the bucket's time. A shard starts jobs only within its stretch, and no two
--- stretches overlap, so together they keep the rate. Nodes carry the requests and the loans.
+-- A queue's rate over several shards. Its one bucket is in the first shard, where each shard reserves
+-- a period of the bucket's time. A shard starts jobs only within its reservation, and no two
+-- reservations overlap, so together they keep the rate. Nodes carry the requests and the replies.
 local Clock = require('clock')
-local Reindex = require('reindex')
 local Priorities = require('priorities')
 local Queues = require('queues')
 local Rate = require('rate')
 local Redis = require('redis')
+local Reindex = require('reindex')
 
 local Reservations = {}
 
-local STRETCH = 50 -- milliseconds of starts to a loan, unless the burst is more
-local ASKED = 100 -- how long one node has to fetch a loan before another may
+local LENGTH = 50 -- milliseconds of starts to a reservation, unless the burst is more
+local ASKED = 100 -- how long one node has to fetch a reservation before another may
 
--- dueJobs returns a low estimate, since a start that is borrowed and not used is lost to the others.
+-- dueJobs returns a low estimate, since a start that is reserved and not used is lost to the others.
 local function dueJobs(queue)
   local count = 0
   for _, priority in ipairs(Priorities) do
@@ -25,22 +25,22 @@ local function dueJobs(queue)
   return count
 end
 
--- request appends to requests if a queue has work and has used up its loan: its name, the starts
+-- request appends to requests if a queue has work and has used up its reservation: its name, the starts
 -- it wants, and the start and end of what it has left. What went before must be committed.
 function Reservations.request(queue, requests)
-  if Queues.isOpen(queue) and Queues.needsLoan(queue) and queue.askedUntil <= Clock.now then
+  if Queues.isOpen(queue) and Queues.needsReservation(queue) and queue.askedUntil <= Clock.now then
     Queues.touch(queue).askedUntil = Clock.now + ASKED
-    local starts = math.min(dueJobs(queue), math.max(queue.burst or 1, math.ceil(STRETCH / queue.limit.interval)))
+    local starts = math.min(dueJobs(queue), math.max(queue.burst or 1, math.ceil(LENGTH / queue.limit.interval)))
     requests[#requests + 1] = {
-      queue.name, math.max(1, starts), Rate.text(queue.tat), Rate.text(queue.lent), queue.missed,
+      queue.name, math.max(1, starts), Rate.text(queue.tat), Rate.text(queue.reservedUntil), queue.missed,
     }
   end
 end
 
--- lend returns the next stretch of a queue's bucket. It is a little longer than the starts need,
+-- reserve returns the next period of a queue's bucket. It is a little longer than the starts need,
 -- for the time that a claim takes, and much longer if the last was missed altogether.
-function Reservations.lend(queue, starts, leftFrom, leftUntil, missed)
-  if math.abs(queue.bucket - leftUntil) < Rate.ERROR then -- nobody has borrowed since
+function Reservations.reserve(queue, starts, leftFrom, leftUntil, missed)
+  if math.abs(queue.bucket - leftUntil) < Rate.ERROR then -- no other shard has reserved since
     queue.bucket = math.min(queue.bucket, leftFrom)
   end
   local from = math.max(queue.bucket, Clock.fine + math.min(Rate.LEAD, math.max(0, Rate.LEAD - queue.limit.slack)))
@@ -50,11 +50,11 @@ function Reservations.lend(queue, starts, leftFrom, leftUntil, missed)
   return from, queue.bucket
 end
 
-function Reservations.accept(queue, from, ending)
+function Reservations.apply(queue, from, ending)
   Queues.touch(queue).askedUntil = 0
-  if ending > queue.lent then
+  if ending > queue.reservedUntil then
     queue.tat = math.max(queue.tat, from)
-    queue.lent = ending
+    queue.reservedUntil = ending
     queue.missed = 1
   end
 end

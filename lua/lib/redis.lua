@@ -105,11 +105,11 @@ function Redis.flush()
 end
 
 -- schedule keeps a member of a sorted set at a score, or out of it when score is false.
--- It takes the present score, to skip a needless write, and returns the new one.
-function Redis.schedule(key, member, present, score)
-  if score and score ~= present then
+-- It takes the current score, to skip a needless write, and returns the new one.
+function Redis.schedule(key, member, current, score)
+  if score and score ~= current then
     Redis.write('ZADD', key, score, member)
-  elseif present and not score then
+  elseif current and not score then
     Redis.write('ZREM', key, member)
   end
   return score

@@ -1,8 +1,8 @@
 -- Puts each changed lane where it will be found when one of its jobs may start, and not before:
 --
---   ready    a job may start now
---   timers   its first job is not due, or its tenant's rate has no start to give yet
---   held     a job is due, and its tenant's cap, rate or pause holds it back
+--   ready      a job may start now
+--   timers     its first job is not due, or its tenant's rate has no start to give yet
+--   throttled  a job is due, and its tenant's cap, rate or pause holds it back
 --
 -- A dispatch reads only the first, so idle, capped and paused tenants cost it nothing.
 local Clock = require('clock')
@@ -15,31 +15,32 @@ local Tenants = require('tenants')
 
 local Reindex = {soonest = false} -- the soonest timer that the nodes do not know of
 
-local TURN_WIDTH = 22
-local LAG = 64 -- how many turns a lane may save up while it is not ready
-local OWED = 100 -- milliseconds for which a freed slot waits for the queue whose turn it is
+local VIRTUAL_TIME_WIDTH = 22
+local LAG = 64 -- how much virtual time a lane may save up while it is not ready
+local RESERVED_FOR = 100 -- milliseconds for which a freed slot waits for the queue whose turn it is
 
 function Reindex.readyKey(queue, priority)
-  return Keys.ready(queue.name .. Lanes.JOINT .. priority.letter)
+  return Keys.ready(queue.name .. Lanes.SEPARATOR .. priority.letter)
 end
 
 -- laneOf returns the name of the lane that a member of a ready set stands for.
 function Reindex.laneOf(member)
-  return string.sub(member, TURN_WIDTH + 1)
+  return string.sub(member, VIRTUAL_TIME_WIDTH + 1)
 end
 
 function Reindex.laneKey(member)
   return Keys.lane(Reindex.laneOf(member))
 end
 
--- A ready set is scored by level. Its members start with their turn, which breaks ties.
+-- A ready set is scored by level. Its members start with their virtual time, which breaks ties.
 local function setReady(lane, ready)
   local queue, priority = lane.queue, lane.priority
   local member, level = '', false
   if ready then
-    local round = queue[priority.round]
-    lane.turn = math.max(0, round - LAG, lane.turn or round + 0.5 / Tenants.limits(lane.tenant).weight)
-    member = string.format('%022.6f', lane.turn) .. lane.name
+    local virtualClock = queue[priority.virtualClock]
+    local virtualTime = lane.virtualTime or virtualClock + 0.5 / Tenants.limits(lane.tenant).weight
+    lane.virtualTime = math.max(0, virtualClock - LAG, virtualTime)
+    member = string.format('%022.6f', lane.virtualTime) .. lane.name
     level = Lanes.level(lane)
   end
   if member ~= lane.member or level ~= lane.level then
@@ -69,27 +70,27 @@ local function setTimer(lane, at)
   lane.timer = Redis.schedule(Keys.timers, lane.name, lane.timer, at)
 end
 
-local function setHeld(lane, held)
-  lane.tenant.held = lane.tenant.held + (held and 1 or 0) - (lane.held and 1 or 0)
-  lane.held = Redis.schedule(Keys.held, lane.name, lane.held, held and 0)
+local function setThrottled(lane, throttled)
+  lane.tenant.throttled = lane.tenant.throttled + (throttled and 1 or 0) - (lane.throttled and 1 or 0)
+  lane.throttled = Redis.schedule(Keys.throttled, lane.name, lane.throttled, throttled and 0)
 end
 
 local function place(lane)
-  if lane.headUnknown then
-    lane.head = Redis.firstScore(lane.key)
-    lane.headUnknown = false
+  if lane.nextRunAtUnknown then
+    lane.nextRunAt = Redis.firstScore(lane.key)
+    lane.nextRunAtUnknown = false
   end
-  if lane.head ~= lane.listedHead then
-    lane.listedHead = Redis.schedule(Keys.heads(lane.queue.name), lane.name, lane.listedHead, lane.head)
+  if lane.nextRunAt ~= lane.indexedRunAt then
+    lane.indexedRunAt = Redis.schedule(Keys.queueLanes(lane.queue.name), lane.name, lane.indexedRunAt, lane.nextRunAt)
   end
-  local due = lane.head and lane.head <= Clock.now
-  local room, later = 0, lane.head
+  local due = lane.nextRunAt and lane.nextRunAt <= Clock.now
+  local room, later = 0, lane.nextRunAt
   if due then
     room, later = Lanes.room(lane)
   end
   setReady(lane, room > 0)
   setTimer(lane, room <= 0 and later)
-  setHeld(lane, due and room <= 0)
+  setThrottled(lane, due and room <= 0)
 end
 
 -- offer keeps the slot that a capped tenant has freed for the next of its queues that has a
@@ -105,24 +106,24 @@ local function offer(tenant, lanes)
     end
   end
   if first then
-    tenant.owed = (after or first).name
-    tenant.owedUntil = Clock.now + OWED
+    tenant.reservedFor = (after or first).name
+    tenant.reservedUntil = Clock.now + RESERVED_FOR
   end
 end
 
--- commit places the changed lanes, and the held lanes of each tenant marked as loosened.
+-- commit places the changed lanes, and the throttled lanes of each tenant marked as dirty.
 function Reindex.commit()
   for _, tenant in ipairs(Tenants.touched()) do
-    if tenant.loosened and tenant.held > 0 then
-      local lanes = Lanes.of(tenant, Keys.held)
+    if tenant.dirty and tenant.throttled > 0 then
+      local lanes = Lanes.of(tenant, Keys.throttled)
       for _, lane in ipairs(lanes) do
         Lanes.change(lane)
       end
-      if tenant.freedIn and tenant.owedUntil <= Clock.now and Tenants.limits(tenant).maxRunning then
+      if tenant.freedIn and tenant.reservedUntil <= Clock.now and Tenants.limits(tenant).maxRunning then
         offer(tenant, lanes)
       end
     end
-    tenant.loosened = false
+    tenant.dirty = false
     tenant.freedIn = false
   end
   for _, lane in ipairs(Lanes.touched()) do
@@ -149,14 +150,14 @@ function Reindex.promote()
   return changeAll(Redis.upTo(Keys.timers, Clock.nowText, LIMIT))
 end
 
--- recheck marks the next of the held lanes, which new tenant defaults may let go. The sweeper
+-- recheck marks the next of the throttled lanes, which new tenant defaults may let go. The sweeper
 -- goes on from where the last call stopped. It returns whether there are more.
 function Reindex.recheck(restart)
   local from = restart and '-' or Shard.row().recheck
   if from == '' then
     return false
   end
-  local lanes, more = changeAll(redis.call('ZRANGE', Keys.held, from, '+', 'BYLEX', 'LIMIT', 0, LIMIT))
+  local lanes, more = changeAll(redis.call('ZRANGE', Keys.throttled, from, '+', 'BYLEX', 'LIMIT', 0, LIMIT))
   Shard.change().recheck = more and '(' .. lanes[LIMIT].name or ''
   return more
 end

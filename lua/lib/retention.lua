@@ -26,10 +26,10 @@ function Retention.trim(retention)
       seen[id] = true
     end
   end
-  for _, run in ipairs(Jobs.runs(Jobs.load(ids))) do
-    local head = run[1].head -- the jobs may have been replayed since
-    if TRIMMED[head.state] and tonumber(head.changedAt) <= before then
-      Move.erase(run)
+  for _, batch in ipairs(Jobs.batches(Jobs.load(ids))) do
+    local header = batch[1].header -- the jobs may have been replayed since
+    if TRIMMED[header.state] and tonumber(header.changedAt) <= before then
+      Move.erase(batch)
     end
   end
   return #ids >= LIMIT or groups == LIMIT

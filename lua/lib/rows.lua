@@ -7,7 +7,7 @@ local format, gmatch = string.format, string.gmatch
 
 local layouts = {} -- made at first use, since a script may not read every table that it describes
 
--- newLayout lists the columns' names, and is a metatable that gives their blank values.
+-- newLayout lists the columns' names, and is a metatable that gives their default values.
 local function newLayout(columns)
   local layout = {__index = {}}
   for i = 1, #columns, 2 do
@@ -18,7 +18,7 @@ local function newLayout(columns)
   return layout
 end
 
--- Most columns are blank, so a row holds only the others, and its metatable has the rest.
+-- Most columns are at their default, so a row holds only the others, and its metatable has the rest.
 local function decode(columns, name, text)
   local layout = layouts[columns] or newLayout(columns)
   local row, spent = setmetatable({name = name, stored = text, touched = false}, layout), 0
@@ -35,10 +35,10 @@ end
 local function encode(columns, row)
   local parts = {}
   for i = 1, #columns, 2 do
-    local value, blank = row[columns[i]], columns[i + 1]
-    if value == blank then
+    local value, default = row[columns[i]], columns[i + 1]
+    if value == default then
       value = ''
-    elseif blank ~= '' then
+    elseif default ~= '' then
       value = format(value % 1 == 0 and '%d' or '%.6f', value)
     end
     parts[(i + 1) / 2] = value
@@ -46,8 +46,8 @@ local function encode(columns, row)
   return table.concat(parts, '\t') .. '\t'
 end
 
--- new describes a table. Columns alternate names and blank values: 0 for a number, false
--- for an optional number and '' for text. A row that is not stored has every column blank,
+-- new describes a table. Columns alternate names and default values: 0 for a number, false
+-- for an optional number and '' for text. A row that is not stored has only defaults,
 -- so a column may be added at the end. prepare, if given, gets each batch of rows as it is read.
 function Rows.new(key, columns, prepare)
   local rows = {}
@@ -82,7 +82,7 @@ function Rows.new(key, columns, prepare)
     return cache[name]
   end
 
-  -- create returns a blank row, for a name that is known to be new.
+  -- create returns a row of defaults, for a name that is known to be new.
   function rows.create(name)
     cache[name] = decode(columns, name, false)
     return cache[name]

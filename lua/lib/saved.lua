@@ -4,7 +4,7 @@
 --   checkpoints   the user's JSON
 --   steps         a line for each: its name as a JSON string, when it was recorded, when its sleep ends, its result
 --
--- A head's savedBytes is their size, and is not set for a job that has saved nothing.
+-- A header's savedBytes is their size, and is not set for a job that has saved nothing.
 local Clock = require('clock')
 local Keys = require('keys')
 local Redis = require('redis')
@@ -17,7 +17,7 @@ local STEP_BYTES = 262144 -- of all a job's steps; job.MaxStepsBytes
 function Saved.read(job)
   local parts = {}
   for i, key in ipairs(Saved.KEYS) do
-    parts[i] = job.head.savedBytes ~= '' and redis.call('HGET', key, job.id) or ''
+    parts[i] = job.header.savedBytes ~= '' and redis.call('HGET', key, job.id) or ''
   end
   return parts
 end

@@ -1,5 +1,5 @@
 -- A schedule's row, which is named by its tenant and its name. Its plan is stored apart, and only
--- Go reads that: the scripts know when a schedule is next due, and nothing of why.
+-- Go reads that: the scripts know when a schedule is next due, but not why.
 local Clock = require('clock')
 local Keys = require('keys')
 local Redis = require('redis')
@@ -7,25 +7,37 @@ local Rows = require('rows')
 local Shard = require('shard')
 
 local Schedules = Rows.new(Keys.schedules, {
-  'version', '', -- new at each change, so that one made from an older reading is refused
-  'next', false, 'paused', 0, 'createdAt', 0, 'lastRunAt', false, 'lastJob', '', 'skipped', 0,
-  'owner', '', 'size', 0, -- of the plan
+  'version', '', -- new at each change, so that a change based on an older read is refused; '' if there is no schedule
+  'next', false, -- its next occasion
+  'paused', 0,
+  'createdAt', 0,
+  'lastRunAt', false,
+  'lastJob', '',
+  'skipped', 0,
+  'owner', '',
+  'size', 0, -- of the plan, in bytes
 })
 
-local version
+local MAX_REPLY_BYTES = 2097152 -- of plans
 
--- change gives a schedule a new version and its next occasion, or none. With behind, that is overdue
--- because the schedule is catching up, and it waits for every schedule that is not.
+local version -- for all the changes of this script
+
+-- change gives a schedule a new version and its next occasion, or none. behind means that the occasion
+-- is overdue because the schedule is catching up. It then waits for the schedules that are on time.
 function Schedules.change(schedule, occasion, behind)
   version = version or Shard.allocate(Shard.number)
-  Schedules.touch(schedule).version = version
+  Schedules.touch(schedule)
+  schedule.version = version
   schedule.next = occasion or false
-  local here = behind and Keys.behind or Keys.occasions
-  Redis.write('ZREM', behind and Keys.occasions or Keys.behind, schedule.name)
-  if occasion then
-    Redis.write('ZADD', here, behind and Clock.nowText or Clock.text(occasion), schedule.name)
+  if not occasion then
+    Redis.write('ZREM', Keys.occasions, schedule.name)
+    Redis.write('ZREM', Keys.behind, schedule.name)
+  elseif behind then
+    Redis.write('ZREM', Keys.occasions, schedule.name)
+    Redis.write('ZADD', Keys.behind, Clock.nowText, schedule.name)
   else
-    Redis.write('ZREM', here, schedule.name)
+    Redis.write('ZREM', Keys.behind, schedule.name)
+    Redis.write('ZADD', Keys.occasions, Clock.text(occasion), schedule.name)
   end
 end
 
@@ -35,38 +47,42 @@ function Schedules.remove(schedule)
   Redis.write('HDEL', Keys.plans, schedule.name)
 end
 
--- commit goes before Commit.last.
-function Schedules.commit()
-  Schedules.save(function(schedule) return schedule.version ~= '' end, Keys.scheduleNames)
+function Schedules.exists(schedule)
+  return schedule.version ~= ''
 end
 
-local BYTES = 2097152 -- of plans in one reply
+-- commit must be called before Commit.last.
+function Schedules.commit()
+  Schedules.save(Schedules.exists, Keys.scheduleNames)
+end
 
--- fitting returns the first schedules of some names whose plans fit in a reply, at least one.
+-- fitting returns the schedules of the first names, as many as fit in a reply with their plans, and at least one.
 function Schedules.fitting(names)
   Schedules.load(names)
-  local schedules, bytes = {}, 0
-  for i = 1, #names do
-    if bytes >= BYTES then
+  local schedules = {}
+  local bytes = 0
+  for i, name in ipairs(names) do
+    if bytes >= MAX_REPLY_BYTES then
       break
     end
-    schedules[i] = Schedules.get(names[i])
+    schedules[i] = Schedules.get(name)
     bytes = bytes + schedules[i].size
   end
   return schedules
 end
 
--- describe returns, for each schedule: its row's name, its version ('' if there is none), its plan,
--- and the columns from next to skipped, with '' for one that is not set.
+-- describe returns, for each schedule: its row's name, its version, its plan, and the columns from next
+-- to skipped. What is not set is ''.
 function Schedules.describe(schedules)
-  local reply = {}
-  for i = 1, #schedules do
-    reply[i] = schedules[i].name
+  local names = {}
+  for i, schedule in ipairs(schedules) do
+    names[i] = schedule.name
   end
-  for i, plan in ipairs(Redis.many('HMGET', Keys.plans, reply)) do
-    local s = schedules[i]
+  local plans = Redis.many('HMGET', Keys.plans, names)
+  local reply = {}
+  for i, s in ipairs(schedules) do
     reply[i] = {
-      s.name, s.version, plan or '', s.next or '', s.paused, s.createdAt, s.lastRunAt or '', s.lastJob, s.skipped,
+      s.name, s.version, plans[i] or '', s.next or '', s.paused, s.createdAt, s.lastRunAt or '', s.lastJob, s.skipped,
     }
   end
   return reply

@@ -1,5 +1,5 @@
--- A line is the unfinished jobs of one tenant and serial name, or of a schedule whose jobs wait for
--- each other: a sorted set of ids, in the order they joined. A job joins parked, and only the first
+-- A serial queue is the unfinished jobs of one tenant and serial name, or of a schedule whose jobs wait for
+-- each other: a sorted set of ids, in the order they joined. A job joins blocked, and only the first
 -- is let into its lane. Its score is then 0, so that nothing can get in front of it.
 local Keys = require('keys')
 local Lanes = require('lanes')
@@ -10,7 +10,7 @@ local SerialQueues = {}
 
 local OF_SCHEDULE = '@' -- in place of a serial name, which is quoted
 
-local touched, schedules = {}, {} -- keys of lines; and by key, its schedule or false
+local touched, schedules = {}, {} -- keys of serial queues; and by key, its schedule or false
 
 local function touch(key, schedule)
   touched[#touched + 1] = schedules[key] == nil and key or nil
@@ -19,20 +19,20 @@ local function touch(key, schedule)
 end
 
 local function ofSchedule(name)
-  return Keys.line(OF_SCHEDULE .. Lanes.JOINT .. name)
+  return Keys.serialQueue(OF_SCHEDULE .. Lanes.SEPARATOR .. name)
 end
 
--- of returns the key of a job's line, and the name of the schedule that the line belongs to, or false.
+-- of returns the key of a job's serial queue, and the name of the schedule that it belongs to, or false.
 function SerialQueues.of(job, tenant)
   local details = Record.details(job)
   if details.serial == OF_SCHEDULE then
-    local schedule = tenant.name .. Lanes.JOINT .. details.schedule
+    local schedule = tenant.name .. Lanes.SEPARATOR .. details.schedule
     return ofSchedule(schedule), schedule
   end
-  return Keys.line(tenant.name .. Lanes.JOINT .. details.serial), false
+  return Keys.serialQueue(tenant.name .. Lanes.SEPARATOR .. details.serial), false
 end
 
--- join puts a job at a place, which is a number as Shard.allocate spells it.
+-- join puts a job at a place, which is a number as Shard.allocate encodes it.
 function SerialQueues.join(job, tenant, place)
   Redis.write('ZADD', touch(SerialQueues.of(job, tenant)), tonumber(place, 16), job.id)
 end
@@ -41,27 +41,27 @@ function SerialQueues.leave(job, tenant)
   Redis.write('ZREM', touch(SerialQueues.of(job, tenant)), job.id)
 end
 
--- recheck has a schedule's line looked at, since one of the schedule's jobs has finished.
+-- recheck has a schedule's serial queue looked at, since one of the schedule's jobs has finished.
 function SerialQueues.recheck(schedule)
   touch(ofSchedule(schedule), schedule)
 end
 
--- stopWaiting lets the first of a schedule's line go, whatever other jobs the schedule has.
+-- stopWaiting lets the first of a schedule's serial queue go, whatever other jobs the schedule has.
 function SerialQueues.stopWaiting(schedule)
   touch(ofSchedule(schedule), false)
 end
 
--- review has a job's line looked at.
+-- review has a job's serial queue looked at.
 function SerialQueues.review(job, tenant)
   touch(SerialQueues.of(job, tenant))
 end
 
--- Jobs that a schedule made before it was told to wait are in no line, and are waited for all the same.
+-- Jobs that a schedule made before it was told to wait are in no serial queue, and are waited for all the same.
 local function waitsForOthers(key, schedule)
   return schedule and (tonumber(redis.call('HGET', Keys.unfinished, schedule)) or 0) > redis.call('ZCARD', key)
 end
 
--- advance returns the ids of the parked jobs whose turn has come, or nil. What went before must be flushed.
+-- advance returns the ids of the blocked jobs that are now first, or nil. What went before must be flushed.
 function SerialQueues.advance()
   if #touched == 0 then
     return nil
@@ -79,7 +79,7 @@ function SerialQueues.advance()
   return ids
 end
 
--- ahead returns the id of the job just before one in its line, or ''.
+-- ahead returns the id of the job just before one in its serial queue, or ''.
 function SerialQueues.ahead(job, tenant)
   local key = SerialQueues.of(job, tenant)
   local rank = redis.call('ZRANK', key, job.id)

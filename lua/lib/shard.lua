@@ -5,7 +5,7 @@ local Rows = require('rows')
 
 local Shard = {number = tonumber(ARGV[1]), count = tonumber(ARGV[2])}
 
--- Job ids, lease numbers and generations are spelled in this many hexadecimal digits:
+-- Job ids, lease numbers and dispatch ids are encoded in this many hexadecimal digits:
 -- they then sort as text, join without a delimiter, and fit Redis's 16-byte strings.
 Shard.WIDTH = 14
 
@@ -18,7 +18,7 @@ local rows = Rows.new(Keys.shard, {
   'last', 0, -- the last n given out
   'seen', 0, -- the latest time at which a job moved; see due_histogram.lua
   'filled', 0, -- jobs ever entered in pages; see pages.lua
-  'recheck', '', -- how far the held lanes have been checked against new tenant defaults
+  'recheck', '', -- how far the throttled lanes have been checked against new tenant defaults
 })
 
 function Shard.row()
@@ -34,8 +34,8 @@ local shard
 
 local base, start, ends = nil, nil, {}
 
--- spell is format('%014x'), which is slow, for numbers that mostly differ in their last two digits.
-local function spell(number)
+-- encode is format('%014x'), which is slow, for numbers that mostly differ in their last two digits.
+local function encode(number)
   local low = number % 256
   if number - low ~= base then
     base = number - low
@@ -52,7 +52,7 @@ function Shard.allocate(slot)
   shard = shard or Shard.change()
   local n = shard.last < least and least or shard.last + 1
   shard.last = n
-  return spell(n * SLOTS + slot)
+  return encode(n * SLOTS + slot)
 end
 
 -- reserve makes sure that only numbers above one are given out from now on.

@@ -1,15 +1,15 @@
 -- A tenant's row: its counts, its settings, and what those allow.
 local Clock = require('clock')
-local Keys = require('keys')
 local Expirations = require('expirations')
+local Keys = require('keys')
 local Rate = require('rate')
 local Rows = require('rows')
 
 local Tenants = Rows.new(Keys.tenants, {
   'waiting', 0, 'running', 0, 'succeeded', 0, 'dead', 0, 'cancelled', 0, 'expired', 0,
-  'held', 0, -- how many of its lanes are held
+  'throttled', 0, -- how many of its lanes are throttled
   'tat', 0,
-  'owed', '', 'owedUntil', 0, -- a queue for which one slot under the cap is kept, briefly
+  'reservedFor', '', 'reservedUntil', 0, -- a queue for which one slot under the cap is kept, briefly
   'maxRunning', false, 'maxWaiting', false, 'weight', false, 'paused', false, 'rate', '', 'burst', false,
   'erasing', '', -- see erasure.lua
 })
@@ -43,8 +43,8 @@ function Tenants.slots(tenant, queueName)
     return 0, false
   elseif not limits.maxRunning then
     return math.huge, false
-  elseif tenant.owedUntil > Clock.now and tenant.owed ~= queueName then
-    return limits.maxRunning - tenant.running - 1, tenant.owedUntil
+  elseif tenant.reservedUntil > Clock.now and tenant.reservedFor ~= queueName then
+    return limits.maxRunning - tenant.running - 1, tenant.reservedUntil
   end
   return limits.maxRunning - tenant.running, false
 end

@@ -1,11 +1,10 @@
--- The keys of the API's tokens, which are all in the first shard.
-local Keys = require('keys')
-
-local prefix = string.sub(Keys.shard, 1, -6)
-
+-- The API's tokens, which are all in the first shard.
+--
+-- Keys.tokens is a hash of rows by name. A row is the token's hash, role, tenant and creation time.
+-- Keys.tokenOrder is a sorted set of the names, scored by a number that is higher for each new token.
 return {
-  rows = prefix .. 'tokens', -- hash by name: digest, role, tenant and creation time, joined by \31
-  order = prefix .. 'token-order', -- sorted set: names, by a number that grows with each new token
-  EPOCH = '', -- the field of rows that changes whenever a token goes, so that nodes read them all again
-  DIGEST = 64, -- bytes at the start of a row
+  SEPARATOR = '\31', -- between the fields of a row
+  HASH_WIDTH = 64,
+  -- The field of Keys.tokens that changes whenever a token is deleted, so that nodes read them all again.
+  EPOCH = '',
 }

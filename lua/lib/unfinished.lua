@@ -3,18 +3,18 @@
 local Clock = require('clock')
 local Keys = require('keys')
 local Lanes = require('lanes')
-local SerialQueues = require('serial_queues')
 local Record = require('record')
 local Redis = require('redis')
+local SerialQueues = require('serial_queues')
 
 local Unfinished = {}
 
 local names, deltas = {}, {}
 
--- count adds delta for each job of a run that a schedule made.
-function Unfinished.count(run, tenant, delta)
-  for i = 1, #run do
-    local name = tenant.name .. Lanes.JOINT .. Record.schedule(run[i])
+-- count adds delta for each job of a batch that a schedule made.
+function Unfinished.count(batch, tenant, delta)
+  for i = 1, #batch do
+    local name = tenant.name .. Lanes.SEPARATOR .. Record.schedule(batch[i])
     names[#names + 1] = not deltas[name] and name or nil
     deltas[name] = (deltas[name] or 0) + delta
   end

@@ -1,9 +1,9 @@
 -- A job with a unique key holds it until it first stops waiting. Requests with the same key are merged
 -- into it meanwhile, and a list beside the job has their idempotency keys, which last as long as it does.
 local Clock = require('clock')
+local Expirations = require('expirations')
 local Keys = require('keys')
 local Lanes = require('lanes')
-local Expirations = require('expirations')
 local Record = require('record')
 local Redis = require('redis')
 
@@ -11,10 +11,10 @@ local Uniques = {}
 
 local budget = 1000 -- merged keys that this script may still forget
 
--- name needs only the job's tail.
+-- name needs only the job's body.
 function Uniques.name(job, tenant)
   local details = Record.details(job)
-  return tenant.name .. Lanes.JOINT .. details.kind .. Lanes.JOINT .. details.unique
+  return tenant.name .. Lanes.SEPARATOR .. details.kind .. Lanes.SEPARATOR .. details.unique
 end
 
 function Uniques.hold(name, id)

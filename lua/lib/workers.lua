@@ -1,7 +1,7 @@
 -- The workers seen lately, and the free slots that they add to their queues' demand.
 local Clock = require('clock')
-local Keys = require('keys')
 local Expirations = require('expirations')
+local Keys = require('keys')
 local Queues = require('queues')
 local Rows = require('rows')
 
@@ -12,7 +12,7 @@ local Workers = Rows.new(Keys.workers, {
 
 Workers.HTTP = '/' -- also starts the token of an HTTP lease; no session has it
 
-local REPORTED = 2000 -- a report of free slots lapses after this long
+local REPORTED = 2000 -- a report of free slots expires after this long
 local LISTED = 60000 -- and a silent worker is forgotten after this
 
 -- queuesOf returns the queues whose names are in text, with spaces between.
@@ -32,7 +32,7 @@ local function setFree(worker, free)
   if free ~= worker.free then
     for _, queue in ipairs(Workers.queuesOf(worker.queues)) do
       Queues.touch(queue).demand = queue.demand + free - worker.free
-      queue.hungry = queue.hungry + math.min(free, 1) - math.min(worker.free, 1)
+      queue.idleWorkers = queue.idleWorkers + math.min(free, 1) - math.min(worker.free, 1)
     end
     worker.free = free
   end
@@ -58,8 +58,8 @@ function Workers.forget(worker)
   Expirations.clear(Expirations.WORKER, worker.name)
 end
 
--- lapse handles a worker that has not reported in time.
-function Workers.lapse(name)
+-- expire handles a worker that has not reported in time.
+function Workers.expire(name)
   local worker = Workers.get(name)
   local holdsLeases = worker.running > 0 and string.sub(name, 1, 1) == Workers.HTTP
   if worker.seen + LISTED > Clock.now or holdsLeases then
@@ -71,9 +71,9 @@ function Workers.lapse(name)
 end
 
 -- countLeases keeps count of an HTTP worker's leases. A JetStream worker reports its own.
-function Workers.countLeases(head, delta)
-  if string.sub(head.holder, 1, 1) == Workers.HTTP then
-    local worker = Workers.touch(Workers.get(Workers.HTTP .. head.worker))
+function Workers.countLeases(header, delta)
+  if string.sub(header.holder, 1, 1) == Workers.HTTP then
+    local worker = Workers.touch(Workers.get(Workers.HTTP .. header.worker))
     worker.running = worker.running + delta
   end
 end

@@ -1,10 +1,10 @@
--- Counts a stretch of the waiting jobs that fall due later.
+-- Counts a part of the waiting jobs that fall due later.
 --
 -- Arguments: the instant to go on from, or '' at first; and how many milliseconds to look ahead.
--- Reply: the time; the instant to go on from, or ''; and a list of spans as their start and count.
+-- Reply: the time; the instant to go on from, or ''; and a list of buckets as their start and count.
 local Args = require('args')
-local DueHistogram = require('due_histogram')
 local Clock = require('clock')
+local DueHistogram = require('due_histogram')
 
 local from, ahead = Args.take(2)
 local counts, following = DueHistogram.ahead(tonumber(from), Clock.now + tonumber(ahead))

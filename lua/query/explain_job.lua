@@ -7,15 +7,15 @@ local Args = require('args')
 local Clock = require('clock')
 local Jobs = require('jobs')
 local Lanes = require('lanes')
-local SerialQueues = require('serial_queues')
 local Record = require('record')
+local SerialQueues = require('serial_queues')
 local Tenants = require('tenants')
 
 local job = Jobs.get(Args.text())
-if not job or job.head.state ~= 'waiting' then
-  return {job and job.head.state or 'missing'}
+if not job or job.header.state ~= 'waiting' then
+  return {job and job.header.state or 'missing'}
 end
-local lane, reasons = Lanes.get(job.head.lane), {}
+local lane, reasons = Lanes.get(job.header.lane), {}
 local tenant, queue, limits = lane.tenant, lane.queue, Tenants.limits(lane.tenant)
 
 local function give(holds, code, figure)
@@ -27,12 +27,12 @@ local function spent(limit, row)
   return limit and row.tat - limit.slack > Clock.fine - 1000
 end
 
-local due, parked = tonumber(Record.runAt(job)) <= Clock.now, Record.has(job.head.links, Record.PARKED)
+local due, blocked = tonumber(Record.runAt(job)) <= Clock.now, Record.has(job.header.flags, Record.BLOCKED)
 give(not due, 'not_due', Record.runAt(job))
-give(parked, 'in_line', parked and SerialQueues.ahead(job, tenant))
+give(blocked, 'in_line', blocked and SerialQueues.ahead(job, tenant))
 give(limits.paused, 'tenant_paused')
 give(queue.paused == 1, 'queue_paused')
-if due and not parked then
+if due and not blocked then
   give(limits.maxRunning and tenant.running >= limits.maxRunning, 'tenant_cap', limits.maxRunning)
   local rate = tenant.rate ~= '' and tenant.rate or Tenants.get(Tenants.DEFAULTS).rate
   give(spent(limits.rate, tenant), 'tenant_rate', rate)

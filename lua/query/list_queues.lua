@@ -4,8 +4,8 @@
 -- Reply: for each: name; its counts of waiting, due, running, succeeded, dead, cancelled and expired
 --   jobs; the milliseconds for which its oldest job has been due; rate, burst and paused, or ''.
 local Args = require('args')
-local DueHistogram = require('due_histogram')
 local Clock = require('clock')
+local DueHistogram = require('due_histogram')
 local Keys = require('keys')
 local Queues = require('queues')
 local Redis = require('redis')
@@ -20,7 +20,7 @@ local passed, reply = DueHistogram.passed(), {}
 for i, name in ipairs(names) do
   local q = Queues.get(name)
   local due = q.waiting - q.future + (passed[name] or 0)
-  local oldest = due > 0 and Redis.firstScore(Keys.heads(name)) or Clock.now
+  local oldest = due > 0 and Redis.firstScore(Keys.queueLanes(name)) or Clock.now
   reply[i] = {
     name, q.waiting, due, q.running, q.succeeded, q.dead, q.cancelled, q.expired,
     math.max(0, Clock.now - oldest), q.rate, q.burst or '', q.paused or '',

@@ -23,7 +23,7 @@ for i = 1, #names do
   if due > 0 then
     for _, lane in ipairs(Lanes.of(t, Keys.laneNames)) do
       due = due - redis.call('ZCOUNT', lane.key, '(' .. Clock.nowText, '+inf')
-        - redis.call('ZCOUNT', Keys.parked(lane.name), '(' .. Clock.nowText, '+inf')
+        - redis.call('ZCOUNT', Keys.blocked(lane.name), '(' .. Clock.nowText, '+inf')
     end
   end
   reply[i] = {

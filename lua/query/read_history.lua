@@ -1,15 +1,21 @@
--- Reads rings of tallies.
+-- Reads rings of counters (see counters.lua).
 --
 -- Arguments: a list of rings, each a name, a step and a length.
--- Reply: the time, and for each ring its tallies from the oldest on, each as names and counts in turn.
+-- Reply: the time, and for each ring its sets from the oldest on, as Counters.read returns them.
 local Args = require('args')
 local Clock = require('clock')
 local Counters = require('counters')
 
-return {Clock.now, Args.list(function()
-  local ring, step, length, tallies = Args.text(), Args.number(), Args.number(), {}
+local function readRing()
+  local ring = Args.text()
+  local step = Args.number()
+  local length = Args.number()
+  local sets = {}
   for i = 1, length do
-    tallies[i] = Counters.read(Counters.slot(ring, step, length, length - i))
+    local key, expiresAt = Counters.ringSlot(ring, step, length, length - i)
+    sets[i] = Counters.read(key, expiresAt)
   end
-  return tallies
-end)}
+  return sets
+end
+
+return {Clock.now, Args.list(readRing)}

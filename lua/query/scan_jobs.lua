@@ -1,4 +1,4 @@
--- Reads a stretch of job records for Go to filter, less those that plainly do not match. A job's position
+-- Reads a batch of job records for Go to filter, less those that plainly do not match. A job's position
 -- counts 256 for each page from the lowest that there can be, and then its place in its page.
 --
 -- Arguments: the most records wanted; a text that they contain; their state's letter, or ''; 1 to add last errors;

@@ -5,18 +5,20 @@
 local Args = require('args')
 local Commit = require('commit')
 local Expirations = require('expirations')
-local StoredReplies = require('stored_replies')
 local Schedules = require('schedules')
+local StoredReplies = require('stored_replies')
 
 local token, name = Args.take(2)
-local schedule = Schedules.get(name)
 if StoredReplies.get(token) then
   return 'ok'
-elseif schedule.version == '' then
+end
+local schedule = Schedules.get(name)
+if not Schedules.exists(schedule) then
   return 'missing'
 end
+
 Schedules.remove(schedule)
-StoredReplies.put(Expirations.RECEIPT, token, '')
+StoredReplies.put(Expirations.REPLY, token, '')
 Schedules.commit()
 Commit.last()
 return 'ok'

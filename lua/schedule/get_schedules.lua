@@ -6,4 +6,6 @@ local Args = require('args')
 local Clock = require('clock')
 local Schedules = require('schedules')
 
-return {Clock.now, Schedules.describe(Schedules.fitting(Args.list(Args.text)))}
+local names = Args.list(Args.text)
+local schedules = Schedules.fitting(names)
+return {Clock.now, Schedules.describe(schedules)}

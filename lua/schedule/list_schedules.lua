@@ -1,23 +1,39 @@
 -- Reads a page of schedules, in the order of their names.
 --
 -- Arguments: the two ends of a range of names, as ZRANGE takes them; an owner or ''; the most to read.
--- Reply: the last name looked at, or '' at the end of the range; and the schedules (see schedules.lua).
+-- Reply: the name to go on after, or '' at the end of the range; and the schedules (see schedules.lua).
 local Args = require('args')
 local Keys = require('keys')
 local Schedules = require('schedules')
 
-local SCANNED = 1000
+local SCANNED_FOR_OWNER = 1000 -- there is no index by owner
 
-local from, to, owner, limit = Args.take(4)
-limit = tonumber(limit)
-local wanted = owner == '' and limit or SCANNED
-local names = redis.call('ZRANGE', Keys.scheduleNames, from, to, 'BYLEX', 'LIMIT', 0, wanted + 1)
-local last = #names > wanted and table.remove(names) and names[wanted] or ''
+local from, to, owner = Args.take(3)
+local limit = Args.number()
+local scanned = limit
+if owner ~= '' then
+  scanned = SCANNED_FOR_OWNER
+end
+
+-- One name more than is scanned tells whether the range goes on.
+local names = redis.call('ZRANGE', Keys.scheduleNames, from, to, 'BYLEX', 'LIMIT', 0, scanned + 1)
+local cursor = ''
+if #names > scanned then
+  table.remove(names)
+  cursor = names[scanned] or ''
+end
 Schedules.load(names)
 
 local matches = {}
 for _, name in ipairs(names) do
-  matches[#matches + 1] = (owner == '' or Schedules.get(name).owner == owner) and name or nil
+  if owner == '' or Schedules.get(name).owner == owner then
+    table.insert(matches, name)
+  end
 end
-local page = Schedules.fitting({unpack(matches, 1, math.min(limit, #matches))})
-return {#page < #matches and page[#page].name or last, Schedules.describe(page)}
+
+local wanted = {unpack(matches, 1, math.min(limit, #matches))}
+local page = Schedules.fitting(wanted)
+if #page < #matches then
+  cursor = page[#page].name
+end
+return {cursor, Schedules.describe(page)}

@@ -6,54 +6,67 @@
 local Args = require('args')
 local Clock = require('clock')
 local Commit = require('commit')
-local Keys = require('keys')
 local Expirations = require('expirations')
+local Keys = require('keys')
 local Queues = require('queues')
-local StoredReplies = require('stored_replies')
 local Redis = require('redis')
 local Schedules = require('schedules')
+local StoredReplies = require('stored_replies')
 
 local token = Args.text()
-local receipt = StoredReplies.get(token)
-if receipt then
-  return receipt
+local storedReply = StoredReplies.get(token)
+if storedReply then
+  return storedReply
 end
 
 local names = {}
-local puts = Args.list(function()
+local soonest = math.huge -- of the next occasions stored
+
+local function readPut()
   local name, version, plan, owner, queue, paused, createdAt, occasion = Args.take(8)
-  names[#names + 1] = name
+  table.insert(names, name)
   return {
-    version = version, plan = plan, owner = owner, queue = queue, paused = tonumber(paused),
+    name = name, version = version, plan = plan, owner = owner, queue = queue, paused = tonumber(paused),
     createdAt = tonumber(createdAt), next = tonumber(occasion),
   }
-end)
-Schedules.load(names)
-
-local answers, soonest = {}, math.huge
-for i, put in ipairs(puts) do
-  local schedule = Schedules.get(names[i])
-  if schedule.version ~= put.version then
-    answers[i] = 's'
-  elseif not Queues.admit(Queues.get(put.queue)) then
-    answers[i] = 'q'
-  else
-    answers[i] = '.'
-    Redis.refuseWhenFull = Redis.refuseWhenFull or put.version == '' -- a pause must always work
-    Schedules.change(schedule, put.next)
-    schedule.paused = put.paused
-    schedule.createdAt = put.createdAt
-    schedule.owner = put.owner
-    schedule.size = #put.plan
-    Redis.write('HSET', Keys.plans, schedule.name, put.plan)
-    soonest = math.min(soonest, put.next or soonest)
-  end
 end
-receipt = table.concat(answers)
-StoredReplies.put(Expirations.RECEIPT, token, receipt)
+
+local function apply(put)
+  local schedule = Schedules.get(put.name)
+  if schedule.version ~= put.version then
+    return 's'
+  end
+  if not Queues.admit(Queues.get(put.queue)) then
+    return 'q'
+  end
+  -- A full Redis refuses only new schedules, since a pause must always work.
+  if not Schedules.exists(schedule) then
+    Redis.refuseWhenFull = true
+  end
+  Schedules.change(schedule, put.next)
+  schedule.paused = put.paused
+  schedule.createdAt = put.createdAt
+  schedule.owner = put.owner
+  schedule.size = #put.plan
+  Redis.write('HSET', Keys.plans, schedule.name, put.plan)
+  if put.next then
+    soonest = math.min(soonest, put.next)
+  end
+  return '.'
+end
+
+local puts = Args.list(readPut)
+Schedules.load(names)
+local answers = {}
+for i, put in ipairs(puts) do
+  answers[i] = apply(put)
+end
+
+local reply = table.concat(answers)
+StoredReplies.put(Expirations.REPLY, token, reply)
 Schedules.commit()
 Commit.last()
 if soonest < math.huge then
   redis.call('PUBLISH', Keys.tick, Clock.text(Clock.microsUntil(soonest)))
 end
-return receipt
+return reply

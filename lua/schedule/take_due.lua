@@ -1,4 +1,4 @@
--- Gives a ticker some due schedules, and hides them from the others for a moment. If it dies,
+-- Gives a ticker some due schedules, and hides them from the other tickers for a moment. If it dies,
 -- they fall due again. Those that are catching up come only when no other is due.
 --
 -- Arguments: the most to take.
@@ -10,11 +10,13 @@ local Keys = require('keys')
 local Redis = require('redis')
 local Schedules = require('schedules')
 
-local HIDDEN = 1000
+local HIDDEN_FOR = 1000 -- milliseconds
 
-local limit, hiddenUntil = Args.number(), Clock.text(Clock.now + HIDDEN)
+local limit = Args.number()
+local hiddenUntil = Clock.text(Clock.now + HIDDEN_FOR)
 for _, key in ipairs({Keys.occasions, Keys.behind}) do
-  local schedules = Schedules.fitting(Redis.upTo(key, Clock.nowText, limit))
+  local due = Redis.upTo(key, Clock.nowText, limit)
+  local schedules = Schedules.fitting(due)
   if #schedules > 0 then
     for _, schedule in ipairs(schedules) do
       Redis.write('ZADD', key, hiddenUntil, schedule.name)
@@ -23,4 +25,6 @@ for _, key in ipairs({Keys.occasions, Keys.behind}) do
     return {Clock.now, Schedules.describe(schedules), 0}
   end
 end
-return {Clock.now, {}, Clock.microsUntil(Redis.firstScore(Keys.occasions), Redis.firstScore(Keys.behind))}
+
+local wait = Clock.microsUntil(Redis.firstScore(Keys.occasions), Redis.firstScore(Keys.behind))
+return {Clock.now, {}, wait}

@@ -1,21 +1,21 @@
 -- Picks due jobs and starts them in one step, for a worker that asks over HTTP.
 --
--- Arguments: token, worker, queues, count (0 only to recall the token's leases), lease length,
+-- Arguments: token, worker, queues, count (0 only to get the token's earlier leases), lease length,
 --   bytes for the reply, and 1 if the worker will wait for a job.
 -- Reply: the time; the microseconds after which to ask again, or -1 to wait to be woken; the
---   leases (see leases.lua); and the loans to fetch first (see rate_reservations.lua).
+--   leases (see leases.lua); and the reservations to fetch first (see rate_reservations.lua).
 local Args = require('args')
 local Clock = require('clock')
 local Commit = require('commit')
-local Jobs = require('jobs')
 local Expirations = require('expirations')
+local Jobs = require('jobs')
 local Leases = require('leases')
-local Reservations = require('rate_reservations')
-local Reindex = require('reindex')
 local Queues = require('queues')
-local StoredReplies = require('stored_replies')
+local Reindex = require('reindex')
+local Reservations = require('rate_reservations')
 local Selection = require('selection')
 local Shard = require('shard')
+local StoredReplies = require('stored_replies')
 local Workers = require('workers')
 
 local POLLED = 1500 -- a waiting worker asks again sooner than this
@@ -26,10 +26,10 @@ local claim = Leases.claim(Workers.HTTP .. token, name, length, tonumber(bytes))
 claim.together = true
 
 for _, job in ipairs(Jobs.load(Shard.split(StoredReplies.get(claim.token) or ''))) do
-  Leases.recall(claim, job)
+  Leases.addIfRepeat(claim, job)
 end
 if claim.count > 0 or count == 0 then
-  return {Clock.now, -1, Leases.describe(claim.runs)}
+  return {Clock.now, -1, Leases.describe(claim.batches)}
 end
 
 local worker = Workers.get(Workers.HTTP .. name)
@@ -39,15 +39,15 @@ end
 local _, unpromoted = Reindex.promote()
 Commit.step()
 
-local queues, open, loans = Workers.queuesOf(queueNames), 0, {}
+local queues, open, reservations = Workers.queuesOf(queueNames), 0, {}
 for _, queue in ipairs(queues) do
-  Reservations.request(queue, loans)
+  Reservations.request(queue, reservations)
   open = open + (Queues.isOpen(queue) and 1 or 0)
 end
 for _, queue in ipairs(queues) do
   if Queues.isOpen(queue) then
     for _, pick in ipairs(Selection.pick(queue, math.ceil((count - claim.count) / open))) do
-      Leases.settle(claim, Jobs.runs(Jobs.load(pick.ids)), pick.count, pick.lane, pick.rivals)
+      Leases.resolve(claim, Jobs.batches(Jobs.load(pick.ids)), pick.count, pick.lane, pick.contenders)
     end
     open = open - 1
   end
@@ -57,8 +57,8 @@ for _, queue in ipairs(queues) do
 end
 
 local ids = {}
-for i, run in ipairs(claim.runs) do
-  ids[i] = table.concat(Jobs.ids(run))
+for i, batch in ipairs(claim.batches) do
+  ids[i] = table.concat(Jobs.ids(batch))
 end
 if #ids > 0 then
   StoredReplies.put(Expirations.LEASES, claim.token, table.concat(ids))
@@ -72,4 +72,4 @@ for _, queue in ipairs(queues) do
     again = math.min(again, room > 0 and Clock.now or later or math.huge)
   end
 end
-return {Clock.now, Clock.microsUntil(again), Leases.describe(claim.runs), loans}
+return {Clock.now, Clock.microsUntil(again), Leases.describe(claim.batches), reservations}

@@ -18,6 +18,6 @@ if not job then
   return {'lost'}
 end
 Attempts.release(job)
-StoredReplies.put(Expirations.RECEIPT, token, '')
+StoredReplies.put(Expirations.REPLY, token, '')
 Commit.last()
 return {'ok', Attempts.ended}

@@ -23,7 +23,7 @@ local left = {}
 for i, job in ipairs(Leases.find(leases)) do
   local bytes = job and Saved.write(job, saves[i])
   if bytes then
-    job.head = Record.with(job.head, {savedBytes = bytes})
+    job.header = Record.with(job.header, {savedBytes = bytes})
   end
   left[i] = bytes and Leases.renew(job, saves[i].length) or job and -2 or -1
 end

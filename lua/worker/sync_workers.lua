@@ -3,7 +3,7 @@
 --
 -- Arguments: reports (see attempts.lua), then a list of workers. Each is: session, token,
 --   name, queues, slots (0 when it has stopped), running, free, lease length, bytes for the reply,
---   a list of claims and a list of tickets handed back. Those are a generation and joined job ids.
+--   a list of claims and a list of tickets handed back. Those are a dispatch id and joined job ids.
 -- Reply: the time; the reports refused; for each worker its leases (see leases.lua) and whether
 --   its queues have more jobs that may start; the messages to publish (see job/dispatch_jobs.lua); and the
 --   attempts that ended.
@@ -20,13 +20,13 @@ local Workers = require('workers')
 
 local refused = Attempts.finish()
 
-local sessions, generations, jobIDs = {}, {}, {}
+local sessions, dispatchIds, jobIDs = {}, {}, {}
 
 local function readTickets()
-  local generation, joined = Args.take(2)
+  local dispatchId, joined = Args.take(2)
   local first = #jobIDs + 1
-  generations[#generations + 1] = generation
-  return {generation = generation, joined = joined, first = first, last = #Shard.split(joined, jobIDs)}
+  dispatchIds[#dispatchIds + 1] = dispatchId
+  return {dispatchId = dispatchId, joined = joined, first = first, last = #Shard.split(joined, jobIDs)}
 end
 
 local syncs = Args.list(function()
@@ -41,23 +41,23 @@ local syncs = Args.list(function()
   return sync
 end)
 Workers.load(sessions)
-local jobs, entries = Jobs.load(jobIDs), Tickets.load(generations)
+local jobs, entries = Jobs.load(jobIDs), Tickets.load(dispatchIds)
 
-local function present(claim, list)
-  for _, presented in ipairs(list) do
-    presented.jobs = jobs
-    Tickets.present(claim, entries[presented.generation], presented)
+local function redeem(claim, list)
+  for _, tickets in ipairs(list) do
+    tickets.jobs = jobs
+    Tickets.redeem(claim, entries[tickets.dispatchId], tickets)
   end
 end
 
 for _, sync in ipairs(syncs) do
-  present(sync.claim, sync.claimed)
-  present(nil, sync.returned)
-  local worker, granted = Workers.get(sync.session), sync.claim.count
+  redeem(sync.claim, sync.claimed)
+  redeem(nil, sync.returned)
+  local worker, leased = Workers.get(sync.session), sync.claim.count
   if sync.slots > 0 then
-    Workers.report(worker, sync.claim.worker, sync.queues, math.max(0, sync.free - granted))
+    Workers.report(worker, sync.claim.worker, sync.queues, math.max(0, sync.free - leased))
     worker.slots = sync.slots
-    worker.running = sync.running + granted
+    worker.running = sync.running + leased
   else
     Workers.forget(worker)
   end
@@ -83,6 +83,6 @@ for i, sync in ipairs(syncs) do
   for _, queue in ipairs(sync.queues) do
     backlog = Queues.isOpen(queue) and Queues.room(queue) > 0 and 1 or backlog
   end
-  replies[i] = {Leases.describe(sync.claim.runs), backlog}
+  replies[i] = {Leases.describe(sync.claim.batches), backlog}
 end
 return {Clock.now, refused, replies, messages, Attempts.ended}

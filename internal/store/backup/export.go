@@ -26,10 +26,10 @@ type Job struct {
 	// Digest stands for the request that Key made it from.
 	Digest string `json:"digest,omitempty"`
 	// Occasion means that it is its schedule's one job for the occasion ScheduledFor.
-	Occasion    bool `json:"occasion,omitempty"`
-	HoldsUnique bool `json:"holds_unique,omitempty"`
-	InLine      bool `json:"in_line,omitempty"` // as in a Submission
-	// Place orders the jobs of a line. It is 0 for the one whose turn it is.
+	Occasion      bool `json:"occasion,omitempty"`
+	HoldsUnique   bool `json:"holds_unique,omitempty"`
+	AfterSchedule bool `json:"in_line,omitempty"` // as in a Submission
+	// Place orders the jobs of a serial queue. It is 0 for the one that may run.
 	Place int64 `json:"place,omitempty"`
 
 	page   string
@@ -77,7 +77,7 @@ func (s Service) ReserveIDs(ctx context.Context, last int64) (now time.Time, hig
 }
 
 // ExportJobs reads the next jobs, in the order of their ids and up to the id last, and moves the cursor on.
-// Each item is an Job, or a MergedKey that follows its job.
+// Each item is a Job, or a MergedKey that follows its job.
 func (s Service) ExportJobs(ctx context.Context, cursor *Cursor, last int64) (items []any, err error) {
 	if cursor.KeysOf != 0 {
 		return s.exportKeys(ctx, cursor, nil)

@@ -173,7 +173,7 @@ func (r *Restored) note(item importItem, sh *store.Shard, answer string) {
 	r.Created = answer == "+" && r.Conflict == "" && sh == item.shards[len(item.shards)-1]
 }
 
-// FinishImport ends an import: it lets every line that has no job in front move on.
+// FinishImport ends an import: it lets every serial queue that has no job in front move on.
 func (s Service) FinishImport(ctx context.Context) error {
 	for _, sh := range s.store.Shards() {
 		for more := true; more; {

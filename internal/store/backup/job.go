@@ -20,16 +20,16 @@ func decodeJob(id int64, row codec.Reply) *Job {
 	}
 	j := &Job{Job: codec.DecodeView(id, row.At(0)), Place: row.At(2).Int(), merged: row.At(3).Int() > 0}
 	j.WaitsFor = 0 // follows from the places
-	head, tail, _ := strings.Cut(row.At(0).At(0).Text(), "\n")
-	f := codec.Fields{Rest: head}
+	header, body, _ := strings.Cut(row.At(0).At(0).Text(), "\n")
+	f := codec.Fields{Rest: header}
 	f.Skip(8)
 	if changedAt := f.Time(); !j.State.Finished() {
 		j.ChangedAt = changedAt
 	}
 	f.Skip(7)
-	links := f.Text()
-	j.HoldsUnique, j.InLine = strings.Contains(links, "u"), strings.Contains(links, "l") && j.Serial == ""
-	f = codec.Fields{Rest: tail}
+	flags := f.Text()
+	j.HoldsUnique, j.AfterSchedule = strings.Contains(flags, "u"), strings.Contains(flags, "l") && j.Serial == ""
+	f = codec.Fields{Rest: body}
 	j.Lease, j.page = codec.ParseID(f.Text()), f.Text()
 	if digest, owned := strings.CutPrefix(row.At(1).Text(), codec.EncodeID(id)); owned {
 		j.Digest, j.Occasion = digest, j.Key == ""
@@ -54,7 +54,7 @@ func (j *Job) Check() (field, fault string) {
 		return "occasion", "only a schedule's job that has no key can be an occasion's"
 	case (j.Key == "") != (j.Digest == ""):
 		return "digest", "expected it of a job with a key, and of no other"
-	case j.InLine && (j.Schedule == "" || j.Serial != ""):
+	case j.AfterSchedule && (j.Schedule == "" || j.Serial != ""):
 		return "in_line", "only a schedule's job that has no serial name can be in its line"
 	case len(encodeSteps(j.Steps)) > job.MaxStepsBytes:
 		return "steps", fmt.Sprintf("expected at most %d KiB of them", job.MaxStepsBytes>>10)
@@ -67,24 +67,24 @@ func encodeJob(j Job) []any {
 	if j.State == job.Running {
 		j.State, j.Attempts = job.Waiting, max(0, j.Attempts-1)
 	}
-	s := codec.Body{
+	body := codec.Body{
 		Kind: j.Kind, Key: j.Key, MaxAttempts: j.MaxAttempts, Backoff: j.Backoff, Labels: j.Labels,
-		Traceparent: j.Traceparent, Serial: j.Serial, Schedule: j.Schedule, AfterSchedule: j.InLine,
+		Traceparent: j.Traceparent, Serial: j.Serial, Schedule: j.Schedule, AfterSchedule: j.AfterSchedule,
 	}
 	if j.Occasion || !j.ScheduledFor.Equal(j.RunAt.Time) {
-		s.Occasion = j.ScheduledFor.Time
+		body.Occasion = j.ScheduledFor.Time
 	}
 	if j.Unique != nil {
-		s.UniqueKey = j.Unique.Key
+		body.UniqueKey = j.Unique.Key
 	}
-	links := s.Flags()
+	flags := body.Flags()
 	if !j.HoldsUnique {
-		links = strings.ReplaceAll(links, "u", "")
+		flags = strings.ReplaceAll(flags, "u", "")
 	}
 	var key, digest, progress string
 	switch {
 	case j.Occasion:
-		key = codec.OccasionKey(j.Tenant, j.Schedule, s.Occasion)
+		key = codec.OccasionKey(j.Tenant, j.Schedule, body.Occasion)
 	case j.Key != "":
 		key, digest = codec.KeyName(j.Tenant, j.Key), j.Digest
 	}
@@ -94,8 +94,8 @@ func encodeJob(j Job) []any {
 	return []any{
 		codec.EncodeID(j.ID), codec.LaneName(j.Tenant, j.Queue, j.Priority), string(j.State), j.Attempts, j.Worker, codec.EncodeTime(j.StartedAt.Time),
 		cmp.Or(codec.EncodeTime(j.FinishedAt.Time), codec.EncodeTime(j.ChangedAt.Time)), codec.EncodeTime(j.ExpiresAt.Time), j.Cause,
-		codec.UnlessDefault(codec.Millis(time.Duration(j.Timeout)), codec.DefaultTimeout.Milliseconds()), links, codec.EncodeIDIfSet(j.Lease), codec.EncodeID(j.Place),
-		codec.EncodeTime(j.RunAt.Time), codec.EncodeTime(j.CreatedAt.Time), s.Encode(), []byte(j.Payload), []byte(j.Result),
+		codec.UnlessDefault(codec.Millis(time.Duration(j.Timeout)), codec.DefaultTimeout.Milliseconds()), flags, codec.EncodeIDIfSet(j.Lease), codec.EncodeID(j.Place),
+		codec.EncodeTime(j.RunAt.Time), codec.EncodeTime(j.CreatedAt.Time), body.Encode(), []byte(j.Payload), []byte(j.Result),
 		encodeErrors(j.Errors), progress, []byte(j.Checkpoint), encodeSteps(j.Steps), key, digest,
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-const gistBytes = 200 // of each line
+const fingerprintBytes = 200 // of each line
 
 // particular matches what differs between errors of one cause: quoted text, and words with a digit or an @.
 var particular = regexp.MustCompile(`"[^"]*"|\B'[^']*'\B|[^\s"']*[0-9@][^\s"']*`)
@@ -19,6 +19,6 @@ func Fingerprint(text string) string {
 }
 
 func mask(line string) string {
-	masked := particular.ReplaceAllLiteralString(line[:min(len(line), 4*gistBytes)], "#")
-	return strings.TrimSpace(masked[:min(len(masked), gistBytes)])
+	masked := particular.ReplaceAllLiteralString(line[:min(len(line), 4*fingerprintBytes)], "#")
+	return strings.TrimSpace(masked[:min(len(masked), fingerprintBytes)])
 }

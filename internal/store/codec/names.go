@@ -14,12 +14,13 @@ import (
 // its jobs carry that slot, so they stay valid under any number of shards.
 const Slots = 32
 
+// SlotOf returns the slot of a tenant.
 func SlotOf(tenant string) int { return int(crc32.ChecksumIEEE([]byte(tenant)) % Slots) }
 
-// IDWidth is how many hexadecimal digits the scripts spell a number in.
+// IDWidth is how many hexadecimal digits the scripts write a number in.
 const IDWidth = 14
 
-// AppendID spells a number for the scripts. One that they cannot have given out becomes 0,
+// AppendID encodes a number for the scripts. One that they cannot have given out becomes 0,
 // which names nothing.
 func AppendID(b []byte, n int64) []byte {
 	if n>>53 != 0 {
@@ -31,8 +32,10 @@ func AppendID(b []byte, n int64) []byte {
 	return b
 }
 
+// EncodeID is AppendID for one number.
 func EncodeID(n int64) string { return string(AppendID(make([]byte, 0, IDWidth), n)) }
 
+// ParseID reads what EncodeID wrote. Empty text is 0.
 func ParseID(text string) int64 {
 	n, _ := strconv.ParseInt(text, 16, 64)
 	return n
@@ -44,10 +47,12 @@ func IDAt(joined string, i int) int64 { return ParseID(joined[i*IDWidth:][:IDWid
 // Separator separates the names within a name. No name has a control character.
 const Separator = "\x1f"
 
+// LaneName names the lane of a tenant, a queue and a priority.
 func LaneName(tenant, queue string, priority job.Priority) string {
 	return tenant + Separator + queue + Separator + string(priority[:1])
 }
 
+// ParseLane takes a LaneName apart.
 func ParseLane(lane string) (tenant, queue string, priority job.Priority) {
 	tenant, rest, _ := strings.Cut(lane, Separator)
 	queue, letter, _ := strings.Cut(rest, Separator)
@@ -60,10 +65,11 @@ func ParseLane(lane string) (tenant, queue string, priority job.Priority) {
 	return tenant, queue, job.Normal
 }
 
+// KeyName names a tenant's idempotency key.
 func KeyName(tenant, key string) string { return tenant + Separator + Quote(key) }
 
-// Quote spells text as a JSON string with no tab or line break in it. Keys are looked up by
-// this spelling, so it is fixed here rather than left to a library.
+// Quote encodes text as a JSON string with no tab or line break in it. Keys are looked up by
+// this encoding, so it is fixed here rather than left to a library.
 func Quote(text string) string {
 	b := append(make([]byte, 0, len(text)+2), '"')
 	for i := range len(text) {
@@ -79,6 +85,7 @@ func Quote(text string) string {
 	return string(append(b, '"'))
 }
 
+// Unquote reads what Quote wrote.
 func Unquote(quoted string) string {
 	if len(quoted) < 2 {
 		return ""
@@ -87,10 +94,11 @@ func Unquote(quoted string) string {
 		return quoted[1 : len(quoted)-1]
 	}
 	var text string
-	_ = json.Unmarshal([]byte(quoted), &text) // quote wrote it
+	_ = json.Unmarshal([]byte(quoted), &text) // Quote wrote it
 	return text
 }
 
+// JoinIDs encodes numbers one after another, for IDAt or a script to split.
 func JoinIDs(numbers []int64) []byte {
 	joined := make([]byte, 0, len(numbers)*IDWidth)
 	for _, n := range numbers {
@@ -99,11 +107,12 @@ func JoinIDs(numbers []int64) []byte {
 	return joined
 }
 
-// OccasionKey is like no user's key, since theirs are quoted.
+// OccasionKey is the idempotency key of a schedule's occasion. No user's key can equal it, since theirs are quoted.
 func OccasionKey(tenant, schedule string, occasion time.Time) string {
 	return tenant + Separator + "@" + schedule + Separator + EncodeTime(occasion)
 }
 
+// EncodeIDIfSet is EncodeID, but returns nothing for 0.
 func EncodeIDIfSet(n int64) string {
 	if n == 0 {
 		return ""

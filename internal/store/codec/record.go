@@ -21,15 +21,15 @@ func Millis(d time.Duration) int64 {
 	return ms
 }
 
-// UnlessDefault spells a number, or nothing if it is at its default.
-func UnlessDefault(value, blank int64) string {
-	if value == blank {
+// UnlessDefault encodes a number, or nothing if it is at its default.
+func UnlessDefault(value, fallback int64) string {
+	if value == fallback {
 		return ""
 	}
 	return strconv.FormatInt(value, 10)
 }
 
-// EncodeTime spells an instant that is in whole milliseconds, or nothing if it is not set.
+// EncodeTime encodes an instant that is in whole milliseconds, or nothing if it is not set.
 func EncodeTime(t time.Time) string {
 	if t.IsZero() {
 		return ""
@@ -82,6 +82,7 @@ func (b *Body) Encode() string {
 // scheduleSerial stands in a record for the serial name of a job that waits for its schedule's others.
 const scheduleSerial = "@"
 
+// QuoteIfSet is Quote, but returns nothing for empty text.
 func QuoteIfSet(text string) string {
 	if text == "" {
 		return ""
@@ -92,24 +93,28 @@ func QuoteIfSet(text string) string {
 // Fields reads tab-separated text from left to right.
 type Fields struct{ Rest string }
 
+// Text returns the next field.
 func (f *Fields) Text() string {
 	field, rest, _ := strings.Cut(f.Rest, "\t")
 	f.Rest = rest
 	return field
 }
 
+// Skip passes over n fields.
 func (f *Fields) Skip(n int) {
 	for range n {
 		f.Text()
 	}
 }
 
-func (f *Fields) Int(blank int64) int64 { return ParseInt(f.Text(), blank) }
+// Int returns the next field as a number, or fallback if it is empty.
+func (f *Fields) Int(fallback int64) int64 { return ParseInt(f.Text(), fallback) }
 
-func (f *Fields) duration(blank time.Duration) job.Duration {
-	return job.Duration(time.Duration(f.Int(blank.Milliseconds())) * time.Millisecond)
+func (f *Fields) duration(fallback time.Duration) job.Duration {
+	return job.Duration(time.Duration(f.Int(fallback.Milliseconds())) * time.Millisecond)
 }
 
+// Time returns the next field as an instant, which is zero if it is empty.
 func (f *Fields) Time() job.Time {
 	if text := f.Text(); text != "" {
 		return job.Time{Time: time.UnixMilli(ParseInt(text, 0)).UTC()}
@@ -133,12 +138,12 @@ func decodeState(letter string) job.State {
 	return job.Waiting
 }
 
-// DecodeHeader fills in what a job shares with others of its run, and returns its lease's deadline.
-func DecodeHeader(j *job.Job, head string) (deadline time.Time) {
-	f := Fields{head}
+// DecodeHeader fills in what a job shares with others of its batch, and returns its lease's deadline.
+func DecodeHeader(j *job.Job, header string) (deadline time.Time) {
+	f := Fields{header}
 	j.State = decodeState(f.Text())
 	j.Attempts = int(f.Int(0))
-	f.Skip(1) // grant
+	f.Skip(1) // leaseBatch
 	deadline = f.Time().Time
 	f.Skip(2) // length, holder
 	j.Worker = f.Text()
@@ -146,7 +151,7 @@ func DecodeHeader(j *job.Job, head string) (deadline time.Time) {
 	if changedAt := f.Time(); j.State.Finished() {
 		j.FinishedAt = changedAt
 	}
-	f.Skip(1) // void
+	f.Skip(1) // minDispatchId
 	j.ExpiresAt = f.Time()
 	f.Skip(3) // kilobytes, errorBytes, savedBytes
 	j.Cause = f.Text()
@@ -156,9 +161,9 @@ func DecodeHeader(j *job.Job, head string) (deadline time.Time) {
 	return deadline
 }
 
-// DecodeBody fills in the rest. The tail may still have its lease in front.
-func DecodeBody(j *job.Job, tail string) {
-	f := Fields{tail}
+// DecodeBody fills in the rest. The body may still have its lease in front.
+func DecodeBody(j *job.Job, body string) {
+	f := Fields{body}
 	f.Skip(2) // lease, page
 	j.RunAt = f.Time()
 	j.CreatedAt = f.Time()
@@ -181,10 +186,11 @@ func DecodeBody(j *job.Job, tail string) {
 	}
 }
 
+// DecodeRecord fills in a job from its header and its body.
 func DecodeRecord(j *job.Job, record string) {
-	head, tail, _ := strings.Cut(record, "\n")
-	DecodeHeader(j, head)
-	DecodeBody(j, tail)
+	header, body, _ := strings.Cut(record, "\n")
+	DecodeHeader(j, header)
+	DecodeBody(j, body)
 }
 
 // ChangedAt returns when a job, decoded from record, last changed its state.
@@ -197,6 +203,7 @@ func ChangedAt(j *job.Job, record string) time.Time {
 	return j.CreatedAt.Time
 }
 
+// DecodeErrors reads a job's errors, as lua/lib/attempts.lua records them.
 func DecodeErrors(lines string) []job.Failure {
 	failures := []job.Failure{}
 	for line := range strings.Lines(lines) {
@@ -217,25 +224,25 @@ func DecodeView(id int64, view Reply) job.Job {
 }
 
 // DecodeLeases reads the reply of Leases.describe in lua/lib/leases.lua.
-func DecodeLeases(now int64, runs Reply) []protocol.Lease {
+func DecodeLeases(now int64, batches Reply) []protocol.Lease {
 	count := 0
-	for i := range runs.Len() {
-		count += runs.At(i).At(4).Len()
+	for i := range batches.Len() {
+		count += batches.At(i).At(4).Len()
 	}
 	leases := make([]protocol.Lease, 0, count)
-	for i := range runs.Len() {
-		run := runs.At(i)
-		shared := protocol.Lease{StartIn: run.At(1).Wait()}
-		shared.ExpiresIn = time.Duration(DecodeHeader(&shared.Job, strings.TrimSuffix(run.At(0).Text(), "\n")).UnixMilli()-now) * time.Millisecond
-		ids, numbers, bodies, payloads, errors, saved := run.At(2).Text(), run.At(3).Text(), run.At(4), run.At(5), run.At(6), run.At(7)
+	for i := range batches.Len() {
+		batch := batches.At(i)
+		shared := protocol.Lease{StartIn: batch.At(1).Wait()}
+		shared.ExpiresIn = time.Duration(DecodeHeader(&shared.Job, strings.TrimSuffix(batch.At(0).Text(), "\n")).UnixMilli()-now) * time.Millisecond
+		ids, numbers, bodies, payloads, errors, saved := batch.At(2).Text(), batch.At(3).Text(), batch.At(4), batch.At(5), batch.At(6), batch.At(7)
 		for k := range bodies.Len() {
 			leases = append(leases, shared)
-			g := &leases[len(leases)-1]
-			g.Job.ID, g.Number = IDAt(ids, k), IDAt(numbers, k)
-			DecodeBody(&g.Job, bodies.At(k).Text())
-			g.Job.Payload, g.Job.Errors = []byte(payloads.At(k).Text()), DecodeErrors(errors.At(k).Text())
+			lease := &leases[len(leases)-1]
+			lease.Job.ID, lease.Number = IDAt(ids, k), IDAt(numbers, k)
+			DecodeBody(&lease.Job, bodies.At(k).Text())
+			lease.Job.Payload, lease.Job.Errors = []byte(payloads.At(k).Text()), DecodeErrors(errors.At(k).Text())
 			if saved.Len() > 0 {
-				decodeSaved(&g.Job, saved.At(k))
+				decodeSaved(&lease.Job, saved.At(k))
 			}
 		}
 	}

@@ -9,11 +9,13 @@ import (
 // Reply is a script's answer, or a part of one. A part that is not there reads as zero.
 type Reply struct{ Value any }
 
+// Len returns the length of a list.
 func (r Reply) Len() int {
 	list, _ := r.Value.([]any)
 	return len(list)
 }
 
+// At returns an element of a list.
 func (r Reply) At(i int) Reply {
 	if list, _ := r.Value.([]any); i < len(list) {
 		return Reply{list[i]}
@@ -30,11 +32,13 @@ func (r Reply) Size() int {
 	return size
 }
 
+// Text reads a string.
 func (r Reply) Text() string {
 	text, _ := r.Value.(string)
 	return text
 }
 
+// Int reads a number, which a script may also send as a string.
 func (r Reply) Int() int64 {
 	if n, ok := r.Value.(int64); ok {
 		return n
@@ -61,9 +65,10 @@ func (r Reply) Wait() time.Duration {
 	return time.Duration(r.Int()) * time.Microsecond
 }
 
-func ParseInt(text string, blank int64) int64 {
+// ParseInt reads a decimal number, or returns fallback for empty text.
+func ParseInt(text string, fallback int64) int64 {
 	if text == "" {
-		return blank
+		return fallback
 	}
 	n, _ := strconv.ParseInt(text, 10, 64)
 	return n

@@ -67,7 +67,7 @@ func pickNewest(ctx context.Context, scans []*scan, limit int) (picks []match, e
 			picks, first.found = append(picks, first.found[0]), first.found[1:]
 		default:
 			wanted := scanSize
-			if budget--; first.frontier == newest { // a first stretch that all matches fills the page
+			if budget--; first.frontier == newest { // if the newest jobs all match, this many fill the page
 				wanted = limit + 1
 			}
 			if err := first.advance(ctx, wanted); err != nil {

@@ -80,7 +80,7 @@ func cursorOf(scans []*scan) string {
 
 func (sc *scan) hasMore() bool { return len(sc.found) > 0 || sc.position != ended }
 
-// advance looks at the next stretch, and adds at most wanted matches to those found.
+// advance looks at the next batch of jobs, and adds at most wanted matches to those found.
 func (sc *scan) advance(ctx context.Context, wanted int) error {
 	args := []any{wanted, sc.filter.needle(), sc.filter.letter(), sc.withErrors}
 	if sc.filter.Key != "" || sc.filter.State == job.Running {
@@ -104,15 +104,15 @@ func (sc *scan) advanceByIDs(ctx context.Context, args []any) (err error) {
 			return err
 		}
 	}
-	stretch := sc.ids[:min(len(sc.ids), scanSize)]
-	answer, err := sc.shard.Run(ctx, "query/scan_jobs", append(args, "ids", codec.JoinIDs(stretch))...)
+	batch := sc.ids[:min(len(sc.ids), scanSize)]
+	answer, err := sc.shard.Run(ctx, "query/scan_jobs", append(args, "ids", codec.JoinIDs(batch))...)
 	if err != nil {
 		return err
 	}
 	if stop := answer.At(0).Int(); stop != ended {
-		stretch = stretch[:stop]
+		batch = batch[:stop]
 	}
-	if sc.ids, sc.position = sc.ids[len(stretch):], ended; len(sc.ids) > 0 {
+	if sc.ids, sc.position = sc.ids[len(batch):], ended; len(sc.ids) > 0 {
 		sc.position = sc.ids[0]
 	}
 	sc.keep(answer, func(row codec.Reply) int64 { return codec.ParseID(row.At(1).Text()) })
@@ -147,7 +147,7 @@ func (sc *scan) readIDs(ctx context.Context) ([]int64, error) {
 	}
 	slices.Sort(ids)
 	slices.Reverse(ids)
-	return slices.Compact(ids), nil // a job that was retried may be in two grants
+	return slices.Compact(ids), nil // a job that was retried may be in two lease batches
 }
 
 func (sc *scan) keep(answer codec.Reply, positionOf func(row codec.Reply) int64) {

@@ -21,6 +21,8 @@ const (
 	StoreFilling    Event = "store.filling"
 )
 
+func (e Event) hasDelta() bool { return e == JobsDead || e == ScheduleSkipped }
+
 // AlertClaim is one node's right to send an event's alert.
 type AlertClaim struct {
 	Event Event
@@ -36,24 +38,30 @@ func ScheduleOf(name string) store.ScheduleName {
 	return store.ScheduleName{Tenant: tenant, Name: schedule}
 }
 
-// ClaimAlert keeps other nodes from an event's alert for a while. It returns nil if one of them has
-// it, if it is too soon after the last, or if the event is one with a delta and there is none.
+// ClaimAlert reserves an event's alert for this node, for a length of time. It returns nil if another node
+// has claimed it, if the last alert was too recent, or if the event has a delta and that is empty.
 func (s Service) ClaimAlert(ctx context.Context, event Event, length time.Duration) (*AlertClaim, error) {
 	token := store.NewToken()
-	answer, err := s.store.Shards()[0].Run(ctx, "admin/claim_alert", string(event), token, codec.Millis(length), event == JobsDead || event == ScheduleSkipped)
-	if answer.Len() == 0 {
+	reply, err := s.firstShard().Run(ctx, "admin/claim_alert", string(event), token, codec.Millis(length), event.hasDelta())
+	if err != nil {
 		return nil, err
 	}
-	return &AlertClaim{Event: event, At: answer.At(0).Time(), Delta: sumCounts(answer.At(1)), token: token}, nil
+	if reply.Len() == 0 {
+		return nil, nil
+	}
+	return &AlertClaim{Event: event, At: reply.At(0).Time(), Delta: decodeCounts(reply.At(1)), token: token}, nil
 }
 
-// ResolveAlert ends a claim, and lets no node make the next until after quiet. The claim's delta is
-// told again unless it was delivered. A repeat changes nothing.
+// ResolveAlert ends a claim, and lets no node make the next until quiet has passed. If the alert was not
+// delivered, its delta stays for the next one. A repeat changes nothing.
 func (s Service) ResolveAlert(ctx context.Context, claim *AlertClaim, delivered bool, quiet time.Duration) error {
-	var told counts
+	subtract := counts{}
 	if delivered {
-		told = claim.Delta
+		for name, n := range claim.Delta {
+			subtract[name] = -n
+		}
 	}
-	_, err := s.store.Shards()[0].Run(ctx, "admin/resolve_alert", told.appendTo([]any{string(claim.Event), claim.token, codec.Millis(quiet)}, -1)...)
+	args := []any{string(claim.Event), claim.token, codec.Millis(quiet)}
+	_, err := s.firstShard().Run(ctx, "admin/resolve_alert", subtract.appendTo(args)...)
 	return err
 }

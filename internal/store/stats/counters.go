@@ -8,126 +8,112 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
-// Names within a tally. See lua/lib/counters.lua for the first three.
+// A point of the history is counts under these names, and one under the upper bound of each bucket of lateness.
 const (
-	// Rest stands for all the names that a tally had no room for.
-	Rest      = ""
-	peakName  = "\x02"
-	mostNames = 500
-
-	// A point of the history has these, and a number for each bucket of lateness.
-	succeededName, failedName, deadName, expiredName = "s", "f", "d", "x"
+	succeededName   = "s"
+	failedName      = "f"
+	deadName        = "d"
+	expiredName     = "x"
+	maxLatenessName = "\x02" // PEAK in lua/lib/counters.lua: Redis keeps the greatest value, not the sum
 )
 
-// Counters is a node's count of what has happened since it last told Redis. It is of bounded size, and is
-// not safe for concurrent use. The zero Counters is empty.
+// Counters is what has happened on a node since it last called AddCounters. It implements store.Observer, is
+// of bounded size, and is not safe for concurrent use. The zero value is empty.
 type Counters struct {
-	token                   string
-	late                    map[int64]int64 // starts, by the top of their bucket
-	latest, expiredLeases   int64
+	token string // set while a call of AddCounters may have to be repeated
+
+	starts        map[int64]int64 // by latenessBucket
+	maxLateness   int64           // in milliseconds
+	expiredLeases int64
+
 	succeeded, failed, dead counts // by kind
 	skipped                 counts // by schedule
 }
 
-// Started implements Observer.
-func (t *Counters) Started(_ string, late time.Duration, jobs int) {
-	if t.late == nil {
-		t.late = map[int64]int64{}
+// Started counts jobs that have started.
+func (c *Counters) Started(_ string, late time.Duration, jobs int) {
+	if c.starts == nil {
+		c.starts = map[int64]int64{}
 	}
-	ms := late.Milliseconds()
-	coarse := max(0, bits.Len64(uint64(ms))-4) // eight buckets to each doubling
-	t.late[ms|(1<<coarse-1)] += int64(jobs)
-	t.latest = max(t.latest, ms)
+	c.starts[latenessBucket(late.Milliseconds())] += int64(jobs)
+	c.maxLateness = max(c.maxLateness, late.Milliseconds())
 }
 
-// Ended implements Observer.
-func (t *Counters) Ended(e store.Ended) {
+// latenessBucket returns the upper bound of the bucket that holds some milliseconds. It keeps their
+// four leading bits and sets the others, which makes eight buckets for each doubling.
+func latenessBucket(millis int64) int64 {
+	lowBits := max(0, bits.Len64(uint64(millis))-4)
+	return millis | (1<<lowBits - 1)
+}
+
+// Ended counts attempts that have ended. One whose lease expired also counts as failed.
+func (c *Counters) Ended(e store.Ended) {
 	switch e.Outcome {
 	case job.OutcomeSucceeded:
-		t.succeeded.add(e.Kind, e.Jobs)
-	case store.OutcomeLeaseExpired:
-		t.expiredLeases += int64(e.Jobs)
-		fallthrough
+		c.succeeded.add(e.Kind, e.Jobs)
 	case job.OutcomeFailed:
-		t.failed.add(e.Kind, e.Jobs)
+		c.failed.add(e.Kind, e.Jobs)
+	case store.OutcomeLeaseExpired:
+		c.failed.add(e.Kind, e.Jobs)
+		c.expiredLeases += int64(e.Jobs)
 	}
 	if e.Dead {
-		t.dead.add(e.Kind, e.Jobs)
+		c.dead.add(e.Kind, e.Jobs)
 	}
 }
 
-// Skipped implements Observer.
-func (t *Counters) Skipped(schedule store.ScheduleName, occasions int) {
-	t.skipped.add(schedule.Row(), occasions)
+// Skipped counts occasions for which a schedule made no job.
+func (c *Counters) Skipped(schedule store.ScheduleName, occasions int) {
+	c.skipped.add(schedule.Row(), occasions)
 }
 
-// AddCounters adds to the history and to the news of alerts, and empties the tally. After an error, add the
-// same one again, unchanged. It waits for no replica, so that alerts work while there is none.
-func (s Service) AddCounters(ctx context.Context, t *Counters) error {
-	if len(t.late)+len(t.succeeded)+len(t.failed)+len(t.skipped) == 0 {
+func (c *Counters) isEmpty() bool {
+	return len(c.starts) == 0 && len(c.succeeded) == 0 && len(c.failed) == 0 && len(c.skipped) == 0
+}
+
+// point returns the counters as a point of the history. decodePoint reads it back.
+func (c *Counters) point() counts {
+	point := counts{
+		succeededName:   c.succeeded.sum(),
+		failedName:      c.failed.sum(),
+		deadName:        c.dead.sum(),
+		expiredName:     c.expiredLeases,
+		maxLatenessName: c.maxLateness,
+	}
+	for bucket, jobs := range c.starts {
+		point[strconv.FormatInt(bucket, 10)] = jobs
+	}
+	return point
+}
+
+// AddCounters adds counters to the history and to the deltas of alerts, and empties them. After an error, add
+// the same ones again, unchanged. It waits for no replica, so that alerts work while there is none.
+func (s Service) AddCounters(ctx context.Context, c *Counters) error {
+	if c.isEmpty() {
 		return nil
 	}
-	if t.token == "" {
-		t.token = store.NewToken()
+	if c.token == "" {
+		c.token = store.NewToken()
 	}
-	point := counts{
-		peakName: t.latest, succeededName: t.succeeded.sum(), failedName: t.failed.sum(), deadName: t.dead.sum(), expiredName: t.expiredLeases,
-	}
-	for top, jobs := range t.late {
-		point[strconv.FormatInt(top, 10)] = jobs
-	}
-	rings := map[ring]counts{hourRing: point, dayRing: point, succeededRing: t.succeeded, failedRing: t.failed, deadRing: t.dead}
-	args := []any{t.token, len(rings)}
-	for r, c := range rings {
-		args = c.appendTo(r.appendTo(args), 1)
-	}
-	args = t.dead.appendTo(append(args, 2, string(JobsDead)), 1)
-	args = t.skipped.appendTo(append(args, string(ScheduleSkipped)), 1)
-	_, err := s.store.Shards()[0].Run(ctx, "admin/add_counters", args...)
-	if err == nil {
-		*t = Counters{}
-	}
-	return err
-}
+	point := c.point()
+	rings := map[ring]counts{hourRing: point, dayRing: point, succeededRing: c.succeeded, failedRing: c.failed, deadRing: c.dead}
+	deltas := map[Event]counts{JobsDead: c.dead, ScheduleSkipped: c.skipped}
 
-// counts is the Go twin of one tally in Redis.
-type counts map[string]int64
-
-func (c *counts) add(name string, n int) {
-	if *c == nil {
-		*c = counts{}
+	args := []any{c.token, len(rings)}
+	for r, added := range rings {
+		args = r.appendTo(args)
+		args = added.appendTo(args)
 	}
-	if len(*c) >= mostNames && (*c)[name] == 0 {
-		name = Rest
+	args = append(args, len(deltas))
+	for event, added := range deltas {
+		args = append(args, string(event))
+		args = added.appendTo(args)
 	}
-	(*c)[name] += int64(n)
-}
-
-func (c counts) sum() (total int64) {
-	for _, n := range c {
-		total += n
+	if _, err := s.firstShard().Run(ctx, "admin/add_counters", args...); err != nil {
+		return err
 	}
-	return total
-}
-
-func (c counts) appendTo(args []any, sign int64) []any {
-	args = append(args, len(c))
-	for name, n := range c {
-		args = append(args, name, sign*n)
-	}
-	return args
-}
-
-// sumCounts adds up replies of names and counts in turn.
-func sumCounts(tallies ...codec.Reply) counts {
-	c := counts{}
-	for _, tally := range tallies {
-		for i := 0; i < tally.Len(); i += 2 {
-			c[tally.At(i).Text()] += tally.At(i + 1).Int()
-		}
-	}
-	return c
+	*c = Counters{}
+	return nil
 }

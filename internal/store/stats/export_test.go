@@ -3,10 +3,10 @@ package stats
 import "context"
 
 // MaxNames is how many names a set of counters keeps apart.
-const MaxNames = mostNames
+const MaxNames = maxNames
 
 // RecentSuccesses adds up the counts by kind that Failing goes by.
 func (s Service) RecentSuccesses(ctx context.Context) (int64, error) {
 	_, rings, err := s.readRings(ctx, succeededRing)
-	return sumCounts(rings[0]...).sum(), err
+	return merge(rings[succeededRing]).sum(), err
 }

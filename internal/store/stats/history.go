@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
-// leastFailures is more than one job makes in five minutes under the default backoff.
-const leastFailures = 10
+// minFailures is the fewest for which a kind counts as failing. It is more than one job makes in five
+// minutes under the default backoff.
+const minFailures = 10
 
-// ring is a row of tallies in the first shard, each of a step of time, which are reused in turn.
+// A ring is a fixed number of sets of counters. Each counts for one step of time, and the oldest is reused for the next.
 type ring struct {
 	name   string
 	step   time.Duration
@@ -47,65 +47,101 @@ func (s Service) History(ctx context.Context, span job.Span) (job.History, error
 	if err != nil {
 		return job.History{}, err
 	}
-	history := job.History{Span: span, Step: job.Duration(r.step), Failing: failingKinds(rings[1], rings[2], rings[3])}
-	for i, tally := range rings[0] {
-		history.Points = append(history.Points, pointOf(now.Truncate(r.step).Add(time.Duration(i+1-r.length)*r.step), sumCounts(tally)))
+	history := job.History{Span: span, Step: job.Duration(r.step), Failing: failingKinds(rings)}
+	at := now.Truncate(r.step).Add(-time.Duration(r.length-1) * r.step)
+	for _, set := range rings[r] {
+		history.Points = append(history.Points, decodePoint(at, set))
+		at = at.Add(r.step)
 	}
 	return history, nil
 }
 
-// Failing returns a History's failing kinds alone.
+// Failing returns only the failing kinds of a History.
 func (s Service) Failing(ctx context.Context) ([]job.FailingKind, error) {
 	_, rings, err := s.readRings(ctx, succeededRing, failedRing, deadRing)
-	return failingKinds(rings[0], rings[1], rings[2]), err
+	if err != nil {
+		return nil, err
+	}
+	return failingKinds(rings), nil
 }
 
-// readRings returns Redis's time, and each ring's tallies from the oldest on.
-func (s Service) readRings(ctx context.Context, rings ...ring) (time.Time, [][]codec.Reply, error) {
-	args, tallies := []any{len(rings)}, make([][]codec.Reply, len(rings))
+// readRings returns Redis's time, and each ring's sets from the oldest on.
+func (s Service) readRings(ctx context.Context, rings ...ring) (time.Time, map[ring][]counts, error) {
+	args := []any{len(rings)}
 	for _, r := range rings {
 		args = r.appendTo(args)
 	}
-	answer, err := s.store.Shards()[0].Run(ctx, "query/read_history", args...)
+	reply, err := s.firstShard().Run(ctx, "query/read_history", args...)
+	if err != nil {
+		return time.Time{}, nil, err
+	}
+	now, lists := reply.At(0).Time(), reply.At(1)
+	sets := map[ring][]counts{}
 	for i, r := range rings {
-		for k := range r.length {
-			tallies[i] = append(tallies[i], answer.At(1).At(i).At(k))
+		for step := range r.length {
+			sets[r] = append(sets[r], decodeCounts(lists.At(i).At(step)))
 		}
 	}
-	return answer.At(0).Time(), tallies, err
+	return now, sets, nil
 }
 
-func pointOf(at time.Time, t counts) job.HistoryPoint {
+// decodePoint reads the sum of what Counters.point returned on all nodes in one step.
+func decodePoint(at time.Time, c counts) job.HistoryPoint {
 	point := job.HistoryPoint{
-		At: job.Time{Time: at}, Succeeded: t[succeededName], Failed: t[failedName], Dead: t[deadName], ExpiredLeases: t[expiredName],
+		At:            job.Time{Time: at},
+		Succeeded:     c[succeededName],
+		Failed:        c[failedName],
+		Dead:          c[deadName],
+		ExpiredLeases: c[expiredName],
 	}
-	buckets := map[int64]int64{}
-	for name, jobs := range t {
-		if top, err := strconv.ParseInt(name, 10, 64); err == nil {
-			buckets[top] = jobs
-			point.Started += jobs
+	starts := map[int64]int64{}
+	for name, jobs := range c {
+		bucket, err := strconv.ParseInt(name, 10, 64)
+		if err != nil {
+			continue // one of the named counts
 		}
+		starts[bucket] = jobs
+		point.Started += jobs
 	}
-	tops := slices.Sorted(maps.Keys(buckets))
-	percentile := func(percent int64) int64 {
-		var below int64
-		for _, top := range tops {
-			if below += buckets[top]; 100*below >= percent*point.Started {
-				return min(top, t[peakName])
-			}
-		}
-		return 0
+	// A bucket's upper bound may be above any lateness that was seen.
+	maxLateness := c[maxLatenessName]
+	point.Lateness = job.Lateness{
+		P50: min(percentile(starts, point.Started, 50), maxLateness),
+		P99: min(percentile(starts, point.Started, 99), maxLateness),
+		Max: maxLateness,
 	}
-	point.Lateness = job.Lateness{P50: percentile(50), P99: percentile(99), Max: t[peakName]}
 	return point
 }
 
-func failingKinds(succeeded, failed, dead []codec.Reply) []job.FailingKind {
-	successes, deaths, failing := sumCounts(succeeded...), sumCounts(dead...), []job.FailingKind{}
-	for kind, failures := range sumCounts(failed...) {
-		// A kind with no successes to its name may have them among the rest.
-		if kind != Rest && failures >= leastFailures && failures > cmp.Or(successes[kind], successes[Rest]) {
-			failing = append(failing, job.FailingKind{Kind: kind, Succeeded: successes[kind], Failed: failures, Dead: deaths[kind]})
+// percentile returns the first bucket of a histogram by which some percent of its total is reached.
+func percentile(histogram map[int64]int64, total, percent int64) int64 {
+	var reached int64
+	for _, bucket := range slices.Sorted(maps.Keys(histogram)) {
+		reached += histogram[bucket]
+		if 100*reached >= percent*total {
+			return bucket
+		}
+	}
+	return 0
+}
+
+// failingKinds returns the kinds of which most recent attempts failed, the one with the most failures first.
+func failingKinds(rings map[ring][]counts) []job.FailingKind {
+	succeeded := merge(rings[succeededRing])
+	failed := merge(rings[failedRing])
+	dead := merge(rings[deadRing])
+
+	failing := []job.FailingKind{}
+	for kind, failures := range failed {
+		if kind == Rest || failures < minFailures {
+			continue
+		}
+		successes := succeeded[kind]
+		if successes == 0 {
+			successes = succeeded[Rest] // there may have been no room to count them under the kind
+		}
+		if failures > successes {
+			failing = append(failing, job.FailingKind{Kind: kind, Succeeded: succeeded[kind], Failed: failures, Dead: dead[kind]})
 		}
 	}
 	slices.SortFunc(failing, func(a, b job.FailingKind) int {

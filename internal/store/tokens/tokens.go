@@ -5,7 +5,6 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ninesharp/ninesharp/api/job"
@@ -16,13 +15,13 @@ import (
 // pageSize is the most tokens that one script reads or deletes.
 const pageSize = 500
 
-var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+var hashPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // Service works on one store.
-type Service struct{ store *store.Store }
+type Service struct{ shard *store.Shard }
 
 // New returns the service of a store.
-func New(s *store.Store) Service { return Service{s} }
+func New(s *store.Store) Service { return Service{s.Shards()[0]} }
 
 // Token is a token as it is kept, which is without its secret.
 type Token struct {
@@ -36,15 +35,17 @@ func (t Token) Check() error {
 	if err := job.CheckName(t.Name); err != nil {
 		return job.ErrInvalid.Problem("name", "%v", err)
 	}
-	if err := job.CheckName(t.Tenant); err != nil && t.Tenant != "" {
-		return job.ErrInvalid.Problem("tenant", "%v", err)
+	if t.Tenant != "" {
+		if err := job.CheckName(t.Tenant); err != nil {
+			return job.ErrInvalid.Problem("tenant", "%v", err)
+		}
 	}
 	switch {
 	case !slices.Contains([]job.Role{job.RoleProducer, job.RoleWorker, job.RoleViewer, job.RoleAdmin}, t.Role):
 		return job.ErrInvalid.Problem("role", "expected producer, worker, viewer or admin, got %.32q", t.Role)
 	case t.Tenant != "" && t.Role != job.RoleProducer:
 		return job.ErrInvalid.Problem("tenant", "only a producer can be bound to a tenant; the role %s covers them all", t.Role)
-	case !digestPattern.MatchString(t.Hash):
+	case !hashPattern.MatchString(t.Hash):
 		return job.ErrInvalid.Problem("hash", "expected 64 lower-case hexadecimal digits")
 	}
 	return nil
@@ -56,18 +57,16 @@ func (s Service) Put(ctx context.Context, t Token) (Token, error) {
 	if err := t.Check(); err != nil {
 		return Token{}, err
 	}
-	var created string
-	if !t.CreatedAt.IsZero() {
-		created = strconv.FormatInt(t.CreatedAt.UnixMilli(), 10)
-	}
-	row, err := s.store.Shards()[0].RunConfirmed(ctx, "admin/put_token", store.NewToken(), t.Name, t.Hash+codec.Separator+string(t.Role)+codec.Separator+t.Tenant, created)
+	row, err := s.shard.RunConfirmed(ctx, "admin/put_token",
+		newEpoch(), t.Name, t.Hash, string(t.Role), t.Tenant, codec.EncodeTime(t.CreatedAt.Time))
 	if err != nil {
 		return Token{}, err
 	}
-	if stored := decodeToken(t.Name, row.Text()); stored.Hash == t.Hash {
-		return stored, nil
+	stored := decodeToken(t.Name, row.Text())
+	if stored.Hash != t.Hash {
+		return Token{}, job.ErrKeyConflict.Problem("name", "there is already a token called %q; revoke it, or choose another name", t.Name)
 	}
-	return Token{}, job.ErrKeyConflict.Problem("name", "there is already a token called %q; revoke it, or choose another name", t.Name)
+	return stored, nil
 }
 
 // List returns every token, by name.
@@ -79,8 +78,8 @@ func (s Service) List(ctx context.Context) ([]Token, error) {
 
 // Cursor is how far a reader has got. The zero value is the start.
 type Cursor struct {
-	epoch  string
-	number int64
+	epoch  string // changes whenever a token is deleted
+	number int64  // of the last token read
 }
 
 // Delta is what has happened to the tokens since a cursor.
@@ -91,57 +90,87 @@ type Delta struct {
 	Cursor Cursor
 }
 
-// Since costs one small script when nothing has changed.
+// Since returns the tokens added since a cursor, or all of them if any has been deleted since.
+// It costs one small script when nothing has changed.
 func (s Service) Since(ctx context.Context, cursor Cursor) (Delta, error) {
 	delta := Delta{Whole: cursor.number == 0, Cursor: cursor}
 	for {
-		page, err := s.store.Shards()[0].Run(ctx, "admin/list_tokens", delta.Cursor.number, pageSize)
+		page, err := s.readPage(ctx, delta.Cursor.number)
 		if err != nil {
 			return Delta{}, err
 		}
-		epoch := page.At(0).Text()
 		if delta.Cursor.number == 0 {
-			delta.Cursor.epoch = epoch
-		} else if epoch != delta.Cursor.epoch && !delta.Whole {
-			delta = Delta{Whole: true}
-			continue
-		} // A whole reading goes on under its old epoch, so that it ends, and the next one starts afresh.
-		for i := 1; i < page.Len(); i++ {
-			delta.Cursor.number = page.At(i).At(0).Int()
-			delta.Tokens = append(delta.Tokens, decodeToken(page.At(i).At(1).Text(), page.At(i).At(2).Text()))
+			delta.Cursor.epoch = page.epoch
 		}
-		if page.Len() <= pageSize {
+		// A read of all the tokens carries on through a deletion, so that it is sure to end. Its cursor
+		// keeps the old epoch, and so the next call reads them all again.
+		if page.epoch != delta.Cursor.epoch && !delta.Whole {
+			return s.Since(ctx, Cursor{})
+		}
+		delta.Tokens = append(delta.Tokens, page.tokens...)
+		delta.Cursor.number = page.lastNumber
+		if len(page.tokens) < pageSize {
 			return delta, nil
 		}
 	}
 }
 
+type tokenPage struct {
+	epoch      string
+	tokens     []Token
+	lastNumber int64
+}
+
+func (s Service) readPage(ctx context.Context, after int64) (tokenPage, error) {
+	reply, err := s.shard.Run(ctx, "admin/list_tokens", after, pageSize)
+	if err != nil {
+		return tokenPage{}, err
+	}
+	page := tokenPage{epoch: reply.At(0).Text(), lastNumber: after}
+	for i := 1; i < reply.Len(); i++ {
+		entry := reply.At(i)
+		number, name, row := entry.At(0).Int(), entry.At(1).Text(), entry.At(2).Text()
+		page.tokens = append(page.tokens, decodeToken(name, row))
+		page.lastNumber = number
+	}
+	return page, nil
+}
+
 // Revoke deletes the tokens that match, and returns how many did.
 func (s Service) Revoke(ctx context.Context, match func(job.Token) bool) (int, error) {
-	tokens, err := s.List(ctx)
+	all, err := s.List(ctx)
 	if err != nil {
 		return 0, err
 	}
-	tokens = slices.DeleteFunc(tokens, func(t Token) bool { return !match(t.Token) })
-	// It runs even with none, so that replicas confirm an earlier try that they had not.
-	for rest := tokens; ; {
-		part := rest[:min(len(rest), pageSize)]
-		args := []any{store.NewToken(), len(part)}
-		for _, t := range part {
-			args = append(args, t.Name, t.Hash)
-		}
-		if _, err := s.store.Shards()[0].RunConfirmed(ctx, "admin/revoke_tokens", args...); err != nil {
+	matching := slices.DeleteFunc(all, func(t Token) bool { return !match(t.Token) })
+	if len(matching) == 0 {
+		// An earlier try may have deleted them without being confirmed. This waits for the replicas.
+		return 0, s.delete(ctx, nil)
+	}
+	for batch := range slices.Chunk(matching, pageSize) {
+		if err := s.delete(ctx, batch); err != nil {
 			return 0, err
 		}
-		if rest = rest[len(part):]; len(rest) == 0 {
-			return len(tokens), nil
-		}
 	}
+	return len(matching), nil
 }
 
+func (s Service) delete(ctx context.Context, tokens []Token) error {
+	args := []any{newEpoch(), len(tokens)}
+	for _, t := range tokens {
+		args = append(args, t.Name, t.Hash)
+	}
+	_, err := s.shard.RunConfirmed(ctx, "admin/revoke_tokens", args...)
+	return err
+}
+
+func newEpoch() string { return store.NewToken() }
+
+// decodeToken reads a row as lua/lib/tokens.lua describes it.
 func decodeToken(name, row string) Token {
-	var fields [4]string
-	copy(fields[:], strings.Split(row, codec.Separator))
-	created := job.Time{Time: codec.Reply{Value: fields[3]}.Time()}
-	return Token{Hash: fields[0], Token: job.Token{Name: name, Role: job.Role(fields[1]), Tenant: fields[2], CreatedAt: created}}
+	hash, rest, _ := strings.Cut(row, codec.Separator)
+	role, rest, _ := strings.Cut(rest, codec.Separator)
+	tenant, createdAt, _ := strings.Cut(rest, codec.Separator)
+	token := job.Token{Name: name, Role: job.Role(role), Tenant: tenant, CreatedAt: job.Time{Time: codec.Reply{Value: createdAt}.Time()}}
+	return Token{Token: token, Hash: hash}
 }
