@@ -7,19 +7,19 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
-// dispatch issues a shard's tickets as jobs fall due. Those for a slot that has just come free
-// are issued by the sync that reports it.
-type dispatch struct {
+// dispatchLoop issues tickets for a shard's jobs as they fall due. Jobs that were due already, and waited
+// for a slot, get their tickets from the worker's sync that reports the free slot.
+type dispatchLoop struct {
 	shard   *store.Shard
 	streams *streams
 	outage  *outage.Log
 }
 
-// Run sleeps between rounds until the next job is due, or an earlier one is submitted.
-func (d *dispatch) Run(ctx context.Context) error {
+// Run dispatches until ctx ends. In between it sleeps until the next job is due, or an earlier one is submitted.
+func (d *dispatchLoop) Run(ctx context.Context) error {
 	for {
 		issued, next, err := d.shard.Dispatch(ctx)
-		d.streams.Publish(issued)
+		d.streams.Publish(issued) // a call that fails may still have issued some
 		if d.outage.Note(ctx, err) {
 			next = outage.Pause
 		}

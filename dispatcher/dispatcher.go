@@ -26,7 +26,7 @@ type Config struct {
 	Logger    *slog.Logger
 }
 
-// Run dispatches, sweeps and serves workers until ctx ends. It rides out any
+// Run dispatches, sweeps and serves workers until ctx ends. It keeps going through any
 // loss of Redis or NATS, and fails only if it cannot start.
 func Run(ctx context.Context, config Config) error {
 	namespace := protocol.Namespace(cmp.Or(config.Namespace, protocol.DefaultNamespace))
@@ -45,10 +45,13 @@ func Run(ctx context.Context, config Config) error {
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return workers.Run(ctx) })
-	dispatching, sweeping := outage.New(log, "dispatch"), outage.New(log, "sweep")
+	dispatchOutages := outage.New(log, "dispatch")
+	sweepOutages := outage.New(log, "sweep")
 	for _, shard := range config.Store.Shards() {
-		group.Go(func() error { return (&dispatch{shard, streams, dispatching}).Run(ctx) })
-		group.Go(func() error { return (&sweep{shard, log, sweeping}).Run(ctx) })
+		dispatch := &dispatchLoop{shard: shard, streams: streams, outage: dispatchOutages}
+		sweep := &sweepLoop{shard: shard, log: log, outage: sweepOutages}
+		group.Go(func() error { return dispatch.Run(ctx) })
+		group.Go(func() error { return sweep.Run(ctx) })
 	}
 	return group.Wait()
 }

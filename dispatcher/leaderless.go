@@ -38,7 +38,7 @@ func unanswered(err error) bool {
 	return errors.Is(err, context.DeadlineExceeded) || hasCode(err, codeNoLeader, codeNoResources, codeStreamOffline)
 }
 
-// stall is a run of requests that went unanswered.
+// A stall is a period in which every request to a stream went unanswered.
 type stall struct{ first, last time.Time }
 
 // leaderless times how long each stream has gone without a leader.
@@ -47,19 +47,23 @@ type leaderless struct {
 	stalls map[job.Priority]stall
 }
 
-// tooLong takes the outcome of a request, and reports whether it is time to give the stream up.
-func (l *leaderless) tooLong(priority job.Priority, stalled bool, now time.Time) bool {
+// record takes the outcome of a request to a stream, and reports whether it is time to give the stream up.
+func (l *leaderless) record(priority job.Priority, err error, now time.Time) (giveUp bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	current := l.stalls[priority]
-	if now.Sub(current.last) > stallGap {
+	if !unanswered(err) {
+		delete(l.stalls, priority)
+		return false
+	}
+
+	current, stalled := l.stalls[priority]
+	if !stalled || now.Sub(current.last) > stallGap {
 		current.first = now
 	}
 	current.last = now
-	over := stalled && now.Sub(current.first) > stallLimit
-	if over || !stalled {
+	if now.Sub(current.first) > stallLimit {
 		delete(l.stalls, priority)
-		return over
+		return true
 	}
 	if l.stalls == nil {
 		l.stalls = map[job.Priority]stall{}

@@ -21,19 +21,20 @@ import (
 const (
 	replicas       = 3
 	requestTimeout = 3 * time.Second
-	// ensureWait is less than a worker waits for its sync, whose outcomes must not be held up by an election.
+	// ensureWait bounds Ensure, so that an election in NATS does not hold up the reports in the worker's sync.
+	// It is less than a worker waits for the reply.
 	ensureWait = 700 * time.Millisecond
 )
 
 // streams carries tickets to workers. Nothing in it needs keeping: a ticket that goes missing is issued again.
 type streams struct {
-	nc         *nats.Conn
-	js         jetstream.JetStream
-	namespace  protocol.Namespace
-	outage     *outage.Log
-	creating   singleflight.Group
-	existed    atomic.Bool
-	leaderless leaderless
+	nc          *nats.Conn
+	js          jetstream.JetStream
+	namespace   protocol.Namespace
+	outage      *outage.Log
+	creating    singleflight.Group // by queue
+	everCreated atomic.Bool
+	leaderless  leaderless
 }
 
 // Publish waits for no acknowledgement, since a ticket's deadline covers every way of losing it.
@@ -50,13 +51,15 @@ func (s *streams) Publish(issued []store.Issued) {
 func (s *streams) Ensure(ctx context.Context, queues []string) bool {
 	timeout := time.After(ensureWait)
 	for _, queue := range queues {
+		done := s.creating.DoChan(queue, func() (any, error) { return nil, s.ensureQueue(ctx, queue) })
 		select {
-		case done := <-s.creating.DoChan(queue, func() (any, error) { return nil, s.ensureQueue(ctx, queue) }):
-			if done.Err != nil {
+		case result := <-done:
+			if result.Err != nil {
 				return false
 			}
 		case <-timeout:
-			return s.existed.Load() // one stream's election need not stop the others
+			// One stream may be electing a leader. If they have all existed before, the others can still carry tickets.
+			return s.everCreated.Load()
 		}
 	}
 	return true
@@ -67,15 +70,17 @@ func (s *streams) ensureQueue(ctx context.Context, queue string) error {
 	for _, priority := range protocol.Priorities() {
 		group.Go(func() error {
 			err := s.ensureConsumer(ctx, priority, queue)
-			if s.leaderless.tooLong(priority, unanswered(err), time.Now()) && s.clustered() {
+			giveUp := s.leaderless.record(priority, err, time.Now())
+			if giveUp && s.clustered() {
 				s.discard(ctx, priority)
 			}
 			return err
 		})
 	}
 	err := group.Wait()
-	if !s.outage.Note(ctx, err) {
-		s.existed.Store(true)
+	s.outage.Note(ctx, err)
+	if err == nil {
+		s.everCreated.Store(true)
 	}
 	return err
 }
@@ -103,7 +108,7 @@ func (s *streams) ensureConsumer(ctx context.Context, priority job.Priority, que
 	return nil
 }
 
-// ensureStream makes do with one copy in a cluster that cannot place three, and adds the others once it can.
+// ensureStream creates a priority's stream if it is missing, and gives it the replicas that it lacks.
 func (s *streams) ensureStream(ctx context.Context, priority job.Priority) error {
 	config := jetstream.StreamConfig{
 		Name:         s.namespace.Stream(priority),
@@ -118,18 +123,27 @@ func (s *streams) ensureStream(ctx context.Context, priority job.Priority) error
 		config.Replicas = replicas
 	}
 	stream, err := s.js.Stream(ctx, config.Name)
-	if err == nil && stream.CachedInfo().Config.Replicas < config.Replicas {
-		_, _ = s.js.UpdateStream(ctx, config) // it works as it is, and the next worker to start tries again
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return s.createStream(ctx, config)
 	}
-	if !errors.Is(err, jetstream.ErrStreamNotFound) {
+	if err != nil {
 		return err
 	}
-	if _, err = s.js.CreateStream(ctx, config); hasCode(err, codeNoPeers, codeNoResources, codeNotClustered) && config.Replicas > 1 {
+	if stream.CachedInfo().Config.Replicas < config.Replicas {
+		_, _ = s.js.UpdateStream(ctx, config) // it works as it is, and the next worker to start tries again
+	}
+	return nil
+}
+
+// createStream falls back to one replica in a cluster that cannot place more.
+func (s *streams) createStream(ctx context.Context, config jetstream.StreamConfig) error {
+	_, err := s.js.CreateStream(ctx, config)
+	if config.Replicas > 1 && hasCode(err, codeNoPeers, codeNoResources, codeNotClustered) {
 		config.Replicas = 1
 		_, err = s.js.CreateStream(ctx, config)
 	}
 	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-		return nil
+		return nil // another node was first
 	}
 	return err
 }

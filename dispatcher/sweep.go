@@ -10,19 +10,19 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
-// sweepPoll bounds the sweeper's sleep. No lease is shorter, so it learns of each in time
-// to wake as it ends.
-const sweepPoll = time.Second
+// maxSweepSleep is no longer than the shortest lease. So the sweeper learns of every lease before it
+// expires, and can wake at that moment.
+const maxSweepSleep = time.Second
 
-// sweep returns a shard's jobs whose lease or ticket has run out, and expires waiting ones.
-type sweep struct {
+// sweepLoop takes back a shard's jobs whose lease or ticket has expired, and expires waiting jobs.
+type sweepLoop struct {
 	shard  *store.Shard
 	log    *slog.Logger
 	outage *outage.Log
 }
 
-// Run sleeps between rounds until the next thing runs out.
-func (s *sweep) Run(ctx context.Context) error {
+// Run sweeps until ctx ends. In between it sleeps until the next expiry.
+func (s *sweepLoop) Run(ctx context.Context) error {
 	for {
 		swept, err := s.shard.Sweep(ctx)
 		if s.outage.Note(ctx, err) {
@@ -34,7 +34,7 @@ func (s *sweep) Run(ctx context.Context) error {
 		if swept.Tickets > 0 {
 			s.log.Debug("took back tickets that nobody claimed", "jobs", swept.Tickets)
 		}
-		if retry.Sleep(ctx, min(swept.Next, sweepPoll)) != nil {
+		if retry.Sleep(ctx, min(swept.Next, maxSweepSleep)) != nil {
 			return nil // ctx has ended
 		}
 	}

@@ -24,12 +24,15 @@ func New(log *slog.Logger, doing string) *Log { return &Log{log: log, doing: doi
 // Note takes the outcome of a call, and reports whether it failed.
 func (l *Log) Note(ctx context.Context, err error) bool {
 	failed := err != nil
-	if ctx.Err() == nil && l.failing.CompareAndSwap(!failed, failed) {
-		if failed {
-			l.log.Error("cannot "+l.doing+"; trying again", "error", err)
-		} else {
-			l.log.Info("able to " + l.doing + " again")
-		}
+	if ctx.Err() != nil {
+		return failed // a call cut short by a shutdown says nothing of the service
+	}
+	wasFailing := l.failing.Swap(failed)
+	switch {
+	case failed && !wasFailing:
+		l.log.Error("cannot "+l.doing+"; trying again", "error", err)
+	case !failed && wasFailing:
+		l.log.Info("able to " + l.doing + " again")
 	}
 	return failed
 }

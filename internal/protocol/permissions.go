@@ -22,21 +22,23 @@ func (n Namespace) WorkerSubjects() []string {
 	return subjects
 }
 
-// Inbox starts the only subjects that a node's own server lets a worker subscribe to. Replies carry
-// payloads, so it depends on the connection's name too, which keeps the holders of one token apart.
+// Inbox is the prefix of the only subjects that a node's own server lets a worker subscribe to. It depends on
+// the connection's name too, so that workers that share a token cannot read the payloads in each other's replies.
 func Inbox(token, name string) string {
 	sum := sha256.Sum256([]byte(token + " " + name))
 	return nats.InboxPrefix + hex.EncodeToString(sum[:16])
 }
 
-// AdoptInbox moves the replies of a connection that bears a node's token to its Inbox. It leaves any
-// other alone, and one that Connect made has no need of it.
+// AdoptInbox makes a connection that uses a node's token get its replies in its Inbox. It leaves any
+// other connection alone. Connect does this itself.
 func AdoptInbox(o *nats.Options) {
-	if token := nodeToken(o); token != "" && o.InboxPrefix == "" {
+	token := nodeToken(o)
+	if token != "" && o.InboxPrefix == "" {
 		o.InboxPrefix = Inbox(token, o.Name)
 	}
 }
 
+// privateInbox is a nats.Option. It adds random text to the name, so that nobody can guess the inbox.
 func privateInbox(o *nats.Options) error {
 	if nodeToken(o) != "" {
 		o.Name = strings.TrimSpace(o.Name + " " + rand.Text())
@@ -45,14 +47,15 @@ func privateInbox(o *nats.Options) error {
 	return nil
 }
 
-// nodeToken returns the token that the client will send, if a node made it. One in a URL comes first.
+// nodeToken returns the token that the client will send, if a node made it. A token in a URL overrides the option.
 func nodeToken(o *nats.Options) string {
 	token := o.Token
 	for _, address := range append([]string{o.Url}, o.Servers...) {
 		if !strings.Contains(address, "://") {
 			address = "nats://" + address
 		}
-		if u, err := url.Parse(address); err == nil && u.User != nil {
+		u, err := url.Parse(address)
+		if err == nil && u.User != nil {
 			token = u.User.Username()
 		}
 	}

@@ -19,7 +19,7 @@ const (
 		"4000\t3000\t2000\t5000\t\t{\"labels\":{\"a\":\"b\"}}"
 )
 
-func TestASyncIsSpelledAsDocumented(t *testing.T) {
+func TestSync_IsEncodedAsDocumented(t *testing.T) {
 	t.Parallel()
 	sync := Sync{
 		Session: "session-1", Sequence: 7, Worker: "w 1", Queues: []string{"default", "mail.eu"},
@@ -44,7 +44,7 @@ func TestASyncIsSpelledAsDocumented(t *testing.T) {
 	}
 }
 
-func TestAReplyIsSpelledAsDocumented(t *testing.T) {
+func TestSynced_IsEncodedAsDocumented(t *testing.T) {
 	t.Parallel()
 	at := func(ms int64) job.Time { return job.Time{Time: time.UnixMilli(ms)} }
 	lease := Lease{Number: 31, ExpiresIn: 30 * time.Second, StartIn: 250 * time.Microsecond, Job: job.Job{
@@ -54,8 +54,9 @@ func TestAReplyIsSpelledAsDocumented(t *testing.T) {
 		RunAt:   at(4000), ScheduledFor: at(3000), CreatedAt: at(2000), StartedAt: at(5000),
 	}}
 	w := NewSyncedWriter(5, []int64{12}, 1, len(syncedText)+100)
-	if !w.Add(&lease) || w.Add(&lease) {
-		t.Error("want room for exactly one lease")
+	first, second := w.Add(&lease), w.Add(&lease)
+	if !first || second {
+		t.Errorf("the first lease fits: %v, and the second: %v; want room for exactly one", first, second)
 	}
 	if diff := cmp.Diff(syncedText, string(w.Bytes())); diff != "" {
 		t.Error(diff)
@@ -67,7 +68,7 @@ func TestAReplyIsSpelledAsDocumented(t *testing.T) {
 	}
 }
 
-func TestABadSyncIsRefusedWithItsCause(t *testing.T) {
+func TestSync_ABadOneIsRefusedWithItsCause(t *testing.T) {
 	t.Parallel()
 	for want, text := range map[string]string{
 		"worker line first":   "",
@@ -86,13 +87,17 @@ func TestABadSyncIsRefusedWithItsCause(t *testing.T) {
 	}
 }
 
-func TestNamesStayOneTokenAndStayApart(t *testing.T) {
+func TestSubjects_NamesStayOneTokenAndStayApart(t *testing.T) {
 	t.Parallel()
 	seen := map[string]string{}
 	for _, name := range []string{"a.b", "a_b", "a_2eb", "a b", "*", ">", "A.b", "é"} {
 		subject := Namespace("ns").LaneSubject(job.Low, "q:1", name)
-		if !strings.HasPrefix(subject, "ns.tickets.low.q_3a1.") || strings.Count(subject, ".") != 4 || strings.ContainsAny(subject, "*> ") || seen[subject] != "" {
-			t.Errorf("%q became %q, as did %q", name, subject, seen[subject])
+		token, hasPrefix := strings.CutPrefix(subject, "ns.tickets.low.q_3a1.")
+		if !hasPrefix || strings.ContainsAny(token, ".*> ") {
+			t.Errorf("%q became %q, want one plain token after the queue's", name, subject)
+		}
+		if other, taken := seen[subject]; taken {
+			t.Errorf("%q and %q both became %q", name, other, subject)
 		}
 		seen[subject] = name
 	}

@@ -2,8 +2,8 @@ package protocol
 
 import "time"
 
-// Renewal is a lease and a length of time: in a request the one asked for, and in a reply
-// the one left, which is zero if the lease is lost. A reply leaves out what it cannot tell.
+// Renewal is a lease and a length of time. In a request that is the length asked for. In a reply it is
+// the time left, or zero if the lease is lost. A reply leaves out the leases that the node could not look up.
 type Renewal struct {
 	Lease  int64
 	Length time.Duration
@@ -15,16 +15,16 @@ func EncodeRenew(renewals []Renewal) []byte {
 	for _, r := range renewals {
 		w.line("renew").int(r.Lease).millis(r.Length)
 	}
-	return w.b
+	return w.message
 }
 
 // DecodeRenew reads and checks a request.
 func DecodeRenew(message []byte) ([]Renewal, error) {
 	var renewals []Renewal
-	r := reader{message: message}
-	for r.next() {
-		if r.word == "renew" {
-			renewals = append(renewals, Renewal{r.int(), r.lease()})
+	r := reader{rest: message}
+	for r.nextLine() {
+		if r.keyword == "renew" {
+			renewals = append(renewals, Renewal{Lease: r.int(), Length: r.leaseLength()})
 		}
 		if len(renewals) > MaxItems {
 			r.fail("expected at most %d of them in one request", MaxItems)
@@ -44,20 +44,20 @@ func EncodeRenewed(renewals []Renewal) []byte {
 			w.line("lost").int(r.Lease)
 		}
 	}
-	return w.b
+	return w.message
 }
 
 // DecodeRenewed reads a reply.
 func DecodeRenewed(message []byte) ([]Renewal, error) {
-	r := reader{message: message}
+	r := reader{rest: message}
 	if err := r.status(); err != nil {
 		return nil, err
 	}
 	var renewals []Renewal
-	for r.next() {
-		switch r.word {
+	for r.nextLine() {
+		switch r.keyword {
 		case "renewed":
-			renewals = append(renewals, Renewal{r.int(), r.millis()})
+			renewals = append(renewals, Renewal{Lease: r.int(), Length: r.millis()})
 		case "lost":
 			renewals = append(renewals, Renewal{Lease: r.int()})
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
+// maxNumber is the largest whole number that JavaScript and Lua hold exactly.
 const maxNumber = 1<<53 - 1
 
 // Save keeps something for a job's later attempts. It is answered as a renewal of its lease is.
@@ -24,28 +25,35 @@ func (s *Save) Encode() []byte {
 	var w writer
 	w.line("save").int(s.Lease).int(s.Sequence).progress(s.Progress).raw(s.Checkpoint)
 	if s.Step != nil {
-		w.text(s.Step.Name).wait(s.Step.Sleep).raw(s.Step.Result)
+		w.text(s.Step.Name).optionalMillis(s.Step.Sleep).raw(s.Step.Result)
 	}
-	return w.b
+	return w.message
 }
 
 // DecodeSave reads and checks a request.
 func DecodeSave(message []byte) (Save, error) {
-	r := reader{message: message}
-	if !r.next() || r.word != "save" {
+	r := reader{rest: message}
+	if !r.nextLineIs("save") {
 		r.fail("expected a save line")
 	}
-	s := Save{Lease: r.within("lease", 1, maxNumber), Sequence: r.within("sequence", 1, maxNumber)}
-	s.Progress, s.Checkpoint = r.progress(), r.json("checkpoint", job.MaxCheckpointBytes)
-	step := job.StepSpec{Name: r.text(), Sleep: r.wait("sleep"), Result: r.json("result", job.MaxResultBytes)}
-	if step.Name != "" || step.Sleep != nil || step.Result != nil {
+	var s Save
+	s.Lease = r.intBetween("lease", 1, maxNumber)
+	s.Sequence = r.intBetween("sequence", 1, maxNumber)
+	s.Progress = r.progress()
+	s.Checkpoint = r.json("checkpoint", job.MaxCheckpointBytes)
+	var step job.StepSpec
+	step.Name = r.text()
+	step.Sleep = r.optionalMillis("sleep")
+	step.Result = r.json("result", job.MaxResultBytes)
+	hasStep := step.Name != "" || step.Sleep != nil || step.Result != nil
+	if hasStep {
 		if err := job.CheckName(step.Name); err != nil {
 			r.fail("step: %w", err)
 		}
 		s.Step = &step
 	}
-	for r.next() {
-		if r.word == "save" {
+	for r.nextLine() {
+		if r.keyword == "save" {
 			r.fail("expected only one in a request")
 		}
 	}
@@ -58,31 +66,33 @@ func (w *writer) saved(j *job.Job) {
 		w.line("saved").progress(j.Progress).raw(j.Checkpoint)
 	}
 	for _, step := range j.Steps {
-		var left *job.Duration
+		var sleepLeft *job.Duration // as of the attempt's start
 		if !step.Until.IsZero() {
-			left = new(job.Duration(step.Until.Sub(j.StartedAt.Time)))
+			sleepLeft = new(job.Duration(step.Until.Sub(j.StartedAt.Time)))
 		}
-		w.line("step").text(step.Name).time(step.At).wait(left).raw(step.Result)
+		w.line("step").text(step.Name).time(step.At).optionalMillis(sleepLeft).raw(step.Result)
 	}
 }
 
-// saved reads one of those lines.
-func (r *reader) saved(j *job.Job) {
-	if r.word == "saved" {
-		j.Progress, j.Checkpoint = r.progress(), r.optional()
-		return
+func (r *reader) savedLine(j *job.Job) {
+	j.Progress = r.progress()
+	j.Checkpoint = r.rawOrNil()
+}
+
+func (r *reader) stepLine(j *job.Job) {
+	var step job.Step
+	step.Name = r.text()
+	step.At = r.time()
+	if sleepLeft := r.raw(); len(sleepLeft) > 0 {
+		step.Until.Time = j.StartedAt.Add(time.Duration(r.parseInt(sleepLeft)) * time.Millisecond)
 	}
-	step := job.Step{Name: r.text(), At: r.time()}
-	if left := r.raw(); len(left) > 0 {
-		step.Until.Time = j.StartedAt.Add(time.Duration(r.parse(left)) * time.Millisecond)
-	}
-	step.Result = r.optional()
+	step.Result = r.rawOrNil()
 	j.Steps = append(j.Steps, step)
 }
 
 func (w *writer) progress(fraction *float64) *writer {
 	if fraction == nil {
-		return w.text("")
+		return w.empty()
 	}
 	return w.text(strconv.FormatFloat(*fraction, 'g', -1, 64))
 }
@@ -93,7 +103,8 @@ func (r *reader) progress() *float64 {
 		return nil
 	}
 	fraction, err := strconv.ParseFloat(field, 64)
-	if inRange := fraction >= 0 && fraction <= 1; err != nil || !inRange {
+	inRange := fraction >= 0 && fraction <= 1 // false for NaN
+	if err != nil || !inRange {
 		r.fail("progress: expected a number from 0 to 1, got %.40q", field)
 	}
 	return &fraction

@@ -10,7 +10,7 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 )
 
-func TestASaveIsSpelledAsDocumented(t *testing.T) {
+func TestSave_IsEncodedAsDocumented(t *testing.T) {
 	t.Parallel()
 	for text, save := range map[string]job.Save{
 		"save\t31\t2\t0.25\t":                 {Progress: new(0.25)},
@@ -26,7 +26,7 @@ func TestASaveIsSpelledAsDocumented(t *testing.T) {
 	}
 }
 
-func TestABadSaveIsRefusedWithItsCause(t *testing.T) {
+func TestSave_ABadOneIsRefusedWithItsCause(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
 		"":                         "expected a save line",
@@ -46,7 +46,7 @@ func TestABadSaveIsRefusedWithItsCause(t *testing.T) {
 	}
 }
 
-func TestALeaseComesWithAllThatItsJobSavedOrNotAtAll(t *testing.T) {
+func TestSynced_ALeaseComesWithAllThatItsJobSavedOrNotAtAll(t *testing.T) {
 	t.Parallel()
 	const text = "ok\t0\nlease\t31\t30000\t0\t22\tk\t{}\tt\tq\tlow\t\t1\t0\t0\t0\t0\t\t\t\t5000\t\t" + `{"unique":{"key":"u"},"serial":"s"}` +
 		"\nsaved\t0.5\t{\"at\":\"<\"}\nstep\tcharge\t1000\t\t1.10\nstep\tover\t2000\t-2000\t\nstep\tends now\t2000\t0\t\nstep\twait\t3000\t60000\t"
@@ -59,7 +59,8 @@ func TestALeaseComesWithAllThatItsJobSavedOrNotAtAll(t *testing.T) {
 			{Name: "ends now", At: at(2000), Until: at(5000)}, {Name: "wait", At: at(3000), Until: at(65000)},
 		},
 	}}
-	if short := NewSyncedWriter(0, nil, 1, len(text)-1); short.Add(&lease) || string(short.Bytes()) != "ok\t0" {
+	short := NewSyncedWriter(0, nil, 1, len(text)-1)
+	if short.Add(&lease) || string(short.Bytes()) != "ok\t0" {
 		t.Errorf("a reply one byte too short holds %q", short.Bytes())
 	}
 	w := NewSyncedWriter(0, nil, 1, len(text))

@@ -1,5 +1,9 @@
 // Package protocol is what nodes and workers agree on over NATS: the names of streams and
 // subjects, and the messages. docs/protocol.md describes the same for other languages.
+//
+// A message is lines of tab-separated fields, and each line starts with a keyword. Names have no control
+// characters, and free text and payloads are compact JSON, so nothing needs escaping and a payload travels
+// untouched. A reader skips lines and trailing fields that it does not know.
 package protocol
 
 import (
@@ -44,38 +48,47 @@ func (n Namespace) Save() string { return string(n) + ".v1.save" }
 // Stream is the name of a priority's stream.
 func (n Namespace) Stream(p job.Priority) string { return string(n) + "-" + string(p) }
 
-func (n Namespace) tickets(p job.Priority) string { return string(n) + ".tickets." + string(p) + "." }
+func (n Namespace) ticketsPrefix(p job.Priority) string {
+	return string(n) + ".tickets." + string(p) + "."
+}
 
 // StreamSubjects matches all the tickets of a priority.
-func (n Namespace) StreamSubjects(p job.Priority) string { return n.tickets(p) + ">" }
+func (n Namespace) StreamSubjects(p job.Priority) string { return n.ticketsPrefix(p) + ">" }
 
 // QueueSubjects matches a queue's tickets of a priority.
 func (n Namespace) QueueSubjects(p job.Priority, queue string) string {
-	return n.tickets(p) + token(queue) + ".*"
+	return n.ticketsPrefix(p) + escapeName(queue) + ".*"
 }
 
 // LaneSubject is where one lane's tickets are published.
 func (n Namespace) LaneSubject(p job.Priority, queue, tenant string) string {
-	return n.tickets(p) + token(queue) + "." + token(tenant)
+	return n.ticketsPrefix(p) + escapeName(queue) + "." + escapeName(tenant)
 }
 
 // Consumer is the name of a queue's consumer, in each stream.
-func Consumer(queue string) string { return token(queue) }
+func Consumer(queue string) string { return escapeName(queue) }
 
 // Pull is the subject of requests for a queue's tickets of a priority.
 func (n Namespace) Pull(p job.Priority, queue string) string {
 	return "$JS.API.CONSUMER.MSG.NEXT." + n.Stream(p) + "." + Consumer(queue)
 }
 
-// token encodes a name with no character that NATS gives a meaning to, and no two names alike.
-func token(name string) string {
-	b := make([]byte, 0, len(name))
-	for i := range len(name) {
-		if c := name[i]; c == '-' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' {
-			b = append(b, c)
+// escapeName makes a name one token of a subject. Each byte that is not plain becomes an underscore
+// and two hexadecimal digits, so different names stay different.
+func escapeName(name string) string {
+	escaped := make([]byte, 0, len(name))
+	for _, c := range []byte(name) {
+		if isPlain(c) {
+			escaped = append(escaped, c)
 		} else {
-			b = fmt.Appendf(b, "_%02x", c)
+			escaped = fmt.Appendf(escaped, "_%02x", c)
 		}
 	}
-	return string(b)
+	return string(escaped)
+}
+
+func isPlain(c byte) bool {
+	isLetter := ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z')
+	isDigit := '0' <= c && c <= '9'
+	return isLetter || isDigit || c == '-'
 }

@@ -1,21 +1,17 @@
 package protocol
 
 import (
-	"bytes"
-	"encoding/json"
 	"math"
 	"regexp"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/internal/nesting"
 )
 
 // Limits on one request.
 const (
-	MaxItems  = 500 // reports, tickets claimed, tickets returned, or renewals: each
+	MaxItems  = 500 // of each of these: reports, tickets claimed, tickets returned and renewals
 	MaxQueues = 100
 	MaxSlots  = 1_000_000
 	MinLease  = time.Second
@@ -36,7 +32,7 @@ type Sync struct {
 	// Slots is 0 in a worker's last sync. Free includes the slots that Claims are for.
 	Slots, Running, Free int
 	Lease                time.Duration
-	// Backlog repeats that of the last reply.
+	// Backlog is copied from the last reply.
 	Backlog uint32
 	// Missing asks the node to create the streams and consumers of the worker's queues.
 	Missing bool
@@ -62,7 +58,7 @@ func (s *Sync) Encode() []byte {
 	for _, t := range s.Returns {
 		w.tickets("return", t)
 	}
-	return w.b
+	return w.message
 }
 
 func (w *writer) report(r *job.Report) {
@@ -75,7 +71,7 @@ func (w *writer) report(r *job.Report) {
 		if r.Permanent {
 			w.text("permanent")
 		} else {
-			w.text("")
+			w.empty()
 		}
 	}
 	if r.RetryIn != nil {
@@ -87,27 +83,29 @@ var sessionPattern = regexp.MustCompile(`^[A-Za-z0-9_-]{8,32}$`)
 
 // DecodeSync reads and checks a request.
 func DecodeSync(message []byte) (Sync, error) {
-	r := reader{message: message}
-	if !r.next() || r.word != "worker" {
+	r := reader{rest: message}
+	if !r.nextLineIs("worker") {
 		r.fail("expected a worker line first")
 	}
 	s := r.worker()
 	var claimed, returned int
-	for r.next() {
-		switch r.word {
+	for r.nextLine() {
+		switch r.keyword {
 		case "missing":
 			s.Missing = true
 		case "succeeded", "failed", "snoozed", "released":
 			if s.Reports == nil {
-				s.Reports = make([]job.Report, 0, min(MaxItems, 1+bytes.Count(r.message, []byte{'\n'})))
+				s.Reports = make([]job.Report, 0, min(MaxItems, r.linesLeft()))
 			}
 			s.Reports = append(s.Reports, r.report())
 		case "claim":
-			s.Claims = append(s.Claims, r.tickets())
-			claimed += max(1, len(s.Claims[len(s.Claims)-1].Jobs))
+			tickets := r.tickets()
+			s.Claims = append(s.Claims, tickets)
+			claimed += max(1, len(tickets.Jobs)) // an empty line counts too
 		case "return":
-			s.Returns = append(s.Returns, r.tickets())
-			returned += max(1, len(s.Returns[len(s.Returns)-1].Jobs))
+			tickets := r.tickets()
+			s.Returns = append(s.Returns, tickets)
+			returned += max(1, len(tickets.Jobs))
 		}
 		if max(len(s.Reports), claimed, returned) > MaxItems {
 			r.fail("expected at most %d of them in one request", MaxItems)
@@ -122,11 +120,11 @@ func (r *reader) worker() Sync {
 		Sequence: r.int(),
 		Worker:   r.text(),
 		Queues:   strings.Fields(r.text()),
-		Slots:    int(r.within("slots", 0, MaxSlots)),
-		Running:  int(r.within("running", 0, MaxSlots)),
-		Free:     int(r.within("free", 0, 2*MaxSlots)),
-		Lease:    r.lease(),
-		Backlog:  uint32(r.within("backlog", 0, math.MaxUint32)), // in range
+		Slots:    int(r.intBetween("slots", 0, MaxSlots)),
+		Running:  int(r.intBetween("running", 0, MaxSlots)),
+		Free:     int(r.intBetween("free", 0, 2*MaxSlots)),
+		Lease:    r.leaseLength(),
+		Backlog:  uint32(r.intBetween("backlog", 0, math.MaxUint32)),
 	}
 	if !sessionPattern.MatchString(s.Session) {
 		r.fail("session: expected 8 to 32 letters, digits, _ or -")
@@ -145,41 +143,21 @@ func (r *reader) worker() Sync {
 	return s
 }
 
-func (r *reader) lease() time.Duration {
-	return time.Duration(r.within("lease", MinLease.Milliseconds(), MaxLease.Milliseconds())) * time.Millisecond
+func (r *reader) leaseLength() time.Duration {
+	return time.Duration(r.intBetween("lease", MinLease.Milliseconds(), MaxLease.Milliseconds())) * time.Millisecond
 }
 
 func (r *reader) report() job.Report {
-	report := job.Report{Outcome: job.Outcome(r.word), Job: r.int(), Lease: r.int()}
+	report := job.Report{Outcome: job.Outcome(r.keyword), Job: r.int(), Lease: r.int()}
 	switch report.Outcome {
 	case job.OutcomeSucceeded:
 		report.Result = r.json("result", job.MaxResultBytes)
-		return report
 	case job.OutcomeFailed:
-		report.Error, report.Permanent = r.quoted(), r.text() == "permanent"
+		report.Error = r.quoted()
+		report.Permanent = r.text() == "permanent"
+		report.RetryIn = r.optionalMillis("wait")
+	default:
+		report.RetryIn = r.optionalMillis("wait")
 	}
-	report.RetryIn = r.wait("wait")
 	return report
-}
-
-// wait reads a duration that may be left out.
-func (r *reader) wait(name string) *job.Duration {
-	if len(r.fields) == 0 || r.fields[0] == '\t' {
-		r.raw()
-		return nil
-	}
-	return new(job.Duration(r.within(name, 0, MaxWait.Milliseconds())) * job.Duration(time.Millisecond))
-}
-
-// json reads and checks a worker's JSON, which may be left out.
-func (r *reader) json(name string, limit int) json.RawMessage {
-	field := r.raw()
-	if len(field) == 0 {
-		return nil
-	}
-	var compact bytes.Buffer
-	if err := json.Compact(&compact, field); err != nil || !utf8.Valid(field) || compact.Len() > limit || nesting.TooDeep(field) {
-		r.fail("expected the %s to be JSON of at most %d bytes and %d levels", name, limit, job.MaxDepth)
-	}
-	return compact.Bytes()
 }

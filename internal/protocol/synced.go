@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"bytes"
 	"encoding/json"
 	"time"
 
@@ -18,7 +17,7 @@ type Synced struct {
 	Leases []Lease
 }
 
-// Lease is one as it is given out. Both durations count from when the request was answered.
+// Lease is a job that a worker may start. Both durations count from when the request was answered.
 type Lease struct {
 	Number    int64
 	ExpiresIn time.Duration
@@ -27,7 +26,7 @@ type Lease struct {
 	Job     job.Job
 }
 
-// extras are the fields that most jobs lack.
+// extras are the fields that most jobs lack. They travel as one JSON object, or as an empty field.
 type extras struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	Traceparent string            `json:"traceparent,omitempty"`
@@ -35,6 +34,10 @@ type extras struct {
 	Unique      *job.Uniqueness   `json:"unique,omitempty"`
 	Serial      string            `json:"serial,omitempty"`
 	Errors      []job.Failure     `json:"errors,omitempty"`
+}
+
+func (e *extras) isEmpty() bool {
+	return len(e.Labels) == 0 && e.Traceparent == "" && e.Schedule == "" && e.Unique == nil && e.Serial == "" && len(e.Errors) == 0
 }
 
 // SyncedWriter builds a reply of bounded size.
@@ -53,60 +56,100 @@ func NewSyncedWriter(backlog uint32, lost []int64, leases, limit int) *SyncedWri
 	return s
 }
 
-// Add appends a lease and what its job has saved, unless they do not all fit.
+// Add appends a lease and what its job has saved. If they do not all fit, it appends nothing and returns false.
 func (s *SyncedWriter) Add(lease *Lease) bool {
-	j, before := &lease.Job, len(s.w.b)
-	var more []byte
-	if len(j.Labels) > 0 || j.Traceparent != "" || j.Schedule != "" || j.Unique != nil || j.Serial != "" || len(j.Errors) > 0 {
-		more, _ = json.Marshal(extras{j.Labels, j.Traceparent, j.Schedule, j.Unique, j.Serial, j.Errors}) // text always marshals
-	}
-	s.w.line("lease").int(lease.Number).int(lease.ExpiresIn.Milliseconds()).int(lease.StartIn.Microseconds()).
-		int(j.ID).text(j.Kind).raw(j.Payload).text(j.Tenant).text(j.Queue).text(string(j.Priority)).quoted(j.Key).
-		int(int64(j.Attempts)).int(int64(j.MaxAttempts)).millis(time.Duration(j.Timeout)).
-		millis(time.Duration(j.Backoff.Base)).millis(time.Duration(j.Backoff.Max)).
-		time(j.RunAt).time(j.ScheduledFor).time(j.CreatedAt).time(j.StartedAt).time(j.ExpiresAt).raw(more)
-	s.w.saved(j)
-	if len(s.w.b) > s.limit {
-		s.w.b = s.w.b[:before]
+	before := len(s.w.message)
+	s.w.lease(lease)
+	s.w.saved(&lease.Job)
+	if len(s.w.message) > s.limit {
+		s.w.message = s.w.message[:before]
 		return false
 	}
 	return true
 }
 
 // Bytes returns the reply.
-func (s *SyncedWriter) Bytes() []byte { return s.w.b }
+func (s *SyncedWriter) Bytes() []byte { return s.w.message }
 
 // DecodeSynced reads a reply. The payloads share its memory.
 func DecodeSynced(message []byte) (Synced, error) {
-	r := reader{message: message}
+	r := reader{rest: message}
 	if err := r.status(); err != nil {
 		return Synced{}, err
 	}
 	s := Synced{
-		Backlog: uint32(r.int()), // only sent back
-		Leases:  make([]Lease, 0, min(MaxItems, bytes.Count(message, []byte{'\n'}))),
+		Backlog: uint32(r.int()), // a worker only sends it back, so its range needs no check
+		Leases:  make([]Lease, 0, min(MaxItems, r.linesLeft())),
 	}
-	var kind, tenant, queue, priority string
-	for r.next() {
-		switch r.word {
-		case "lost":
+	var names leaseNames
+	var current *job.Job // of the last lease line
+	for r.nextLine() {
+		switch {
+		case r.keyword == "lost":
 			s.Lost = append(s.Lost, r.int())
-		case "lease":
-			s.Leases = append(s.Leases, Lease{Number: r.int(), ExpiresIn: r.millis(), StartIn: time.Duration(r.int()) * time.Microsecond})
-			j := &s.Leases[len(s.Leases)-1].Job
-			j.ID, j.State, j.Kind, j.Payload = r.int(), job.Running, r.textReusing(&kind), r.raw()
-			j.Tenant, j.Queue, j.Priority, j.Key = r.textReusing(&tenant), r.textReusing(&queue), job.Priority(r.textReusing(&priority)), r.quoted()
-			j.Attempts, j.MaxAttempts, j.Timeout = int(r.int()), int(r.int()), job.Duration(r.millis())
-			j.Backoff = job.BackoffPolicy{Base: job.Duration(r.millis()), Max: job.Duration(r.millis())}
-			j.RunAt, j.ScheduledFor, j.CreatedAt, j.StartedAt, j.ExpiresAt = r.time(), r.time(), r.time(), r.time(), r.time()
-			r.extras(j)
-		case "saved", "step":
-			if len(s.Leases) > 0 {
-				r.saved(&s.Leases[len(s.Leases)-1].Job)
-			}
+		case r.keyword == "lease":
+			s.Leases = append(s.Leases, Lease{})
+			lease := &s.Leases[len(s.Leases)-1]
+			r.lease(lease, &names)
+			current = &lease.Job
+		case r.keyword == "saved" && current != nil:
+			r.savedLine(current)
+		case r.keyword == "step" && current != nil:
+			r.stepLine(current)
 		}
 	}
 	return s, r.err
+}
+
+func (w *writer) lease(lease *Lease) {
+	j := &lease.Job
+	w.line("lease").int(lease.Number).int(lease.ExpiresIn.Milliseconds()).int(lease.StartIn.Microseconds())
+	w.int(j.ID).text(j.Kind).raw(j.Payload)
+	w.text(j.Tenant).text(j.Queue).text(string(j.Priority)).quoted(j.Key)
+	w.int(int64(j.Attempts)).int(int64(j.MaxAttempts)).millis(time.Duration(j.Timeout))
+	w.millis(time.Duration(j.Backoff.Base)).millis(time.Duration(j.Backoff.Max))
+	w.time(j.RunAt).time(j.ScheduledFor).time(j.CreatedAt).time(j.StartedAt).time(j.ExpiresAt)
+	w.extras(j)
+}
+
+// leaseNames holds the names in the last lease line, which the next one usually repeats.
+type leaseNames struct{ kind, tenant, queue, priority string }
+
+func (r *reader) lease(lease *Lease, last *leaseNames) {
+	lease.Number = r.int()
+	lease.ExpiresIn = r.millis()
+	lease.StartIn = time.Duration(r.int()) * time.Microsecond
+
+	j := &lease.Job
+	j.State = job.Running
+	j.ID = r.int()
+	j.Kind = r.textReusing(&last.kind)
+	j.Payload = r.raw()
+	j.Tenant = r.textReusing(&last.tenant)
+	j.Queue = r.textReusing(&last.queue)
+	j.Priority = job.Priority(r.textReusing(&last.priority))
+	j.Key = r.quoted()
+	j.Attempts = int(r.int())
+	j.MaxAttempts = int(r.int())
+	j.Timeout = job.Duration(r.millis())
+	j.Backoff.Base = job.Duration(r.millis())
+	j.Backoff.Max = job.Duration(r.millis())
+	j.RunAt = r.time()
+	j.ScheduledFor = r.time()
+	j.CreatedAt = r.time()
+	j.StartedAt = r.time()
+	j.ExpiresAt = r.time()
+	r.extras(j)
+}
+
+func (w *writer) extras(j *job.Job) {
+	e := extras{Labels: j.Labels, Traceparent: j.Traceparent, Schedule: j.Schedule, Unique: j.Unique, Serial: j.Serial, Errors: j.Errors}
+	if e.isEmpty() {
+		w.empty()
+		return
+	}
+	encoded, _ := json.Marshal(e) // none of its types can fail
+	w.raw(encoded)
 }
 
 func (r *reader) extras(j *job.Job) {
@@ -114,10 +157,14 @@ func (r *reader) extras(j *job.Job) {
 	if len(field) == 0 {
 		return
 	}
-	var more extras
-	if err := json.Unmarshal(field, &more); err != nil {
+	var e extras
+	if err := json.Unmarshal(field, &e); err != nil {
 		r.fail("%w", err)
 	}
-	j.Labels, j.Traceparent, j.Schedule, j.Errors = more.Labels, more.Traceparent, more.Schedule, more.Errors
-	j.Unique, j.Serial = more.Unique, more.Serial
+	j.Labels = e.Labels
+	j.Traceparent = e.Traceparent
+	j.Schedule = e.Schedule
+	j.Unique = e.Unique
+	j.Serial = e.Serial
+	j.Errors = e.Errors
 }

@@ -33,7 +33,7 @@ func (sh *Shard) replicasNeeded() int {
 func (sh *Shard) tryConfirmed(ctx context.Context, conn *connection, script *redis.Script, args []any) (any, error) {
 	pipe := conn.client.Pipeline()
 	// While confirmations are failing, check before changing anything more: a lease that
-	// is granted but never acknowledged would use up one of its job's attempts.
+	// is given out but never acknowledged would use up one of its job's attempts.
 	if sh.unconfirmed.Load() {
 		if err := sh.confirm(ctx, conn, pipe); err != nil {
 			return nil, err

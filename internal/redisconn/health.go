@@ -97,7 +97,7 @@ func (sh *Shard) refresh(ctx context.Context, conn *connection, server info) err
 	online, inSync := server.replicas()
 	servers, before := 1+online, sh.status.Load()
 	empty := recorded.Format == 0
-	// A new or empty primary may have missed the count. On the same one, a lower count is an operator's wish.
+	// A new or empty primary may have missed the count. On the same one, a lower count was set by an operator.
 	if before != nil && (empty || before.conn != conn) {
 		servers = max(servers, before.servers)
 	}
