@@ -24,44 +24,70 @@ var require = regexp.MustCompile(`require\('([a-z_]+)'\)`)
 // Sources returns each script by a name such as "job/submit_jobs", with the modules that it requires
 // put in front, since Redis has no require of its own. The scripts are not a stable interface.
 func Sources() (map[string]string, error) {
-	paths, _ := fs.Glob(files, "*/*.lua") // the pattern is well formed
+	parsed, err := parseFiles()
+	if err != nil {
+		return nil, err
+	}
 	sources := map[string]string{}
-	for _, path := range paths {
-		if strings.HasPrefix(path, "lib/") {
+	for name, script := range parsed {
+		if strings.HasPrefix(name, "lib/") {
 			continue
 		}
-		l := linker{linked: map[string]bool{}}
-		body, err := l.link(path)
-		if err != nil {
-			return nil, err
+		l := linker{files: parsed, defined: map[string]bool{}}
+		if err := l.define(script.requires); err != nil {
+			return nil, fmt.Errorf("link %s: %w", name, err)
 		}
-		sources[strings.TrimSuffix(path, ".lua")] = l.modules.String() + body
+		sources[name] = l.modules.String() + script.body
 	}
 	return sources, nil
 }
 
-type linker struct {
-	modules strings.Builder
-	linked  map[string]bool
+// A file is a script or a module. In its body, each require is replaced by the name of a local.
+type file struct {
+	body     string
+	requires []string
 }
 
-// link returns a file with each require replaced by a local, which it defines first.
-func (l *linker) link(path string) (string, error) {
-	text, err := files.ReadFile(path)
-	if err != nil {
-		return "", fmt.Errorf("link script: %w", err)
+// parseFiles returns every file by its path, less the extension.
+func parseFiles() (map[string]file, error) {
+	paths, _ := fs.Glob(files, "*/*.lua") // the pattern is well formed
+	parsed := map[string]file{}
+	for _, path := range paths {
+		text, err := files.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		f := file{body: require.ReplaceAllString(string(text), "module_$1")}
+		for _, match := range require.FindAllStringSubmatch(string(text), -1) {
+			f.requires = append(f.requires, match[1])
+		}
+		parsed[strings.TrimSuffix(path, ".lua")] = f
 	}
-	for _, match := range require.FindAllSubmatch(text, -1) {
-		name := string(match[1])
-		if l.linked[name] {
+	return parsed, nil
+}
+
+// A linker collects the modules of one script.
+type linker struct {
+	files   map[string]file
+	defined map[string]bool
+	modules strings.Builder
+}
+
+// define writes a local for each of some modules, after the locals of those that it requires.
+func (l *linker) define(names []string) error {
+	for _, name := range names {
+		if l.defined[name] {
 			continue
 		}
-		l.linked[name] = true
-		body, err := l.link("lib/" + name + ".lua")
-		if err != nil {
-			return "", err
+		l.defined[name] = true
+		module, exists := l.files["lib/"+name]
+		if !exists {
+			return fmt.Errorf("there is no module lib/%s.lua", name)
 		}
-		fmt.Fprintf(&l.modules, "local module_%s = (function()\n%send)()\n", name, body)
+		if err := l.define(module.requires); err != nil {
+			return err
+		}
+		fmt.Fprintf(&l.modules, "local module_%s = (function()\n%send)()\n", name, module.body)
 	}
-	return require.ReplaceAllString(string(text), "module_$1"), nil
+	return nil
 }
