@@ -51,16 +51,16 @@ func TestMemberProcess(t *testing.T) {
 	s.WaitForShutdown()
 }
 
-// cluster is two nodes and a worker on three NATS servers.
+// cluster is the three NATS servers under a fixture that has two nodes and a worker.
 type cluster struct {
-	*rig
-	js      jetstream.JetStream
-	configs [3]string
-	members [3]*exec.Cmd
-	kill    [3]func()
-	runs    runs
-	dismiss func() // stops the worker
-	jobs    int
+	*fixture
+	js         jetstream.JetStream
+	configs    [3]string
+	members    [3]*exec.Cmd
+	kill       [3]func()
+	ran        runLog
+	stopWorker func()
+	jobs       int
 }
 
 func newCluster(t *testing.T) *cluster {
@@ -72,14 +72,19 @@ func newCluster(t *testing.T) *cluster {
 		if err != nil {
 			t.Fatal(err)
 		}
-		held, addresses = append(held, listener), append(addresses, listener.Addr().String())
+		held = append(held, listener)
+		addresses = append(addresses, listener.Addr().String())
 	}
-	c.rig = &rig{t: t, redis: testbed.AnyRedis(t), nats: strings.Join(addresses[:3], ",")}
+	clients, peers := addresses[:3], addresses[3:]
+	redisURL := testbed.AnyRedis(t)
 	for i := range c.configs {
 		dir := t.TempDir()
 		c.configs[i] = filepath.Join(dir, "nats.conf")
-		routes := `"nats://` + strings.Join(addresses[3:], `", "nats://`) + `"`
-		c.ok(os.WriteFile(c.configs[i], fmt.Appendf(nil, memberConfig, i, addresses[i], dir, addresses[3+i], routes), 0o600))
+		routes := `"nats://` + strings.Join(peers, `", "nats://`) + `"`
+		config := fmt.Appendf(nil, memberConfig, i, clients[i], dir, peers[i], routes)
+		if err := os.WriteFile(c.configs[i], config, 0o600); err != nil {
+			t.Fatal(err)
+		}
 	}
 	for _, listener := range held {
 		listener.Close()
@@ -91,42 +96,44 @@ func newCluster(t *testing.T) *cluster {
 			}
 		}
 	})
-	c.start()
-	c.addNodes(2, 1)
-	c.hire()
+	c.startServers(t)
+	c.fixture = newFixtureOn(t, store.Config{URL: redisURL}, strings.Join(clients, ","), 2)
+	c.startWorker()
 	var err error
-	c.js, err = jetstream.New(c.connect(c.nats))
-	c.ok(err)
-	c.flows()
+	c.js, err = jetstream.New(c.connect(c.natsURL))
+	c.Must(err)
+	c.wantWorkToGoOn()
 	return c
 }
 
-func (c *cluster) start() {
+func (c *cluster) startServers(t *testing.T) {
 	for i := range c.members {
 		c.members[i] = exec.Command(os.Args[0], "-test.run=^TestMemberProcess$")
 		c.members[i].Env = append(os.Environ(), memberVariable+"="+c.configs[i])
 		process, err := embedded.StartProcess(c.members[i])
-		c.ok(err)
+		if err != nil {
+			t.Fatal(err)
+		}
 		c.kill[i] = process.Kill
 	}
 }
 
-func (c *cluster) hire() { c.dismiss = c.work(c.runs.handle, worker.Drain(time.Minute)) }
+func (c *cluster) startWorker() { c.stopWorker = c.work(c.ran.handle, worker.Drain(time.Minute)) }
 
-func (c *cluster) add() {
-	c.jobs += len(c.submit(30, func(i int, s *store.Submission) { s.Priority = protocol.Priorities()[i%3] }))
+func (c *cluster) submitSome() {
+	c.jobs += len(c.submitEach(30, func(i int, s *store.Submission) { s.Priority = protocol.Priorities()[i%3] }))
 }
 
-// flows checks that jobs of every priority run, each once.
-func (c *cluster) flows() {
+// wantWorkToGoOn checks that jobs of every priority run, each once.
+func (c *cluster) wantWorkToGoOn() {
 	c.t.Helper()
-	c.add()
+	c.submitSome()
 	c.awaitSucceeded(c.jobs)
-	c.runs.wantOnceEach(c.t, c.jobs)
+	c.ran.wantOnceEach(c.t, c.jobs)
 }
 
-// leader waits until a stream and its consumer have a leader and so many copies, and returns the stream's leader.
-func (c *cluster) leader(copies int) (member int) {
+// awaitLeader waits until a stream and its consumer have a leader and so many copies, and returns the stream's leader.
+func (c *cluster) awaitLeader(copies int) (member int) {
 	c.t.Helper()
 	whole := func(group *jetstream.ClusterInfo) bool {
 		return group != nil && group.Leader != "" && len(group.Replicas) == copies-1
@@ -145,20 +152,20 @@ func (c *cluster) leader(copies int) (member int) {
 	return member
 }
 
-// narrow leaves a stream with one copy, as if it had been made while the cluster could place no more.
-// It stops the worker, who would have the copies put back.
-func (c *cluster) narrow() (member int) {
-	c.dismiss()
+// dropReplicas leaves a stream with one copy, as if it had been made while the cluster could place no more.
+// It stops the worker, which would have the copies put back.
+func (c *cluster) dropReplicas() (member int) {
+	c.stopWorker()
 	stream, err := c.js.Stream(c.t.Context(), "ninesharp-normal")
-	c.ok(err)
+	c.Must(err)
 	config := stream.CachedInfo().Config
 	config.Replicas = 1
 	_, err = c.js.UpdateStream(c.t.Context(), config)
-	c.ok(err)
-	return c.leader(1)
+	c.Must(err)
+	return c.awaitLeader(1)
 }
 
-func TestWorkGoesOnInANATSCluster(t *testing.T) {
+func TestStreams_WorkGoesOnInANATSCluster(t *testing.T) {
 	t.Parallel()
 	if testing.Short() {
 		t.Skip("it waits for elections")
@@ -168,33 +175,33 @@ func TestWorkGoesOnInANATSCluster(t *testing.T) {
 	for name, fault := range map[string]func(c *cluster, leader int){
 		"a leader is killed": func(c *cluster, leader int) { c.kill[leader]() },
 		"a leader is frozen and thaws": func(c *cluster, leader int) {
-			c.ok(c.members[leader].Process.Signal(syscall.SIGSTOP))
-			c.flows()
-			c.ok(c.members[leader].Process.Signal(syscall.SIGCONT))
+			c.Must(c.members[leader].Process.Signal(syscall.SIGSTOP))
+			c.wantWorkToGoOn()
+			c.Must(c.members[leader].Process.Signal(syscall.SIGCONT))
 		},
 		"every server restarts": func(c *cluster, _ int) {
 			for _, kill := range c.kill {
 				kill()
 			}
-			c.start()
+			c.startServers(c.t)
 		},
 		"a stream gets the copies that it lacks": func(c *cluster, _ int) {
-			c.narrow()
-			c.hire()
-			c.leader(3)
+			c.dropReplicas()
+			c.startWorker()
+			c.awaitLeader(3)
 		},
 		"a stream's only server is killed": func(c *cluster, _ int) {
-			c.kill[c.narrow()]()
-			c.hire()
+			c.kill[c.dropReplicas()]()
+			c.startWorker()
 		},
 	} {
 		running.Go(func() {
 			t.Run(name, func(t *testing.T) {
 				c := newCluster(t)
-				leader := c.leader(3)
-				c.add()
+				leader := c.awaitLeader(3)
+				c.submitSome()
 				fault(c, leader)
-				c.flows()
+				c.wantWorkToGoOn()
 			})
 		})
 	}

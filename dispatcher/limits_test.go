@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -13,147 +12,154 @@ import (
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
-func (r *rig) setTenant(name string, change job.TenantChange) {
-	r.t.Helper()
-	_, err := r.ChangeTenant(r.t.Context(), name, change)
-	r.ok(err)
-}
-
-func TestACapOfOneHoldsOverNodesWorkersRetriesAndPriorities(t *testing.T) {
+func TestLimits_ACapOfOneHoldsOverNodesWorkersRetriesAndPriorities(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.Redis(t), 3, 1)
-	r.setTenant(job.Default, job.TenantChange{MaxRunning: job.Set(1)})
+	f := newFixtureOn(t, store.Config{URL: testbed.Redis(t)}, testbed.NATS(t), 3)
+	f.SetTenant(job.Default, storetest.MaxRunning(1))
 	var running atomic.Int32
 	for i := range 50 {
-		r.work(func(_ context.Context, j *rawJob) error {
+		f.work(func(ctx context.Context, j *rawJob) error {
 			defer running.Add(-1)
-			if running.Add(1) > 1 {
-				t.Error("two jobs ran at once")
+			if n := running.Add(1); n > 1 {
+				t.Errorf("%d handlers ran at once", n)
 			}
-			time.Sleep(time.Millisecond)
-			if j.Attempts == 1 && j.ID/32%3 == 0 {
+			// The call also keeps this handler running for long enough to overlap with another.
+			stats, err := f.Stats(ctx)
+			if err == nil && stats.Jobs.Running > 1 {
+				t.Errorf("%d jobs were running at once", stats.Jobs.Running)
+			}
+			if j.Kind == "fails once" && j.Attempts == 1 {
 				return errors.New("once more")
 			}
 			return nil
 		}, worker.Concurrency(2), worker.Queues(fmt.Sprint("q", i%2)))
 	}
-	r.submit(150, func(i int, s *store.Submission) {
-		s.Priority, s.Queue = protocol.Priorities()[i%3], fmt.Sprint("q", i%2)
+	f.submitEach(150, func(i int, s *store.Submission) {
+		s.Priority = protocol.Priorities()[i%3]
+		s.Queue = fmt.Sprint("q", i%2)
+		if i/6%3 == 0 { // a third of each priority in each queue
+			s.Kind = "fails once"
+			noBackoff(s)
+		}
 	})
-	r.awaitSucceeded(150)
+	f.awaitSucceeded(150)
 }
 
-// gate is a handler that says when each job starts, and lets one finish at each value sent to it.
-type gate struct {
+// heldJobs is a handler that says when each job starts, and lets one finish for each value sent to finish.
+type heldJobs struct {
 	started chan job.Job
 	finish  chan struct{}
 }
 
-func newGate() gate { return gate{make(chan job.Job, 10_000), make(chan struct{}, 10_000)} }
+func newHeldJobs() heldJobs {
+	return heldJobs{started: make(chan job.Job, 10_000), finish: make(chan struct{}, 10_000)}
+}
 
-func (g gate) handle(ctx context.Context, j *rawJob) error {
-	g.started <- j.Job
+func (held heldJobs) handle(ctx context.Context, j *rawJob) error {
+	held.started <- j.Job
 	select {
-	case <-g.finish:
+	case <-held.finish:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func TestAJobBehindAFloodGetsTheNextFreeSlot(t *testing.T) {
+func TestFairness_AJobBehindAFloodGetsTheNextFreeSlot(t *testing.T) {
 	t.Parallel()
-	r, g := newRig(t, testbed.Redis(t), 3, 1), newGate()
-	r.submit(5000, nil)
-	r.work(g.handle, worker.Concurrency(200))
+	f := newFixtureOn(t, store.Config{URL: testbed.Redis(t)}, testbed.NATS(t), 3)
+	held := newHeldJobs()
+	f.SubmitN(5000)
+	f.work(held.handle, worker.Concurrency(200))
 	for range 200 {
-		receive(t, "the flood's jobs", g.started)
+		receive(t, "the flood's jobs", held.started)
 	}
-	for _, change := range []func(int, *store.Submission){
-		func(_ int, s *store.Submission) { s.Tenant = "second" },
-		func(_ int, s *store.Submission) { s.Priority = job.High },
-	} {
-		id := r.submit(1, change)[0]
-		g.finish <- struct{}{}
-		same(t, "the next job", receive(t, "a start", g.started).ID, id)
+	for _, option := range []storetest.Option{storetest.Tenant("second"), storetest.Priority(job.High)} {
+		id := f.SubmitOne(option)
+		held.finish <- struct{}{}
+		storetest.Equal(t, "the next job", receive(t, "a start", held.started).ID, id)
 	}
 }
 
-func TestAnIdleWorkerGetsTheJobThatABusyOneHasNoSlotFor(t *testing.T) {
+func TestFairness_AnIdleWorkerGetsTheJobThatABusyOneHasNoSlotFor(t *testing.T) {
 	t.Parallel()
-	r, g := newRig(t, testbed.Redis(t), 3, 1), newGate()
-	r.work(g.handle, worker.Concurrency(2), worker.Name("busy"))
-	r.submit(2, nil)
-	receive(t, "a start", g.started)
-	receive(t, "a start", g.started)
-	r.work(func(context.Context, *rawJob) error { return nil }, worker.Name("idle"))
+	f := newFixtureOn(t, store.Config{URL: testbed.Redis(t)}, testbed.NATS(t), 3)
+	held := newHeldJobs()
+	f.work(held.handle, worker.Concurrency(2), worker.Name("busy"))
+	f.SubmitN(2)
+	receive(t, "a start", held.started)
+	receive(t, "a start", held.started)
+	f.work(func(context.Context, *rawJob) error { return nil }, worker.Name("idle"))
 	for _, priority := range protocol.Priorities() { // the busy one still has pulls open for two of these
-		j := r.finished(r.submit(1, func(_ int, s *store.Submission) { s.Priority = priority })[0])
-		same(t, "worker", j.Worker, "idle")
-		same(t, "started without waiting for a ticket to lapse", j.StartedAt.Sub(j.RunAt.Time) < protocol.TicketLifetime, true)
+		j := f.awaitFinished(f.SubmitOne(storetest.Priority(priority)))
+		storetest.Equal(t, "worker", j.Worker, "idle")
+		storetest.Below(t, "its wait, which no expiry of a ticket may cause", j.StartedAt.Sub(j.RunAt.Time), protocol.TicketLifetime)
 	}
-	workers, err := r.Workers(t.Context())
-	r.ok(err)
-	same(t, "the busy worker", fmt.Sprint(workers[0].Name, workers[0].Queues, *workers[0].Slots, workers[0].Running), "busy[default] 2 2")
+	workers, err := f.Workers(t.Context())
+	f.Must(err)
+	busy := workers[0]
+	storetest.Equal(t, "the first worker", busy.Name, "busy")
+	storetest.Equal(t, "its slots", *busy.Slots, 2)
+	storetest.Equal(t, "its running jobs", busy.Running, 2)
+	storetest.DeepEqual(t, "its queues", busy.Queues, []string{job.Default})
 }
 
-func TestNoJobStartsOnceAPauseIsAnswered(t *testing.T) {
+func TestLimits_NoJobStartsOnceAPauseIsAnswered(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.Redis(t), 3, 1)
-	ids := r.submit(1500, nil)
-	r.work(func(context.Context, *rawJob) error { time.Sleep(5 * time.Millisecond); return nil })
-	testbed.Eventually(t, "work under way", func() bool { return r.counts().Succeeded > 100 })
-	r.setTenant(job.Default, job.TenantChange{Paused: job.Set(true)})
+	f := newFixtureOn(t, store.Config{URL: testbed.Redis(t)}, testbed.NATS(t), 3)
+	const backlog = 200
+	f.SubmitN(backlog)
+	ran := &runLog{}
+	handle, stopSubmitting := f.keepBusy(ran.handle)
+	f.work(handle)
+	testbed.Eventually(t, "work to be under way", func() bool { return f.Counts().Succeeded > 100 })
+
+	f.SetTenant(job.Default, job.TenantChange{Paused: job.Set(true)})
 	paused := time.Now()
-	r.finished(r.submit(1, func(_ int, s *store.Submission) { s.Tenant, s.Run.After = "other", 200*time.Millisecond })[0])
+	f.awaitFinished(f.SubmitOne(storetest.Tenant("other"), delay(200*time.Millisecond)))
 	resumed := time.Now().Truncate(time.Millisecond)
-	r.setTenant(job.Default, job.TenantChange{Paused: job.Set(false)})
-	r.awaitSucceeded(1501)
-	for _, id := range ids {
-		if at := r.get(id).StartedAt; at.After(paused) && at.Before(resumed) {
-			t.Fatalf("job %d started during the pause", id)
+	f.SetTenant(job.Default, job.TenantChange{Paused: job.Set(false)})
+
+	f.awaitSucceeded(backlog + 1 + stopSubmitting())
+	for _, j := range ran.jobs() {
+		if j.Tenant == job.Default && j.StartedAt.After(paused) && j.StartedAt.Before(resumed) {
+			t.Fatalf("job %d started at %v, during the pause from %v to %v", j.ID, j.StartedAt, paused, resumed)
 		}
 	}
 }
 
-func TestAQueuesRateHoldsOverNodesAndShards(t *testing.T) {
+func TestLimits_AQueuesRateHoldsOverNodesAndShards(t *testing.T) {
 	t.Parallel()
 	for _, shards := range []int{1, 4} {
 		t.Run(fmt.Sprint(shards, " shards"), func(t *testing.T) {
 			t.Parallel()
 			const rate, burst, jobs = 100, 5, 150
-			r := newRig(t, testbed.Redis(t), 3, shards)
-			_, err := r.ChangeQueue(t.Context(), job.Default, job.QueueChange{Rate: job.Set[float64](rate), Burst: job.Set(burst)})
-			r.ok(err)
-			var mu sync.Mutex
-			var starts []time.Time
+			f := newFixtureOn(t, store.Config{URL: testbed.Redis(t), Shards: shards}, testbed.NATS(t), 3)
+			f.SetQueue(job.Default, job.QueueChange{Rate: job.Set[float64](rate), Burst: job.Set(burst)})
+			ran := &runLog{}
 			for range 3 {
-				r.work(func(_ context.Context, j *rawJob) error {
-					if time.Now().Before(j.StartedAt.Time) {
-						t.Error("a handler ran ahead of its start")
+				f.work(func(ctx context.Context, j *rawJob) error {
+					if early := time.Until(j.StartedAt.Time); early > 0 {
+						t.Errorf("the handler of job %d ran %v ahead of its start", j.ID, early)
 					}
-					mu.Lock()
-					defer mu.Unlock()
-					starts = append(starts, j.StartedAt.Time)
-					return nil
+					return ran.handle(ctx, j)
 				})
 			}
-			r.submit(jobs, func(i int, s *store.Submission) { s.Tenant = fmt.Sprint(i % 10) })
-			r.awaitSucceeded(jobs)
-			mu.Lock()
-			defer mu.Unlock()
-			slices.SortFunc(starts, time.Time.Compare)
-			for i := range starts {
-				for k := i; k < len(starts); k++ {
-					if span := starts[k].Sub(starts[i]) + time.Millisecond; float64(k-i+1) > burst+rate*span.Seconds() {
-						t.Fatalf("%d started within %v", k-i+1, span)
-					}
-				}
+			began := time.Now()
+			f.submitEach(jobs, func(i int, s *store.Submission) { s.Tenant = fmt.Sprint(i % 10) })
+			f.awaitSucceeded(jobs)
+
+			var starts []time.Duration
+			for _, j := range ran.jobs() {
+				starts = append(starts, j.StartedAt.Sub(began))
 			}
+			slices.Sort(starts)
+			storetest.WithinRate(t, starts, rate, burst, time.Millisecond)
 		})
 	}
 }

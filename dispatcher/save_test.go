@@ -3,7 +3,6 @@ package dispatcher_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 	"github.com/ninesharp/ninesharp/worker"
 )
@@ -22,34 +22,38 @@ func gives[R any](result R) func(context.Context) (R, error) {
 	return func(context.Context) (R, error) { return result, nil }
 }
 
-func TestACheckpointSavedAtTheEndOfADrainReachesTheNextWorker(t *testing.T) {
+func TestSave_ACheckpointSavedAtTheEndOfADrainReachesTheNextWorker(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.AnyRedis(t), 1, 1)
-	id := r.submit(1, nil)[0]
-	stop := r.work(func(ctx context.Context, j *rawJob) error {
+	f := newFixture(t, testbed.AnyRedis(t))
+	id := f.SubmitOne()
+	stop := f.work(func(ctx context.Context, j *rawJob) error {
 		for i := range 100_001 {
 			_ = j.Progress(float64(i) / 400_000)
 		}
 		<-ctx.Done()
 		return errors.Join(j.Checkpoint("<row 7>"), j.Progress(0.5), ctx.Err())
 	})
-	testbed.Eventually(t, "the progress", func() bool { p := r.get(id).Progress; return p != nil && *p == 0.25 })
+	testbed.Eventually(t, "the progress", func() bool {
+		progress := f.Job(id).Progress
+		return progress != nil && *progress == 0.25
+	})
 	stop()
 
-	r.work(func(_ context.Context, j *rawJob) error {
+	f.work(func(_ context.Context, j *rawJob) error {
 		var row string
 		err := j.LastCheckpoint(&row)
 		return errors.Join(err, j.SetResult([]any{row, j.Job.Progress}))
 	})
-	j := r.finished(id)
-	same(t, "attempts and result", fmt.Sprint(j.Attempts, " ", string(j.Result)), `1 ["<row 7>",0.5]`)
+	j := f.awaitFinished(id)
+	storetest.Equal(t, "attempts", j.Attempts, 1)
+	storetest.Equal(t, "result", string(j.Result), `["<row 7>",0.5]`)
 }
 
-func TestASleepingJobHoldsNoSlotAndGoesBackToSleepIfWokenEarly(t *testing.T) {
+func TestSave_ASleepingJobHoldsNoSlotAndGoesBackToSleepIfWokenEarly(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.AnyRedis(t), 1, 1)
+	f := newFixture(t, testbed.AnyRedis(t))
 	var runs, charges atomic.Int64
-	r.work(func(ctx context.Context, j *rawJob) error {
+	f.work(func(ctx context.Context, j *rawJob) error {
 		runs.Add(1)
 		length, _ := time.ParseDuration(j.Kind)
 		if _, err := worker.Step(ctx, "charge", func(context.Context) (int64, error) { return charges.Add(1), nil }); err != nil {
@@ -58,33 +62,39 @@ func TestASleepingJobHoldsNoSlotAndGoesBackToSleepIfWokenEarly(t *testing.T) {
 		return worker.Sleep(ctx, "wait", length)
 	}, worker.Concurrency(1))
 
-	long := r.submit(1, func(_ int, s *store.Submission) { s.Kind, s.MaxAttempts = "720h", 1 })[0]
+	long := f.SubmitOne(storetest.Kind("720h"), maxAttempts(1))
 	asleepAfter := func(run int64) {
 		t.Helper()
-		testbed.Eventually(t, "the sleep", func() bool { return runs.Load() == run && r.get(long).State == job.Waiting })
-		j := r.get(long)
+		testbed.Eventually(t, "the sleep", func() bool { return runs.Load() == run && f.Job(long).State == job.Waiting })
+		j := f.Job(long)
 		late := j.RunAt.Sub(j.Steps[1].Until.Time)
-		same(t, "attempts, and waking at the sleep's end", fmt.Sprint(j.Attempts, late >= 0 && late < time.Minute), "0 true")
+		storetest.Equal(t, "attempts", j.Attempts, 0)
+		storetest.AtLeast(t, "from the sleep's end to the run time", late, 0)
+		storetest.Below(t, "from the sleep's end to the run time", late, time.Minute)
 	}
 	asleepAfter(1)
-	_, err := r.Edit(t.Context(), long, store.Edit{Run: &store.When{}})
-	r.ok(err)
+	_, err := f.Edit(t.Context(), long, store.Edit{Run: &store.When{}})
+	f.Must(err)
 	asleepAfter(2)
-	r.ok(r.Cancel(t.Context(), long, false))
-	_, err = r.Replay(t.Context(), long)
-	r.ok(err)
+	f.Must(f.Cancel(t.Context(), long, false))
+	_, err = f.Replay(t.Context(), long)
+	f.Must(err)
 	asleepAfter(3)
 
-	j := r.finished(r.submit(1, func(_ int, s *store.Submission) { s.Kind, s.MaxAttempts = "200ms", 1 })[0])
-	same(t, "state, attempts and charges", fmt.Sprint(j.State, j.Attempts, charges.Load()), fmt.Sprint(job.Succeeded, 1, 2))
-	same(t, "slept its length", j.StartedAt.Sub(j.Steps[1].At.Time) >= 200*time.Millisecond, true)
+	j := f.awaitFinished(f.SubmitOne(storetest.Kind("200ms"), maxAttempts(1)))
+	storetest.Equal(t, "state", j.State, job.Succeeded)
+	storetest.Equal(t, "attempts", j.Attempts, 1)
+	storetest.Equal(t, "charges", charges.Load(), 2)
+	storetest.AtLeast(t, "time asleep", j.StartedAt.Sub(j.Steps[1].At.Time), 200*time.Millisecond)
 }
 
-func TestAWorkerThatLostItsLeaseRecordsNothing(t *testing.T) {
+func TestSave_AWorkerThatLostItsLeaseRecordsNothing(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.Redis(t), 1, 1)
-	started, lost, answers := make(chan int64, 9), make(chan struct{}), make(chan error, 9)
-	r.work(func(ctx context.Context, j *rawJob) error {
+	f := newFixture(t, testbed.Redis(t))
+	started := make(chan int64, 9)
+	lost := make(chan struct{})
+	answers := make(chan error, 9)
+	f.work(func(ctx context.Context, j *rawJob) error {
 		_, err := worker.Step(ctx, "charge", func(context.Context) (string, error) {
 			started <- j.Lease
 			<-lost
@@ -95,44 +105,53 @@ func TestAWorkerThatLostItsLeaseRecordsNothing(t *testing.T) {
 		answers <- context.Cause(ctx)
 		return nil
 	}, worker.Concurrency(1), worker.Lease(time.Hour)) // so that no renewal tells it first
-	id := r.submit(1, nil)[0]
-	r.ok(r.Release(t.Context(), receive(t, "the start", started)))
+	id := f.SubmitOne()
+	f.Must(f.Release(t.Context(), receive(t, "the start", started)))
 	testbed.Eventually(t, "another worker has the job", func() bool {
-		leases, err := r.Lease(t.Context(), store.LeaseRequest{Worker: "other", Queues: []string{job.Default}, Length: time.Hour, Count: 1})
-		r.ok(err)
+		leases, err := f.Lease(t.Context(), store.LeaseRequest{Worker: "other", Queues: []string{job.Default}, Length: time.Hour, Count: 1})
+		f.Must(err)
 		return len(leases) == 1
 	})
 	close(lost)
 	for _, what := range []string{"the step", "the checkpoint", "the context"} {
-		same(t, what+" says the lease is lost", errors.Is(receive(t, what, answers), worker.ErrLeaseLost), true)
+		storetest.ErrorIs(t, what, receive(t, what, answers), worker.ErrLeaseLost)
 	}
-	j := r.get(id)
-	same(t, "state, steps and checkpoint", fmt.Sprint(j.State, len(j.Steps), len(j.Checkpoint)), fmt.Sprint(job.Running, 0, 0))
+	j := f.Job(id)
+	storetest.Equal(t, "state", j.State, job.Running)
+	storetest.Equal(t, "checkpoint", string(j.Checkpoint), "")
+	storetest.Empty(t, "steps", j.Steps)
 }
 
-func TestASaveWaitsOutALossOfTheNodes(t *testing.T) {
+func TestSave_WaitsOutALossOfTheNodes(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.AnyRedis(t), 1, 1)
-	link := testbed.Proxy(t, r.nats)
-	w := r.newWorker(link.URL, worker.Lease(time.Hour))
-	w.HandleDefault(func(ctx context.Context, _ *rawJob) error {
+	f := newFixture(t, testbed.AnyRedis(t))
+	proxy := testbed.Proxy(t, f.natsURL)
+	nc := f.connect(proxy.URL)
+	sentBeforeCut := make(chan uint64, 9)
+	f.workOn(nc, func(ctx context.Context, _ *rawJob) error {
 		_, err := worker.Step(ctx, "charge", func(context.Context) (int, error) {
-			link.Cut()
-			time.AfterFunc(100*time.Millisecond, link.Mend)
+			proxy.Cut()
+			sentBeforeCut <- nc.Stats().OutMsgs
 			return 17, nil
 		})
 		return err
-	})
-	r.background(w.Run)
-	j := r.finished(r.submit(1, nil)[0])
-	same(t, "attempts and the step", fmt.Sprint(j.Attempts, " ", string(j.Steps[0].Result)), "1 17")
+	}, worker.Lease(time.Hour))
+	id := f.SubmitOne()
+	before := receive(t, "the step", sentBeforeCut)
+	testbed.Eventually(t, "the worker to send its save", func() bool { return nc.Stats().OutMsgs > before })
+	storetest.Empty(t, "steps while the worker is cut off", f.Job(id).Steps)
+	proxy.Mend()
+
+	j := f.awaitFinished(id)
+	storetest.Equal(t, "attempts", j.Attempts, 1)
+	storetest.Equal(t, "the step's result", string(j.Steps[0].Result), "17")
 }
 
-func TestJobsThatSavedAllTheyMayComeBackWhole(t *testing.T) {
+func TestSave_JobsThatSavedAllTheyMayComeBackWhole(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.Redis(t), 1, 2)
+	f := newFixtureOn(t, store.Config{URL: testbed.Redis(t), Shards: 2}, testbed.NATS(t), 1)
 	text := strings.Repeat("<", job.MaxResultBytes-100)
-	r.work(func(ctx context.Context, j *rawJob) error {
+	f.work(func(ctx context.Context, j *rawJob) error {
 		var steps errgroup.Group
 		for i := range 4 {
 			steps.Go(func() error {
@@ -154,9 +173,15 @@ func TestJobsThatSavedAllTheyMayComeBackWhole(t *testing.T) {
 		return err
 	})
 	payload := []byte(strings.Repeat("1", job.MaxPayloadBytes))
-	for _, id := range r.submit(6, func(i int, s *store.Submission) { s.Payload, s.Tenant = payload, strconv.Itoa(i) }) {
-		j := r.finished(id)
-		same(t, "state and attempts", fmt.Sprint(j.State, j.Attempts), fmt.Sprint(job.Dead, 2))
-		same(t, "error", j.Errors[1].Error, `step "one too many" would take the job's steps past 256 KiB in all; keep large results elsewhere, and record where`)
+	ids := f.submitEach(6, func(i int, s *store.Submission) {
+		s.Payload = payload
+		s.Tenant = strconv.Itoa(i)
+		noBackoff(s)
+	})
+	for _, id := range ids {
+		j := f.awaitFinished(id)
+		storetest.Equal(t, "state", j.State, job.Dead)
+		storetest.Equal(t, "attempts", j.Attempts, 2)
+		storetest.Equal(t, "error", j.Errors[1].Error, `step "one too many" would take the job's steps past 256 KiB in all; keep large results elsewhere, and record where`)
 	}
 }

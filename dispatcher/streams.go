@@ -96,7 +96,7 @@ func (s *streams) ensureConsumer(ctx context.Context, priority job.Priority, que
 		Durable:           protocol.Consumer(queue),
 		FilterSubject:     s.namespace.QueueSubjects(priority, queue),
 		AckPolicy:         jetstream.AckExplicitPolicy,
-		AckWait:           time.Second, // a worker acks on receipt, so a ticket sent down a dead link goes to another
+		AckWait:           time.Second, // a worker acks on receipt, so a ticket sent down a dead connection goes to another
 		MaxDeliver:        -1,
 		MaxAckPending:     -1,
 		MaxWaiting:        100_000,

@@ -12,17 +12,18 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/storetest"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
 // These tests are of package worker, which can do nothing without a dispatcher.
 
-func TestWhatAHandlerDoesBecomesTheJobsOutcome(t *testing.T) {
+func TestWorker_WhatAHandlerDoesBecomesTheJobsOutcome(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.AnyRedis(t), 1, 1)
+	f := newFixture(t, testbed.AnyRedis(t))
 	type args struct{ Do string }
-	w := r.newWorker(r.nats, worker.Name("w1"))
+	w := f.newWorker(f.connect(f.natsURL), worker.Name("w1"))
 	worker.Handle(w, job.Define[args]("test"), func(ctx context.Context, j *worker.Job[args]) error {
 		switch j.Args.Do {
 		case "fail":
@@ -47,7 +48,7 @@ func TestWhatAHandlerDoesBecomesTheJobsOutcome(t *testing.T) {
 		}
 		return j.SetResult([]any{"<ok>", j.Key, j.Labels, j.Traceparent})
 	})
-	r.background(w.Run)
+	f.background(w.Run)
 
 	for payload, want := range map[string]struct {
 		state    job.State
@@ -65,67 +66,83 @@ func TestWhatAHandlerDoesBecomesTheJobsOutcome(t *testing.T) {
 		`{"Do":"nest"}`:         {job.Dead, 2, "256 levels"},
 		`{"Do":5}`:              {job.Dead, 1, "does not decode"},
 	} {
-		j := r.finished(r.submit(1, func(_ int, s *store.Submission) {
-			s.Payload, s.MaxAttempts, s.Key = []byte(payload), 2, payload
-			s.Labels, s.Traceparent = map[string]string{"a": "b"}, "00-trace"
-			if strings.Contains(payload, "overrun") {
-				s.Timeout = 300 * time.Millisecond
-			}
-		})[0])
+		s := storetest.Submission(storetest.Payload(payload), storetest.Key(payload), maxAttempts(2), noBackoff)
+		s.Labels = map[string]string{"a": "b"}
+		s.Traceparent = "00-trace"
+		if strings.Contains(payload, "overrun") {
+			s.Timeout = 300 * time.Millisecond
+		}
+		j := f.awaitFinished(f.SubmitAll([]store.Submission{s})[0])
 		text := string(j.Result)
 		if len(j.Errors) > 0 {
 			text = j.Errors[0].Error
 		}
-		if j.State != want.state || j.Attempts != want.attempts || j.Worker != "w1" || !strings.Contains(text, want.text) {
-			t.Errorf("%s: got %s after %d attempts on %s with %q, want %+v", payload, j.State, j.Attempts, j.Worker, text, want)
-		}
+		storetest.Equal(t, payload+": state", j.State, want.state)
+		storetest.Equal(t, payload+": attempts", j.Attempts, want.attempts)
+		storetest.Equal(t, payload+": worker", j.Worker, "w1")
+		storetest.Contains(t, payload+": result or error", text, want.text)
 	}
 }
 
-func TestMiddlewareWrapsHandlersInOrder(t *testing.T) {
+func TestWorker_MiddlewareWrapsHandlersInOrder(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.AnyRedis(t), 1, 1)
-	w := r.newWorker(r.nats)
+	f := newFixture(t, testbed.AnyRedis(t))
+	w := f.newWorker(f.connect(f.natsURL))
 	for _, name := range []string{"outer", "inner"} {
 		w.Use(func(next worker.Handler) worker.Handler {
 			return func(ctx context.Context, j *rawJob) error { return fmt.Errorf("%s: %w", name, next(ctx, j)) }
 		})
 	}
 	w.HandleDefault(func(context.Context, *rawJob) error { return worker.Permanent(errors.New("handler")) })
-	r.background(w.Run)
-	same(t, "error", r.finished(r.submit(1, nil)[0]).Errors[0].Error, "outer: inner: handler")
+	f.background(w.Run)
+	storetest.Equal(t, "error", f.awaitFinished(f.SubmitOne()).Errors[0].Error, "outer: inner: handler")
 }
 
-func TestAnUnknownKindIsSnoozedThroughADeployAndThenFails(t *testing.T) {
+func TestWorker_AnUnknownKindIsSnoozedThroughADeployAndThenFails(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.AnyRedis(t), 1, 1)
-	w := r.newWorker(r.nats)
+	f := newFixture(t, testbed.AnyRedis(t))
+	w := f.newWorker(f.connect(f.natsURL))
 	worker.Handle(w, job.Define[int]("other"), func(context.Context, *worker.Job[int]) error { return nil })
-	r.background(w.Run)
-	ids := r.submit(2, func(i int, s *store.Submission) {
-		s.MaxAttempts, s.Run.At = 1, time.Now().Add(-time.Duration(10+5*i)*time.Minute)
-	})
-	same(t, "error", strings.HasSuffix(r.finished(ids[1]).Errors[0].Error, `no handler for kind "test"`), true)
-	testbed.Eventually(t, "the snooze", func() bool { return r.get(ids[0]).RunAt.After(time.Now()) })
-	j := r.get(ids[0])
-	same(t, "state and attempts", fmt.Sprint(j.State, j.Attempts), fmt.Sprint(job.Waiting, 0))
+	f.background(w.Run)
+	recent := f.SubmitOne(maxAttempts(1), storetest.RunAt(time.Now().Add(-10*time.Minute)))
+	old := f.SubmitOne(maxAttempts(1), storetest.RunAt(time.Now().Add(-15*time.Minute)))
+	storetest.Contains(t, "the old job's error", f.awaitFinished(old).Errors[0].Error, `no handler for kind "test"`)
+	testbed.Eventually(t, "the snooze", func() bool { return f.Job(recent).RunAt.After(time.Now()) })
+	j := f.Job(recent)
+	storetest.Equal(t, "state", j.State, job.Waiting)
+	storetest.Equal(t, "attempts", j.Attempts, 0)
 }
 
-func TestAJobThatOutlastsItsLeaseRunsOnce(t *testing.T) {
+func TestWorker_AJobThatOutlastsItsLeaseRunsOnce(t *testing.T) {
 	t.Parallel()
-	r, ran := newRig(t, testbed.Redis(t), 1, 1), &runs{}
+	f := newFixture(t, testbed.Redis(t))
+	ran := &runLog{}
 	const lease = 4 * time.Second
+	started := make(chan int64, 9)
+	finish := make(chan struct{})
 	for range 2 {
-		r.work(func(ctx context.Context, j *rawJob) error {
+		f.work(func(ctx context.Context, j *rawJob) error {
+			started <- j.Lease
 			select {
-			case <-time.After(lease * 3 / 2):
+			case <-finish:
 				return ran.handle(ctx, j)
 			case <-ctx.Done():
 				return ctx.Err()
 			}
 		}, worker.Lease(lease))
 	}
-	same(t, "attempts", r.finished(r.submit(1, nil)[0]).Attempts, 1)
+	id := f.SubmitOne()
+	number := receive(t, "the start", started)
+	// Only a renewal made after the lease's first deadline can move its end to two lengths from its start.
+	testbed.Eventually(t, "a renewal after the first deadline", func() bool {
+		asked := time.Now()
+		current, err := f.GetLease(f.Ctx, number)
+		f.Must(err)
+		end := asked.Add(time.Duration(current.ExpiresIn * float64(time.Second)))
+		return end.Sub(current.Job.StartedAt.Time) > 2*lease
+	})
+	close(finish)
+	storetest.Equal(t, "attempts", f.awaitFinished(id).Attempts, 1)
 	ran.wantOnceEach(t, 1)
 }
 
@@ -139,57 +156,57 @@ func untilCancelled(started chan<- int64, causes chan<- error) worker.Handler {
 	}
 }
 
-func TestAWorkerThatIsCutOffCancelsItsHandlerWithNoWordFromANode(t *testing.T) {
+func TestWorker_AWorkerThatIsCutOffCancelsItsHandlerWithNoWordFromANode(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.Redis(t), 1, 1)
-	link := testbed.Proxy(t, r.nats)
+	f := newFixture(t, testbed.Redis(t))
+	proxy := testbed.Proxy(t, f.natsURL)
 	started, causes := make(chan int64, 9), make(chan error, 9)
-	w := r.newWorker(link.URL, worker.Lease(2*time.Second), worker.Concurrency(1))
-	w.HandleDefault(untilCancelled(started, causes))
-	r.background(w.Run)
-	id := r.submit(1, func(_ int, s *store.Submission) { s.MaxAttempts = 1 })[0]
+	f.workOn(f.connect(proxy.URL), untilCancelled(started, causes), worker.Lease(2*time.Second), worker.Concurrency(1))
+	id := f.SubmitOne(maxAttempts(1))
 	receive(t, "the start", started)
-	link.Cut()
-	same(t, "cause", receive(t, "the cancel", causes), worker.ErrLeaseLost)
-	same(t, "state", r.finished(id).State, job.Dead)
-	link.Mend()
+	proxy.Cut()
+	storetest.Equal(t, "cause", receive(t, "the cancel", causes), worker.ErrLeaseLost)
+	storetest.Equal(t, "state", f.awaitFinished(id).State, job.Dead)
+	proxy.Mend()
 }
 
-func TestAJobCancelledByForceStaysCancelled(t *testing.T) {
+func TestWorker_AJobCancelledByForceStaysCancelled(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.Redis(t), 1, 1)
+	f := newFixture(t, testbed.Redis(t))
 	started, causes := make(chan int64, 9), make(chan error, 9)
-	stop := r.work(untilCancelled(started, causes), worker.Lease(3*time.Second))
-	id := r.submit(1, nil)[0]
+	stop := f.work(untilCancelled(started, causes), worker.Lease(3*time.Second))
+	id := f.SubmitOne()
 	receive(t, "the start", started)
-	r.ok(r.Cancel(t.Context(), id, true))
-	same(t, "cause", receive(t, "the cancel", causes), worker.ErrLeaseLost)
+	f.Must(f.Cancel(t.Context(), id, true))
+	storetest.Equal(t, "cause", receive(t, "the cancel", causes), worker.ErrLeaseLost)
 	stop() // so the handler's error has been reported
-	j := r.get(id)
-	same(t, "state and errors", fmt.Sprint(j.State, len(j.Errors)), fmt.Sprint(job.Cancelled, 0))
+	j := f.Job(id)
+	storetest.Equal(t, "state", j.State, job.Cancelled)
+	storetest.Empty(t, "errors", j.Errors)
 }
 
-func TestAStoppingWorkerFinishesWhatItCanAndReleasesTheRest(t *testing.T) {
+func TestWorker_AStoppingWorkerFinishesWhatItCanAndReleasesTheRest(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.AnyRedis(t), 1, 1)
+	f := newFixture(t, testbed.AnyRedis(t))
 	started, causes := make(chan int64, 9), make(chan error, 9)
 	stopping, testOver := make(chan struct{}), make(chan struct{})
 	defer close(testOver)
-	ids := r.submit(10, func(i int, s *store.Submission) { s.Kind = []string{"quick", "slow", "deaf"}[min(i, 2)] })
-	w := r.newWorker(r.nats, worker.Concurrency(3), worker.Drain(time.Second))
+	ids := f.submitEach(10, func(i int, s *store.Submission) { s.Kind = []string{"quick", "slow", "deaf"}[min(i, 2)] })
+	w := f.newWorker(f.connect(f.natsURL), worker.Concurrency(3), worker.Drain(time.Second))
 	w.HandleDefault(func(ctx context.Context, j *rawJob) error {
-		if j.Kind == "slow" {
+		switch j.Kind {
+		case "slow":
 			return untilCancelled(started, causes)(ctx, j)
-		}
-		started <- j.ID
-		if j.Kind == "quick" {
+		case "quick":
+			started <- j.ID
 			<-stopping
-			return nil
+		default: // it ignores ctx
+			started <- j.ID
+			<-testOver
 		}
-		<-testOver
 		return nil
 	})
-	stop := r.background(func(ctx context.Context) error {
+	stop := f.background(func(ctx context.Context) error {
 		context.AfterFunc(ctx, func() { close(stopping) })
 		return w.Run(ctx)
 	})
@@ -197,9 +214,9 @@ func TestAStoppingWorkerFinishesWhatItCanAndReleasesTheRest(t *testing.T) {
 		receive(t, "a start", started)
 	}
 	stop()
-	same(t, "cause", receive(t, "the cancel", causes), worker.ErrStopping)
-	same(t, "counts", r.counts(), job.Counts{Waiting: 9, Due: 9, Succeeded: 1})
+	storetest.Equal(t, "cause", receive(t, "the cancel", causes), worker.ErrStopping)
+	storetest.Equal(t, "counts", f.Counts(), job.Counts{Waiting: 9, Due: 9, Succeeded: 1})
 	for _, id := range ids[1:] {
-		same(t, "attempts", r.get(id).Attempts, 0)
+		storetest.Equal(t, "attempts", f.Job(id).Attempts, 0)
 	}
 }

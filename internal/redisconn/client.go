@@ -2,7 +2,7 @@
 // It finds each shard's primary, repeats a call that may succeed later, waits for replicas, and watches the
 // servers' health. It knows nothing of jobs.
 //
-// Trouble with Redis comes back within five seconds as job.ErrUnavailable, after which the call may or may
+// A failure of Redis comes back within five seconds as job.ErrUnavailable, after which the call may or may
 // not have taken effect.
 package redisconn
 

@@ -1,7 +1,6 @@
 package redisconn_test
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -13,7 +12,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestAClusterKeepsTenantsApartWhateverTheirNames(t *testing.T) {
+func TestCluster_KeepsTenantsApartWhateverTheirNames(t *testing.T) {
 	t.Parallel()
 	certs := testbed.NewCerts(t)
 	g := testbed.Security{Certs: &certs, Password: "hunter2"}.Cluster(t, 0)
@@ -30,12 +29,12 @@ func TestAClusterKeepsTenantsApartWhateverTheirNames(t *testing.T) {
 	}
 	for _, name := range names {
 		answer := f.SubmitWhenAvailable(t, storetest.Tenant(name), storetest.Key("{k}"))
-		storetest.Equal(t, "duplicate for "+name, answer.Duplicate, false)
+		if answer.Duplicate {
+			t.Fatalf("the key of tenant %q found job %d of tenant %q", name, answer.ID, f.Job(answer.ID).Tenant)
+		}
 		storetest.Equal(t, "tenant", f.Job(answer.ID).Tenant, name)
 	}
-	for leases := f.LeaseUpTo(100); len(leases) > 0; leases = f.LeaseUpTo(100) {
-		f.Succeed(leases...)
-	}
+	f.SucceedAll()
 	storetest.Equal(t, "counts", f.Counts(), job.Counts{Succeeded: int64(len(names))})
 	for _, name := range names[:3] {
 		f.AwaitWakeup(t, woken, name, "woken")
@@ -53,7 +52,7 @@ func TestAClusterKeepsTenantsApartWhateverTheirNames(t *testing.T) {
 	refusesToOpen(t, store.Config{URL: g.URL, TLS: certs.Client(t), Shards: 8}, "has 16 shards, not 8")
 }
 
-func TestAClusterFailoverLosesNoAcknowledgedJob(t *testing.T) {
+func TestCluster_AFailoverLosesNoAcknowledgedJob(t *testing.T) {
 	t.Parallel()
 	g := testbed.Cluster(t, 2)
 	first := g.Servers[0]
@@ -68,19 +67,20 @@ func TestAClusterFailoverLosesNoAcknowledgedJob(t *testing.T) {
 	p.awaitMore(t)
 	first.Freeze()
 	p.awaitFailover(t, g.Servers[3], g.Servers[6])
-	storetest.Equal(t, "still on the frozen primary", onFirst(moved), false)
+	storetest.NotEqual(t, "the primary after the failover", f.ShardOfTenant(moved).Primary().Options().Addr, first.Address)
 	first.Thaw()
 	p.awaitMore(t)
-	kept(f, p.stop())
+	wantKept(f, p.stop())
 	f.AwaitWakeup(t, woken, moved, "woken")
 }
 
-func TestAShardWhoseSlotIsBeingMovedWaitsAndIsNotDamaged(t *testing.T) {
+func TestCluster_AShardWhoseSlotIsBeingMovedWaitsAndIsNotDamaged(t *testing.T) {
 	t.Parallel()
 	g := testbed.Cluster(t, 0)
 	f := storetest.NewOnRedisClock(t, store.Config{URL: g.URL, Shards: 1})
 	ids := []int64{f.SubmitWhenAvailable(t).ID}
-	sh, slot := f.Shards()[0], g.Servers[0].Do("cluster", "keyslot", storetest.MetadataKey(f.Shards()[0])).Val()
+	sh := f.Shards()[0]
+	slot := g.Servers[0].Do("cluster", "keyslot", storetest.MetadataKey(sh)).Val()
 	owner := slices.IndexFunc(g.Servers, func(s *testbed.RedisServer) bool { return s.Address == sh.Primary().Options().Addr })
 	from, to := g.Servers[owner], g.Servers[(owner+1)%len(g.Servers)]
 	move := func(keys ...any) {
@@ -91,11 +91,11 @@ func TestAShardWhoseSlotIsBeingMovedWaitsAndIsNotDamaged(t *testing.T) {
 	move(storetest.PayloadsKey(sh))
 
 	_, err := f.TrySubmit()
-	storetest.Equal(t, fmt.Sprint("unavailable during the move: ", err), errors.Is(err, job.ErrUnavailable), true)
+	storetest.ErrorIs(t, "a submit during the move", err, job.ErrUnavailable)
 	move(from.Do("cluster", "getkeysinslot", slot, 100).Val().([]any)...)
 	for _, server := range []*testbed.RedisServer{to, from} {
 		server.Do("cluster", "setslot", slot, "node", to.Do("cluster", "myid").Val())
 	}
-	kept(f, append(ids, f.SubmitWhenAvailable(t).ID))
+	wantKept(f, append(ids, f.SubmitWhenAvailable(t).ID))
 	storetest.Equal(t, "counts", f.Counts(), job.Counts{Waiting: 2, Due: 2})
 }

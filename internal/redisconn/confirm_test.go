@@ -3,7 +3,6 @@ package redisconn_test
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -31,7 +30,8 @@ func allUnavailable(t *testing.T, calls map[string]func() error) {
 	var calling sync.WaitGroup
 	for name, call := range calls {
 		calling.Go(func() {
-			if err := call(); !errors.Is(err, job.ErrUnavailable) {
+			err := call()
+			if !errors.Is(err, job.ErrUnavailable) {
 				t.Errorf("%s: got %v, want unavailable", name, err)
 			}
 		})
@@ -39,7 +39,7 @@ func allUnavailable(t *testing.T, calls map[string]func() error) {
 	calling.Wait()
 }
 
-func TestAPrimaryCutOffFromItsReplicasAcknowledgesNothing(t *testing.T) {
+func TestReplicas_APrimaryCutOffFromItsReplicasAcknowledgesNothing(t *testing.T) {
 	t.Parallel()
 	primary, replicas := replicated(t)
 	f := storetest.NewOnRedisClock(t, store.Config{URL: primary.URL})
@@ -71,18 +71,18 @@ func TestAPrimaryCutOffFromItsReplicasAcknowledgesNothing(t *testing.T) {
 	f.SubmitWhenAvailable(t)
 }
 
-func TestARepeatIsNotAcknowledgedUntilAMajorityHasTheChange(t *testing.T) {
+func TestReplicas_ARepeatIsNotAcknowledgedUntilAMajorityHasTheChange(t *testing.T) {
 	t.Parallel()
 	primary, replicas := replicated(t)
-	hasty := storetest.NewOnRedisClock(t, store.Config{URL: primary.URL, Replicas: new(0)}) // leaves what an unconfirmed call does
+	noWait := storetest.NewOnRedisClock(t, store.Config{URL: primary.URL, Replicas: new(0)}) // its changes are like those of a call that was never confirmed
 	one, other := storetest.NewOnRedisClock(t, store.Config{URL: primary.URL}), storetest.NewOnRedisClock(t, store.Config{URL: primary.URL})
 	keyed := storetest.Key("k")
-	cancelled := hasty.SubmitWhenAvailable(t).ID
+	cancelled := noWait.SubmitWhenAvailable(t).ID
 	for _, replica := range replicas {
 		replica.Freeze()
 	}
-	hasty.SubmitWhenAvailable(t, keyed)
-	hasty.Must(hasty.Cancel(hasty.Ctx, cancelled, false))
+	noWait.SubmitWhenAvailable(t, keyed)
+	noWait.Must(noWait.Cancel(noWait.Ctx, cancelled, false))
 	allUnavailable(t, map[string]func() error{
 		"submit": func() error { return storetest.ErrorOf(one.TrySubmit(keyed)) },
 		// Its script writes nothing, so from Redis 7.2 a bare WAIT would pass.
@@ -90,11 +90,13 @@ func TestARepeatIsNotAcknowledgedUntilAMajorityHasTheChange(t *testing.T) {
 	})
 
 	replicas[0].Thaw()
-	storetest.Equal(t, "duplicate", one.SubmitWhenAvailable(t, keyed).Duplicate, true)
+	if answer := one.SubmitWhenAvailable(t, keyed); !answer.Duplicate {
+		t.Fatalf("the repeat got %+v, want a duplicate", answer)
+	}
 	storetest.Equal(t, "jobs on the replica", storetest.JobsOn(replicas[0], one.Shards()[0]), 2)
 }
 
-func TestTheMajorityIsOfTheMostServersThatTheShardHasHad(t *testing.T) {
+func TestReplicas_TheMajorityIsOfTheMostServersThatTheShardHasHad(t *testing.T) {
 	t.Parallel()
 	primary := testbed.StartRedis(t)
 	f := storetest.NewOnRedisClock(t, store.Config{URL: primary.URL})
@@ -107,17 +109,17 @@ func TestTheMajorityIsOfTheMostServersThatTheShardHasHad(t *testing.T) {
 	testbed.Eventually(t, "the primary to miss it", func() bool { return primary.Info("connected_slaves") == "0" })
 	later := storetest.NewOnRedisClock(t, store.Config{URL: primary.URL})
 	_, err := later.TrySubmit()
-	storetest.Equal(t, fmt.Sprint("a node that never saw the replica says why it refuses: ", err), strings.Contains(fmt.Sprint(err), "and 1 must; see --replicas"), true)
+	storetest.Contains(t, "the refusal of a node that never saw the replica", fmt.Sprint(err), "and 1 must; see --replicas")
 	storetest.NewOnRedisClock(t, store.Config{URL: primary.URL, Replicas: new(0)}).SubmitWhenAvailable(t)
 
 	primary.Do("hset", storetest.MetadataKey(f.Shards()[0]), "servers", 1) // as docs/redis.md tells an operator to
 	later.SubmitWhenAvailable(t)
 }
 
-func TestNumbersThatAFailoverLostAreNotGivenOutAgain(t *testing.T) {
+func TestReplicas_NumbersThatAFailoverLostAreNotGivenOutAgain(t *testing.T) {
 	t.Parallel()
 	primary, replicas := replicated(t)
-	old := storetest.NewOnRedisClock(t, store.Config{URL: primary.URL})
+	old := storetest.New(t, primary.URL)
 	old.SubmitWhenAvailable(t)
 	promoted := replicas[0]
 	testbed.Eventually(t, "the replica to have the job", func() bool { return storetest.JobsOn(promoted, old.Shards()[0]) == 1 })
@@ -127,14 +129,15 @@ func TestNumbersThatAFailoverLostAreNotGivenOutAgain(t *testing.T) {
 		highest = max(highest, lease.Number)
 	}
 	primary.Kill()
-	time.Sleep(10 * time.Millisecond) // a burst runs ahead of the clock by 1 ms for 128 numbers; no failover is that quick
 
-	f := storetest.NewOnRedisClock(t, store.Config{URL: promoted.URL, Replicas: new(0)})
+	// The numbers of a burst run ahead of the clock by 1 ms for every 128. No failover is that quick.
+	f := storetest.NewAt(t, store.Config{URL: promoted.URL, Replicas: new(0)}, old.Now.Add(10*time.Millisecond))
 	storetest.Equal(t, "jobs that the new primary has", f.Counts().Waiting, 1)
-	storetest.Equal(t, "a higher id and lease", [2]bool{f.SubmitWhenAvailable(t).ID > highest, f.LeaseOne().Number > highest}, [2]bool{true, true})
+	storetest.Above(t, "the next id", f.SubmitWhenAvailable(t).ID, highest)
+	storetest.Above(t, "the next lease", f.LeaseOne().Number, highest)
 }
 
-func TestAFullPrimaryStillConfirmsWhatDrainsAndLetsANodeStart(t *testing.T) {
+func TestReplicas_AFullPrimaryStillConfirmsWhatDrainsAndLetsANodeStart(t *testing.T) {
 	t.Parallel()
 	primary, replicas := replicated(t)
 	storetest.NewOnRedisClock(t, store.Config{URL: primary.URL}).SubmitWhenAvailable(t)

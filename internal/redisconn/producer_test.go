@@ -4,18 +4,18 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/internal/retry"
-	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/storetest"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
+
+// submitEvery keeps the load light, so that the servers' own timeouts are not set off by it.
+const submitEvery = 5 * time.Millisecond
 
 // A producer submits for one tenant after another, and remembers what was acknowledged.
 type producer struct {
@@ -29,11 +29,16 @@ func produce(t *testing.T, f *storetest.Fixture, tenants ...string) *producer {
 	var ids []int64
 	var running sync.WaitGroup
 	running.Go(func() {
-		for i := 0; retry.Sleep(ctx, 5*time.Millisecond) == nil; i++ {
-			if answer, err := f.TrySubmit(storetest.Tenant(tenants[i%len(tenants)])); err == nil {
+		pace := time.NewTicker(submitEvery)
+		defer pace.Stop()
+		for i := 0; ctx.Err() == nil; i++ {
+			<-pace.C
+			answer, err := f.TrySubmit(storetest.Tenant(tenants[i%len(tenants)]))
+			switch {
+			case err == nil:
 				ids = append(ids, answer.ID)
 				p.acked.Add(1)
-			} else if !errors.Is(err, job.ErrUnavailable) {
+			case !errors.Is(err, job.ErrUnavailable):
 				t.Errorf("submit: %v", err)
 			}
 		}
@@ -64,22 +69,9 @@ func (p *producer) awaitFailover(t *testing.T, replicas ...*testbed.RedisServer)
 	t.Logf("20 more jobs were acknowledged within %v of the promotion", time.Since(promoted).Round(time.Millisecond))
 }
 
-func kept(f *storetest.Fixture, ids []int64) {
+func wantKept(f *storetest.Fixture, ids []int64) {
 	f.T.Helper()
 	for _, id := range ids {
 		storetest.Equal(f.T, "state of an acknowledged job", f.Job(id).State, job.Waiting)
-	}
-}
-
-func refusesToOpen(t *testing.T, config store.Config, want string) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	s, err := store.Open(ctx, config)
-	if err == nil {
-		s.Close()
-	}
-	if err == nil || ctx.Err() != nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
-		t.Errorf("got %v, want a refusal with %q", err, want)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestASentinelFailoverLosesNoAcknowledgedJob(t *testing.T) {
+func TestSentinel_AFailoverLosesNoAcknowledgedJob(t *testing.T) {
 	t.Parallel()
 	for name, fault := range map[string]func(t *testing.T, g *testbed.RedisGroup, p *producer){
 		"the primary's machine dies": func(t *testing.T, g *testbed.RedisGroup, p *producer) {
@@ -36,20 +36,21 @@ func TestASentinelFailoverLosesNoAcknowledgedJob(t *testing.T) {
 			g := testbed.Sentinel(t)
 			f := storetest.NewOnRedisClock(t, store.Config{URL: g.URL})
 			woken := f.Wakeups("woken")
-			storetest.Equal(t, "topology and replicas", [2]any{f.Health().Topology, f.Health().Replicas}, [2]any{"sentinel", 1})
+			storetest.Equal(t, "topology", f.Health().Topology, "sentinel")
+			storetest.Equal(t, "replicas", f.Health().Replicas, 1)
 			p := produce(t, f, job.Default)
 			p.awaitMore(t)
 			fault(t, g, p)
 			testbed.Eventually(t, "a new primary", func() bool { return f.Shards()[0].Primary().Options().Addr != g.Servers[0].Address })
 			p.awaitMore(t)
-			kept(f, p.stop())
+			wantKept(f, p.stop())
 			f.AwaitWakeup(t, woken, job.Default, "woken")
 			storetest.Equal(t, "replicas afterwards", f.Health().Replicas, 1)
 		})
 	}
 }
 
-func TestSentinelWithTLSPasswordsAndADatabase(t *testing.T) {
+func TestSentinel_WorksWithTLSPasswordsAndADatabase(t *testing.T) {
 	t.Parallel()
 	certs := testbed.NewCerts(t)
 	g := testbed.Security{Certs: &certs, Password: "hunter2", SentinelPassword: "watcher"}.Sentinel(t)
@@ -67,9 +68,10 @@ func TestSentinelWithTLSPasswordsAndADatabase(t *testing.T) {
 
 	f := storetest.NewOnRedisClock(t, with("/jobs?sentinel_password=watcher", "/jobs/3?sentinel_username=ninesharp&sentinel_password=hunter2"))
 	woken := f.Wakeups("woken")
-	kept(f, []int64{f.SubmitWhenAvailable(t).ID})
+	wantKept(f, []int64{f.SubmitWhenAvailable(t).ID})
 	f.AwaitWakeup(t, woken, job.Default, "woken")
-	storetest.Equal(t, "databases in use", [2]bool{g.Servers[0].Info("db0") != "", g.Servers[0].Info("db3") != ""}, [2]bool{false, true})
+	storetest.Equal(t, "database 0", g.Servers[0].Info("db0"), "")
+	storetest.Contains(t, "database 3", g.Servers[0].Info("db3"), "keys=")
 
 	refusesToOpen(t, with("=watcher", "=hunter2"), "?sentinel_password=")
 	refusesToOpen(t, with(":hunter2@", ":hunter2x@"), "wrong or missing credentials")

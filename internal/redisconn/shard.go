@@ -56,7 +56,7 @@ func (sh *Shard) Number() int { return sh.number }
 // Prefix starts each of the shard's keys and channels.
 func (sh *Shard) Prefix() string { return sh.prefix }
 
-// Primary returns a client of the shard's present primary. A failover closes it.
+// Primary returns a client of the shard's current primary. A failover closes it.
 func (sh *Shard) Primary() *redis.Client { return sh.conn.Load().client }
 
 // Run runs a script and waits for no replica. It suits reads, and changes that are simply made

@@ -71,7 +71,7 @@ func (c *Client) connect(ctx context.Context) error {
 		return err
 	}
 	count := c.config.Shards
-	for number := 0; number < max(1, count); number++ {
+	for number := 0; number == 0 || number < count; number++ { // the first shard may set count
 		if c.discovery.addressOf(number) == "" {
 			return fmt.Errorf("no server of the cluster has slot %d", hashSlot(hashTags[number]))
 		}

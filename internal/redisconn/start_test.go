@@ -18,19 +18,38 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestAnEvictionPolicyThatCouldDropJobsIsRefusedEvenWithoutCONFIG(t *testing.T) {
+// refusesToOpen checks that Open fails without waiting, with some text in its error but not the password hunter2.
+func refusesToOpen(t *testing.T, config store.Config, want string) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	s, err := store.Open(ctx, config)
+	switch {
+	case err == nil:
+		s.Close()
+		t.Errorf("it opened, want a refusal with %q", want)
+	case ctx.Err() != nil:
+		t.Errorf("it waited and got %v, want a refusal with %q", err, want)
+	case !strings.Contains(err.Error(), want):
+		t.Errorf("got %v, want a refusal with %q", err, want)
+	case strings.Contains(err.Error(), "hunter2"):
+		t.Errorf("the refusal quotes the password: %v", err)
+	}
+}
+
+func TestOpen_AnEvictionPolicyThatCouldDropJobsIsRefusedEvenWithoutCONFIG(t *testing.T) {
 	t.Parallel()
 	const noConfig = `rename-command CONFIG ""`
 	refusesToOpen(t, store.Config{URL: testbed.StartRedis(t, noConfig, "maxmemory-policy allkeys-lru").URL}, "allkeys-lru, so Redis would drop jobs to make room: set it to noeviction")
 
 	f := storetest.NewOnRedisClock(t, store.Config{URL: testbed.StartRedis(t, noConfig, "maxmemory-policy volatile-lru", "appendonly yes").URL})
-	f.SubmitWhenAvailable(t, func(s *store.Submission) { s.Key, s.Expiry = "k", &store.When{After: time.Hour} })
+	f.SubmitWhenAvailable(t, storetest.Key("k"), storetest.ExpiresAfter(time.Hour))
 	f.LeaseOne()
-	storetest.Equal(t, "no key is volatile", strings.Contains(f.Redis().Info(f.Ctx, "keyspace").Val(), "expires=0"), true)
-	storetest.Equal(t, "warnings", len(f.Health().Warnings), 0)
+	storetest.Contains(t, "the keyspace, where no key may be volatile", f.Redis().Info(f.Ctx, "keyspace").Val(), "expires=0")
+	storetest.Empty(t, "warnings", f.Health().Warnings)
 }
 
-func TestRiskySettingsAreLoggedOnce(t *testing.T) {
+func TestHealth_RiskySettingsAreLoggedOnce(t *testing.T) {
 	t.Parallel()
 	server := testbed.StartRedis(t)
 	f := storetest.NewOnRedisClock(t, store.Config{URL: server.URL, Shards: 2})
@@ -43,7 +62,7 @@ func TestRiskySettingsAreLoggedOnce(t *testing.T) {
 	storetest.Equal(t, "warnings of INFO", blind.Log.Count("Redis denies INFO"), 1)
 }
 
-func TestOpenFailsAtOnceOnWhatWaitingCannotMend(t *testing.T) {
+func TestOpen_FailsAtOnceOnWhatWaitingCannotMend(t *testing.T) {
 	t.Parallel()
 	certs := testbed.NewCerts(t)
 	secured := testbed.Security{Certs: &certs, Password: "right"}.StartRedis(t)
@@ -61,7 +80,7 @@ func TestOpenFailsAtOnceOnWhatWaitingCannotMend(t *testing.T) {
 	refusesToOpen(t, store.Config{URL: "redis+sentinel://" + primary.Address + "/jobs"}, "not a sentinel")
 }
 
-func TestOpenWaitsForRedis(t *testing.T) {
+func TestOpen_WaitsForRedis(t *testing.T) {
 	t.Parallel()
 	server := testbed.StartRedis(t)
 	server.Kill()
@@ -70,7 +89,8 @@ func TestOpenWaitsForRedis(t *testing.T) {
 	_, err := store.Open(ctx, store.Config{URL: server.URL})
 	storetest.ErrorIs(t, "it gives up with its context", err, context.DeadlineExceeded)
 
-	log, opened := &storetest.Log{}, make(chan error, 1)
+	log := &storetest.Log{}
+	opened := make(chan error, 1)
 	go func() {
 		s, err := store.Open(t.Context(), store.Config{URL: server.URL, Logger: slog.New(slog.NewTextHandler(log, nil))})
 		if err == nil {
@@ -83,7 +103,7 @@ func TestOpenWaitsForRedis(t *testing.T) {
 	storetest.Equal(t, "error", <-opened, nil)
 }
 
-func TestARedisThatComesBackEmptyIsReportedAndUsed(t *testing.T) {
+func TestHealth_ARedisThatComesBackEmptyIsReportedAndUsed(t *testing.T) {
 	t.Parallel()
 	server := testbed.StartRedis(t)
 	f := storetest.NewOnRedisClock(t, store.Config{URL: server.URL, Shards: 2})
@@ -112,7 +132,7 @@ func documentedRules(t *testing.T, with string) string {
 	return strings.Replace(string(rules), "PASSWORD", "hunter2", 1)
 }
 
-func TestTheDocumentedACLRulesAreEnough(t *testing.T) {
+func TestACL_TheDocumentedRulesAreEnough(t *testing.T) {
 	t.Parallel()
 	server := testbed.StartRedis(t, "user ninesharp "+documentedRules(t, "~ninesharp"))
 	testbed.StartRedis(t, "replicaof 127.0.0.1 "+server.Port)
@@ -129,29 +149,18 @@ func TestTheDocumentedACLRulesAreEnough(t *testing.T) {
 	f.Succeed(f.LeaseUpTo(10)...)
 	f.SweepAll()
 	f.Must(f.Ping(f.Ctx))
-	storetest.Equal(t, "denials", len(server.Do("acl", "log").Val().([]any)), 0)
+	storetest.Empty(t, "denials", server.Do("acl", "log").Val().([]any))
 	refusesToOpen(t, store.Config{URL: url, Namespace: "other"}, "needs the keys ~other:*")
 }
 
-func TestOpenRefusesWhatItCannotUse(t *testing.T) {
+func TestOpen_RefusesWhatItCannotUse(t *testing.T) {
 	t.Parallel()
 	testbed.EachRedis(t, func(t *testing.T, url string) {
-		s, err := store.Open(t.Context(), store.Config{URL: url, Shards: 4})
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer s.Close()
-		refused := func(config store.Config, want string) {
-			t.Helper()
-			if _, err := store.Open(t.Context(), config); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
-				t.Errorf("got %v, want an error with %q", err, want)
-			}
-		}
-		refused(store.Config{URL: url, Shards: 2}, "has 4 shards, not 2")
-		refused(store.Config{URL: url, Namespace: "a{b}"}, "namespace")
-		refused(store.Config{URL: "redis://u:hunter2/x@host"}, "expected a Redis URL")
-		first := s.Shards()[0]
-		first.Primary().HSet(t.Context(), storetest.MetadataKey(first), "format", 2)
-		refused(store.Config{URL: url}, "format 2")
+		f := storetest.NewSharded(t, url, 4)
+		refusesToOpen(t, store.Config{URL: url, Shards: 2}, "has 4 shards, not 2")
+		refusesToOpen(t, store.Config{URL: url, Namespace: "a{b}"}, "namespace")
+		refusesToOpen(t, store.Config{URL: "redis://u:hunter2/x@host"}, "expected a Redis URL")
+		f.Must(f.Redis().HSet(f.Ctx, storetest.MetadataKey(f.Shards()[0]), "format", 2).Err())
+		refusesToOpen(t, store.Config{URL: url}, "format 2")
 	})
 }

@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -13,7 +12,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestBackoffDoublesUpToItsMostAndTheLastTenErrorsAreKept(t *testing.T) {
+func TestRetry_BackoffDoublesUpToItsMaxAndTheLastTenErrorsAreKept(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		first := f.Now
@@ -22,22 +21,25 @@ func TestBackoffDoublesUpToItsMostAndTheLastTenErrorsAreKept(t *testing.T) {
 			report := storetest.ReportOf(f.LeaseOne(), job.OutcomeFailed)
 			report.Error = fmt.Sprintf("\"%d\"\n\t%s", n, strings.Repeat("é", 3000))
 			f.Report(report)
-			if least, wait := min(time.Minute, time.Second<<(n-1)), f.Job(id).RunAt.Sub(f.Now); n < 13 {
-				if wait < least || wait > least*3/2+time.Millisecond {
-					t.Fatalf("after failure %d it waits %v, want %v to half as much again", n, wait, least)
-				}
-				f.Advance(wait)
+			if n == 13 {
+				break
 			}
+			wait := f.Job(id).RunAt.Sub(f.Now)
+			backoff := min(time.Minute, time.Second<<(n-1))
+			storetest.AtLeast(t, fmt.Sprint("the wait after failure ", n), wait, backoff)
+			storetest.AtMost(t, fmt.Sprint("the wait after failure ", n), wait, backoff*3/2+time.Millisecond)
+			f.Advance(wait)
 		}
 		j := f.Job(id)
 		storetest.Equal(t, "state", j.State, job.Dead)
 		storetest.Equal(t, "scheduled for", j.ScheduledFor.Time, first)
-		storetest.Equal(t, "errors", [2]int{len(j.Errors), j.Errors[0].Attempt}, [2]int{10, 4})
+		storetest.Equal(t, "errors", len(j.Errors), 10)
+		storetest.Equal(t, "attempt of the oldest error", j.Errors[0].Attempt, 4)
 		storetest.Equal(t, "error text", j.Errors[9].Error, "\"13\"\n\t"+strings.Repeat("é", 2045))
 	})
 }
 
-func TestRenewalsStopAtTheTimeout(t *testing.T) {
+func TestLease_RenewalsStopAtTheTimeout(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		id := f.SubmitOne(func(s *store.Submission) { s.Timeout = 40 * time.Second })
@@ -50,11 +52,11 @@ func TestRenewalsStopAtTheTimeout(t *testing.T) {
 		_, err = f.Renew(f.Ctx, lease.Number, 0)
 		storetest.ErrorIs(t, "lost", err, job.ErrLeaseLost)
 		f.SweepAll()
-		storetest.Equal(t, "timed out", strings.HasPrefix(f.Job(id).Errors[0].Error, "timed out"), true)
+		storetest.Contains(t, "error", f.Job(id).Errors[0].Error, "timed out: ")
 	})
 }
 
-func TestAKeyGetsTheSameLeaseForAsLongAsItIsValid(t *testing.T) {
+func TestLease_AKeyGetsTheSameLeaseForAsLongAsItIsValid(t *testing.T) {
 	t.Parallel()
 	testbed.EachRedis(t, func(t *testing.T, url string) {
 		f := storetest.NewSharded(t, url, 4)
@@ -74,26 +76,26 @@ func TestAKeyGetsTheSameLeaseForAsLongAsItIsValid(t *testing.T) {
 			storetest.Equal(t, "lease", ask(), first)
 		}
 		f.Must(f.Release(f.Ctx, first))
-		storetest.Equal(t, "a new lease", ask() != first, true)
+		storetest.NotEqual(t, "the lease after a release", ask(), first)
 	})
 }
 
-func TestNumbersAreNotGivenOutAgainWhenWritesAreLost(t *testing.T) {
+func TestIDs_AreNotGivenOutAgainWhenWritesAreLost(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		before := f.SubmitN(100)
 		f.Must(f.Redis().FlushAll(f.Ctx).Err())
 		f.Advance(time.Millisecond)
-		storetest.Equal(t, "higher", f.SubmitOne() > before[99], true)
+		storetest.Above(t, "the next id", f.SubmitOne(), before[99])
 	})
 }
 
-func TestCountsStayExactWhenTheClockStepsBack(t *testing.T) {
+func TestClock_CountsStayExactWhenItStepsBack(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		id := f.SubmitN(2)[0]
 		f.Advance(-time.Minute)
-		storetest.Equal(t, "leases", len(f.LeaseUpTo(1)), 0)
+		storetest.Empty(t, "leases", f.LeaseUpTo(1))
 		f.Must(f.Cancel(f.Ctx, id, false))
 		f.Advance(time.Minute)
 		storetest.Equal(t, "counts", f.Counts(), job.Counts{Waiting: 1, Due: 1, Cancelled: 1})
@@ -101,7 +103,7 @@ func TestCountsStayExactWhenTheClockStepsBack(t *testing.T) {
 	})
 }
 
-func TestTheThousandAndFirstQueueIsRefused(t *testing.T) {
+func TestSubmit_TheThousandAndFirstQueueIsRefused(t *testing.T) {
 	t.Parallel()
 	f := storetest.New(t, testbed.AnyRedis(t))
 	submissions := make([]store.Submission, 1002)
@@ -111,6 +113,10 @@ func TestTheThousandAndFirstQueueIsRefused(t *testing.T) {
 	answers, err := f.Submit(f.Ctx, submissions)
 	f.Must(err)
 	for i, answer := range answers {
-		storetest.Equal(t, "refused", errors.Is(answer.Err, job.ErrInvalid), i == 1000)
+		if i == 1000 {
+			storetest.ErrorIs(t, "the job of one queue too many", answer.Err, job.ErrInvalid)
+		} else {
+			storetest.ErrorIs(t, fmt.Sprint("job ", i), answer.Err, nil)
+		}
 	}
 }

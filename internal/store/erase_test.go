@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -12,27 +11,29 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestADeletedTenantLeavesNothingAndTakesNothingElse(t *testing.T) {
+func TestErase_ADeletedTenantLeavesNothingAndTakesNothingElse(t *testing.T) {
 	t.Parallel()
 	f := storetest.New(t, testbed.Redis(t))
 	const doomed = "acme"
 	f.AddSchedules("s", 900, f.Now) // a third are the doomed tenant's
 	f.Fire(f.TakeDue(30))
 	for i := range 12 {
-		f.SubmitN(100, storetest.Tenant(doomed), storetest.RunAt(f.Now.Add(time.Duration(i%2)*time.Hour)), func(s *store.Submission) { s.Payload = []byte(`"secret"`) })
-		f.SubmitOne(storetest.Tenant(doomed), func(s *store.Submission) { s.Key, s.Expiry = fmt.Sprint(i), &store.When{After: time.Hour} })
+		f.SubmitN(100, storetest.Tenant(doomed), storetest.RunAt(f.Now.Add(time.Duration(i%2)*time.Hour)), storetest.Payload(`"secret"`))
+		f.SubmitOne(storetest.Tenant(doomed), storetest.Key(fmt.Sprint(i)), storetest.ExpiresAfter(time.Hour))
 		f.SubmitN(20, storetest.Tenant(doomed+"2"), storetest.Queue("other"))
 	}
 	leases := f.LeaseUpTo(50)
 	f.Succeed(leases[:20]...)
 	f.Report(storetest.ReportOf(leases[20], job.OutcomeFailed))
-	f.SendSync(storetest.NewSync("w", 10))
+	f.OfferSlots("w", 10)
 	f.SetTenant(doomed, job.TenantChange{Weight: job.Set(2)})
 
 	// The node dies after the first part.
-	storetest.Equal(t, "done in one script", f.EraseStep(store.NewToken(), doomed), false)
+	if f.EraseStep(store.NewToken(), doomed) {
+		t.Fatal("one script erased it all, which leaves the sweeper nothing to go on with")
+	}
 	for _, lease := range f.LeaseUpTo(50) {
-		storetest.Equal(t, "a job of the tenant starts", lease.Job.Tenant == doomed, false)
+		storetest.NotEqual(t, "the tenant of a job that starts", lease.Job.Tenant, doomed)
 	}
 	f.Advance(time.Minute)
 	f.SweepAll()
@@ -48,7 +49,7 @@ func TestADeletedTenantLeavesNothingAndTakesNothingElse(t *testing.T) {
 	storetest.ErrorIs(t, "a lease is lost", err, job.ErrLeaseLost)
 }
 
-func TestAJobSubmittedWhileItsTenantIsBeingErasedIsKept(t *testing.T) {
+func TestErase_AJobSubmittedWhileItsTenantIsBeingErasedIsKept(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SubmitN(600)
@@ -60,7 +61,7 @@ func TestAJobSubmittedWhileItsTenantIsBeingErasedIsKept(t *testing.T) {
 	})
 }
 
-func TestASubmitIsNotAnsweredWithAJobThatIsAboutToBeErased(t *testing.T) {
+func TestErase_ASubmitIsNotAnsweredWithAJobThatIsAboutToBeErased(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		again := []store.Submission{
@@ -79,7 +80,7 @@ func TestASubmitIsNotAnsweredWithAJobThatIsAboutToBeErased(t *testing.T) {
 		for _, part := range []string{"the schedules", "the jobs"} {
 			f.EraseStep(token, "acme")
 			for _, answer := range submit() {
-				storetest.Equal(t, "put off while it erases "+part, errors.Is(answer.Err, job.ErrUnavailable), true)
+				storetest.ErrorIs(t, "a submit while it erases "+part, answer.Err, job.ErrUnavailable)
 			}
 		}
 		f.SweepAll()

@@ -10,10 +10,10 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store/storetest"
 )
 
-func TestAWaitingJobSaysWhyItHasNotStarted(t *testing.T) {
+func TestExplain_AWaitingJobSaysWhyItHasNotStarted(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
-		because := func(id int64, codes, text string) {
+		wantReasons := func(id int64, codes, text string) {
 			t.Helper()
 			reasons, err := f.Explain(f.Ctx, id)
 			f.Must(err)
@@ -22,35 +22,31 @@ func TestAWaitingJobSaysWhyItHasNotStarted(t *testing.T) {
 				got = append(got, string(reason.Code))
 			}
 			storetest.Equal(t, "reasons", strings.Join(got, " "), codes)
-			storetest.Equal(t, fmt.Sprint(reasons, " says ", text), strings.Contains(fmt.Sprint(reasons), text), true)
-		}
-		changeQueue := func(c job.QueueChange) {
-			_, err := f.ChangeQueue(f.Ctx, job.Default, c)
-			f.Must(err)
+			storetest.Contains(t, "reasons", fmt.Sprint(reasons), text)
 		}
 		ids := f.SubmitN(5, storetest.RunAt(f.Now.Add(time.Minute)))
 		last := ids[4]
-		because(last, "not_due no_worker", "another 1m0s")
+		wantReasons(last, "not_due no_worker", "another 1m0s")
 		f.Advance(time.Minute)
 		f.SendSync(storetest.NewSync("w", 0))
-		because(last, "backlog", "behind 4 more")
+		wantReasons(last, "backlog", "behind 4 more")
 		f.Advance(10 * time.Second) // after which a silent worker no longer counts
-		because(last, "no_worker", `queue "default"`)
+		wantReasons(last, "no_worker", `queue "default"`)
 
 		f.SetTenant(job.Default, storetest.MaxRunning(1))
 		lease := f.LeaseOne()
-		because(lease.Job.ID, "", "")
-		because(last, "tenant_cap", "cap of 1 ")
+		wantReasons(lease.Job.ID, "", "")
+		wantReasons(last, "tenant_cap", "cap of 1 ")
 		f.SetTenant(job.Default, job.TenantChange{MaxRunning: job.Clear[int](), Rate: job.Set(0.5)})
-		changeQueue(job.QueueChange{Rate: job.Set(0.25)})
+		f.SetQueue(job.Default, job.QueueChange{Rate: job.Set(0.25)})
 		f.LeaseOne()
-		because(last, "tenant_rate queue_rate", "0.25 a second")
+		wantReasons(last, "tenant_rate queue_rate", "0.25 a second")
 		f.Advance(6 * time.Second)
 		f.SetTenant(job.Default, job.TenantChange{Paused: job.Set(true)})
-		changeQueue(job.QueueChange{Paused: job.Set(true)})
-		because(last, "tenant_paused queue_paused", "is paused")
+		f.SetQueue(job.Default, job.QueueChange{Paused: job.Set(true)})
+		wantReasons(last, "tenant_paused queue_paused", "is paused")
 
-		line := f.SubmitN(2, storetest.Tenant("other"), storetest.Serial("s"))
-		because(line[1], "in_line queue_paused", fmt.Sprint(line[0]))
+		serial := f.SubmitN(2, storetest.Tenant("other"), storetest.Serial("s"))
+		wantReasons(serial[1], "in_line queue_paused", fmt.Sprint(serial[0]))
 	})
 }

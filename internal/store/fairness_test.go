@@ -3,6 +3,7 @@ package store_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -27,7 +28,7 @@ func churn(f *storetest.Fixture, slots, starts int) (started []job.Job) {
 	return started
 }
 
-func tally[K comparable](jobs []job.Job, by func(job.Job) K) map[K]int {
+func countBy[K comparable](jobs []job.Job, by func(job.Job) K) map[K]int {
 	counts := map[K]int{}
 	for _, j := range jobs {
 		counts[by(j)]++
@@ -38,39 +39,39 @@ func tally[K comparable](jobs []job.Job, by func(job.Job) K) map[K]int {
 func byTenant(j job.Job) string         { return j.Tenant }
 func byPriority(j job.Job) job.Priority { return j.Priority }
 
-func TestBackedUpPrioritiesStartSixteenFourOne(t *testing.T) {
+func TestFairness_BackedUpPrioritiesStartSixteenFourOne(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		for _, p := range []job.Priority{job.Low, job.Normal, job.High} {
 			f.SubmitN(100, storetest.Priority(p))
 		}
-		storetest.Equal(t, "first", churn(f, 1, 20)[0].Priority != job.Low, true)
+		storetest.NotEqual(t, "the priority of the second start", churn(f, 1, 20)[0].Priority, job.Low)
 		var started []job.Job
 		for _, lease := range f.LeaseUpTo(42) {
 			started = append(started, lease.Job)
 		}
-		storetest.Equal(t, "shares", fmt.Sprint(tally(started, byPriority)), "map[high:32 low:2 normal:8]")
+		storetest.DeepEqual(t, "shares", countBy(started, byPriority), map[job.Priority]int{job.High: 32, job.Normal: 8, job.Low: 2})
 		storetest.Equal(t, "the rest, with no slot left idle", len(f.LeaseUpTo(1000)), 300-21-42)
 	})
 }
 
-func TestTicketsHandedBackKeepTheirTurn(t *testing.T) {
+func TestFairness_TicketsHandedBackKeepTheirTurn(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SubmitN(100, storetest.Priority(job.High))
 		f.SubmitN(100, storetest.Priority(job.Low))
 		var started []job.Job
 		for range 34 {
-			bounce := storetest.NewSync("w", 1)
-			bounce.Returns = storetest.TicketsOf(f.OfferSlots("w", 1))
-			grant := f.SendSync(storetest.NewSync("w", 1, f.SendSync(bounce).Issued...)).Leases[0]
-			started = append(started, grant.Job)
+			handBack := storetest.NewSync("w", 1)
+			handBack.Returns = storetest.TicketsOf(f.OfferSlots("w", 1))
+			reissued := f.SendSync(handBack).Issued
+			started = append(started, f.Claim("w", 1, reissued...)[0].Job)
 		}
-		storetest.Equal(t, "shares", fmt.Sprint(tally(started, byPriority)), "map[high:32 low:2]")
+		storetest.DeepEqual(t, "shares", countBy(started, byPriority), map[job.Priority]int{job.High: 32, job.Low: 2})
 	})
 }
 
-func TestWeightsSetTheSharesWhateverTheSlots(t *testing.T) {
+func TestFairness_WeightsSetTheSharesWhateverTheSlots(t *testing.T) {
 	t.Parallel()
 	for _, slots := range []int{1, 2, 3, 5, 40} {
 		t.Run(fmt.Sprint(slots, " slots"), func(t *testing.T) {
@@ -79,15 +80,16 @@ func TestWeightsSetTheSharesWhateverTheSlots(t *testing.T) {
 			f.SetTenant("heavy", job.TenantChange{Weight: job.Set(3)})
 			f.SubmitN(500, storetest.Tenant("heavy"))
 			f.SubmitN(500, storetest.Tenant("light"))
-			shares := tally(churn(f, slots, 400), byTenant)
-			if ratio := float64(shares["heavy"]) / float64(shares["light"]); math.Abs(ratio/3-1) > 0.1 {
+			shares := countBy(churn(f, slots, 400), byTenant)
+			ratio := float64(shares["heavy"]) / float64(shares["light"])
+			if math.Abs(ratio/3-1) > 0.1 {
 				t.Errorf("got %v, want within 10%% of 3 : 1", shares)
 			}
 		})
 	}
 }
 
-func TestTheNextFreeSlotGoesToTheTenantThatIsNotFlooding(t *testing.T) {
+func TestFairness_TheNextFreeSlotGoesToTheTenantThatIsNotFlooding(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SubmitN(300, storetest.Tenant("flood"), storetest.RunAt(f.Now.Add(-time.Hour)))
@@ -104,7 +106,7 @@ func TestTheNextFreeSlotGoesToTheTenantThatIsNotFlooding(t *testing.T) {
 	})
 }
 
-func TestAStreamOfNewcomersStarvesNobody(t *testing.T) {
+func TestFairness_AStreamOfNewcomersStarvesNobody(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SubmitN(50, storetest.Tenant("old"))
@@ -114,9 +116,7 @@ func TestAStreamOfNewcomersStarvesNobody(t *testing.T) {
 		}
 		old, err := f.Tenant(f.Ctx, "old")
 		f.Must(err)
-		if old.Jobs.Succeeded < 5 {
-			t.Errorf("the old tenant got %d of 40 starts", old.Jobs.Succeeded)
-		}
+		storetest.AtLeast(t, "the old tenant's share of 40 starts", old.Jobs.Succeeded, 5)
 	})
 }
 
@@ -124,7 +124,7 @@ func TestAStreamOfNewcomersStarvesNobody(t *testing.T) {
 // idle, paused and at their cap. Its cost should not depend on their number.
 func BenchmarkBystanders(b *testing.B) {
 	for _, tenants := range []int{10, 100_000} {
-		f := storetest.NewSharded(b, testbed.Redis(b), 1)
+		f := storetest.New(b, testbed.Redis(b))
 		addBystanders(f, tenants)
 		b.Run(fmt.Sprint("tenants=", tenants), func(b *testing.B) {
 			f.SubmitN(200 * b.N)
@@ -157,9 +157,8 @@ func addBystanders(f *storetest.Fixture, tenants int) {
 		submissions = append(submissions, s, s)
 	}
 	f.Must(changes.Wait())
-	for i := 0; i < len(submissions); i += 10_000 {
-		_, err := f.Submit(f.Ctx, submissions[i:min(i+10_000, len(submissions))])
-		f.Must(err)
+	for batch := range slices.Chunk(submissions, 10_000) {
+		f.SubmitAll(batch)
 	}
 	f.LeaseAll() // brings the capped ones to their cap
 	storetest.Equal(f.T, "running", f.Counts().Running, int64(tenants/3))

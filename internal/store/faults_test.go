@@ -3,6 +3,7 @@ package store_test
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -15,11 +16,11 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestAPayloadIsUntouchedThroughRetriesAndSweeps(t *testing.T) {
+func TestFaults_APayloadIsUntouchedThroughRetriesAndSweeps(t *testing.T) {
 	t.Parallel()
 	const payload = `{"id":12345678901234567890,"price":1.10,"tags":[],"opts":{},"html":"<a>&"}`
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
-		f.SubmitOne(func(s *store.Submission) { s.Payload = []byte(payload) })
+		f.SubmitOne(storetest.Payload(payload))
 		first := f.LeaseOne()
 		f.Report(storetest.ReportOf(first, job.OutcomeFailed))
 		f.Advance(2 * time.Second)
@@ -34,16 +35,17 @@ func TestAPayloadIsUntouchedThroughRetriesAndSweeps(t *testing.T) {
 	})
 }
 
-func TestFlushingTheScriptsUnderLoadFailsNoCall(t *testing.T) {
+func TestFaults_FlushingTheScriptsUnderLoadFailsNoCall(t *testing.T) {
 	t.Parallel()
 	f := storetest.New(t, testbed.Redis(t))
 	var callers sync.WaitGroup
 	for range 8 {
 		callers.Go(func() {
 			for range 50 {
-				_, err := f.Submit(f.Ctx, []store.Submission{storetest.Submission()})
+				_, submitErr := f.TrySubmit()
 				_, leaseErr := f.Lease(f.Ctx, store.LeaseRequest{Worker: "w", Queues: []string{job.Default}, Count: 1, Length: storetest.LeaseLength})
-				if err = errors.Join(err, leaseErr, f.Redis().ScriptFlush(f.Ctx).Err()); err != nil {
+				flushErr := f.Redis().ScriptFlush(f.Ctx).Err()
+				if err := errors.Join(submitErr, leaseErr, flushErr); err != nil {
 					t.Error(err)
 				}
 			}
@@ -53,7 +55,7 @@ func TestFlushingTheScriptsUnderLoadFailsNoCall(t *testing.T) {
 	storetest.Equal(t, "counts", f.Counts(), job.Counts{Running: 400})
 }
 
-func TestCrowdsAreHandledInBoundedScripts(t *testing.T) {
+func TestFaults_CrowdsAreHandledInBoundedScripts(t *testing.T) {
 	t.Parallel()
 	f := storetest.New(t, testbed.Redis(t))
 	f.SubmitN(50_000, storetest.RunAt(f.Now.Add(time.Minute)))
@@ -68,26 +70,26 @@ func TestCrowdsAreHandledInBoundedScripts(t *testing.T) {
 	storetest.Equal(t, "tickets from one script", storetest.CountTickets(issued), 500)
 	issued = append(issued, f.DispatchAll()...)
 	storetest.Equal(t, "tickets", storetest.CountTickets(issued), 50_000)
-	for claimed := 0; claimed < 10_000; issued = issued[1:] {
-		claimed += len(f.SendSync(storetest.NewSync("w", len(issued[0].Jobs), issued[0])).Leases)
+	for claimed := 0; claimed < 10_000; {
+		claimed += len(f.Claim("w", len(issued[0].Jobs), issued[0]))
+		issued = issued[1:]
 	}
 
 	f.Advance(storetest.LeaseLength)
 	var leases, tickets int
-	for _, round := range f.SweepAll() {
-		if round.Leases > 500 || round.Tickets > 500 {
-			t.Fatalf("one sweep did too much: %+v", round)
-		}
-		leases, tickets = leases+round.Leases, tickets+round.Tickets
+	for _, swept := range f.SweepAll() {
+		storetest.AtMost(t, "leases that one script expired", swept.Leases, 500)
+		storetest.AtMost(t, "tickets that one script took back", swept.Tickets, 500)
+		leases += swept.Leases
+		tickets += swept.Tickets
 	}
-	storetest.Equal(t, "leases expired and tickets taken back", [2]int{leases, tickets}, [2]int{10_000, 40_000})
-	for leases := f.LeaseUpTo(1000); len(leases) > 0; leases = f.LeaseUpTo(1000) {
-		f.Succeed(leases...)
-	}
+	storetest.Equal(t, "leases expired", leases, 10_000)
+	storetest.Equal(t, "tickets taken back", tickets, 40_000)
+	f.SucceedAll()
 	storetest.Equal(t, "in the end", f.Counts(), job.Counts{Succeeded: 50_000})
 }
 
-func TestAReportAndTheSweeperAgreeAtTheEndOfALease(t *testing.T) {
+func TestFaults_AReportAndTheSweeperAgreeAtTheEndOfALease(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		for _, early := range []time.Duration{time.Millisecond, 0} {
@@ -102,23 +104,28 @@ func TestAReportAndTheSweeperAgreeAtTheEndOfALease(t *testing.T) {
 				f.Advance(time.Second)
 				f.SweepAll()
 				again := f.LeaseUpTo(1)
-				storetest.Equal(t, "refused", errors.Is(err, job.ErrLeaseLost), early == 0)
-				storetest.Equal(t, "runs again", len(again) == 1, early == 0)
+				if early > 0 {
+					storetest.ErrorIs(t, "a report just in time", err, nil)
+					storetest.Empty(t, "leases after a report in time", again)
+				} else {
+					storetest.ErrorIs(t, "a report at the deadline", err, job.ErrLeaseLost)
+					storetest.Equal(t, "leases after a late report", len(again), 1)
+				}
 				f.Succeed(again...)
 			}
 		}
 	})
 }
 
-func TestACallWhoseReplyIsLostTakesEffectOnce(t *testing.T) {
+func TestFaults_ACallWhoseReplyIsLostTakesEffectOnce(t *testing.T) {
 	t.Parallel()
-	link := testbed.Proxy(t, testbed.AnyRedis(t))
-	f := storetest.New(t, link.URL)
+	proxy := testbed.Proxy(t, testbed.AnyRedis(t))
+	f := storetest.New(t, proxy.URL)
 	// Each step runs twice, the first time to load its script, so that the lost reply is a real one.
 	for round := range 2 {
 		lose := func() {
 			if round == 1 {
-				link.DropReply(func(request []byte) bool { return bytes.Contains(request, []byte("evalsha")) })
+				proxy.DropReply(func(request []byte) bool { return bytes.Contains(request, []byte("evalsha")) })
 			}
 		}
 		lose()
@@ -129,21 +136,22 @@ func TestACallWhoseReplyIsLostTakesEffectOnce(t *testing.T) {
 		f.Must(f.Release(f.Ctx, lease.Number))
 		tickets := f.OfferSlots("w", 1)
 		lose()
-		grants := f.Claim("w", 1, tickets...)
-		storetest.Equal(t, "leases", len(grants), 1)
+		claimed := f.Claim("w", 1, tickets...)
+		storetest.Equal(t, "leases", len(claimed), 1)
 		lose()
-		f.Report(job.Report{Job: id, Lease: grants[0].Number, Outcome: job.OutcomeFailed, Permanent: true})
-		storetest.Equal(t, "attempts and errors", [2]int{f.Job(id).Attempts, len(f.Job(id).Errors)}, [2]int{1, 1})
+		f.Report(storetest.PermanentFailure(claimed[0], ""))
+		storetest.Equal(t, "attempts", f.Job(id).Attempts, 1)
+		storetest.Equal(t, "errors", len(f.Job(id).Errors), 1)
 		lose()
 		_, err := f.Replay(f.Ctx, id)
 		f.Must(err)
 		f.Must(f.Cancel(f.Ctx, id, false))
 	}
-	storetest.Equal(t, "replies lost", link.Dropped(), 6)
+	storetest.Equal(t, "replies lost", proxy.Dropped(), 6)
 	storetest.Equal(t, "counts", f.Counts(), job.Counts{Cancelled: 2})
 }
 
-func TestTwoCopiesOfASyncInOneScriptGetTheSameAnswer(t *testing.T) {
+func TestSync_TwoCopiesInOneScriptGetTheSameAnswer(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SubmitN(3)
@@ -153,39 +161,41 @@ func TestTwoCopiesOfASyncInOneScriptGetTheSameAnswer(t *testing.T) {
 		answers, _, err := f.Shards()[0].SyncInOneScript(f.Ctx, []protocol.Sync{sync, sync}, storetest.SyncBytes)
 		f.Must(err)
 		for _, answer := range answers {
-			storetest.Equal(t, "leases and refusals", [2]int{len(answer.Leases), len(answer.Lost)}, [2]int{2, 0})
+			storetest.Equal(t, "leases", len(answer.Leases), 2)
+			storetest.Empty(t, "lost leases", answer.Lost)
 		}
 		storetest.Equal(t, "counts", f.Counts(), job.Counts{Running: 2, Succeeded: 1})
 	})
 }
 
-func TestARedeliveredTicketGetsAnotherWorkerNothing(t *testing.T) {
+func TestTickets_ARedeliveredOneGetsAnotherWorkerNothing(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SubmitN(2)
 		tickets := f.OfferSlots("one", 2)
 		storetest.Equal(t, "first claim", len(f.Claim("one", 2, tickets...)), 2)
-		storetest.Equal(t, "second claim", len(f.Claim("two", 2, tickets...)), 0)
+		storetest.Empty(t, "second claim", f.Claim("two", 2, tickets...))
 	})
 }
 
-func TestAJobThatWaitsForWeeksRunsOnce(t *testing.T) {
+func TestFaults_AJobThatWaitsForWeeksRunsOnce(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SubmitOne()
 		for range 30 {
 			f.Advance(24 * time.Hour)
 			f.SweepAll()
-			storetest.Equal(t, "tickets with no worker", len(f.DispatchAll()), 0)
+			storetest.Empty(t, "tickets with no worker", f.DispatchAll())
 		}
-		grants := f.OfferAndClaim("w", 5)
-		storetest.Equal(t, "leases and attempts", [2]int{len(grants), grants[0].Job.Attempts}, [2]int{1, 1})
-		f.Succeed(grants[0])
-		storetest.Equal(t, "more tickets", len(f.DispatchAll()), 0)
+		claimed := f.OfferAndClaim("w", 5)
+		storetest.Equal(t, "leases", len(claimed), 1)
+		storetest.Equal(t, "attempts", claimed[0].Job.Attempts, 1)
+		f.Succeed(claimed[0])
+		storetest.Empty(t, "more tickets", f.DispatchAll())
 	})
 }
 
-func TestLostTicketsSpendNoAttempt(t *testing.T) {
+func TestTickets_LostOnesSpendNoAttempt(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SubmitOne()
@@ -197,32 +207,33 @@ func TestLostTicketsSpendNoAttempt(t *testing.T) {
 		}
 		storetest.Equal(t, "tickets lost", storetest.CountTickets(lost), 10)
 		tickets := f.OfferSlots("w", 1)
-		storetest.Equal(t, "leases for old tickets", len(f.Claim("w", 1, lost...)), 0)
+		storetest.Empty(t, "leases for old tickets", f.Claim("w", 1, lost...))
 		storetest.Equal(t, "attempt", f.Claim("w", 1, tickets...)[0].Job.Attempts, 1)
 	})
 }
 
-func TestJobsThatAreBackingOffHoldUpNoOther(t *testing.T) {
+func TestRetry_JobsThatAreBackingOffHoldUpNoOther(t *testing.T) {
 	t.Parallel()
 	f := storetest.New(t, testbed.Redis(t))
 	f.SubmitN(5000)
-	for leases := f.LeaseUpTo(1000); len(leases) > 0; leases = f.LeaseUpTo(1000) {
-		reports := make([]job.Report, len(leases))
-		for i, lease := range leases {
-			reports[i] = storetest.ReportOf(lease, job.OutcomeFailed)
-			reports[i].RetryIn = new(job.Duration(time.Hour))
-		}
-		_, err := f.Finish(f.Ctx, reports)
-		f.Must(err)
+	var reports []job.Report
+	for _, lease := range f.LeaseAll() {
+		report := storetest.ReportOf(lease, job.OutcomeFailed)
+		report.RetryIn = new(job.Duration(time.Hour))
+		reports = append(reports, report)
 	}
-	f.SendSync(storetest.NewSync("w", 10))
+	for batch := range slices.Chunk(reports, 1000) {
+		f.Report(batch...)
+	}
+	f.OfferSlots("w", 10)
 	id := f.SubmitOne()
 	storetest.Equal(t, "counts", f.Counts(), job.Counts{Waiting: 5001, Due: 1})
 	tickets := f.DispatchAll()
-	storetest.Equal(t, "tickets", [2]int64{int64(storetest.CountTickets(tickets)), tickets[0].Jobs[0]}, [2]int64{1, id})
+	storetest.Equal(t, "tickets", storetest.CountTickets(tickets), 1)
+	storetest.Equal(t, "the ticket's job", tickets[0].Jobs[0], id)
 }
 
-func TestMovingAJobVoidsItsTicket(t *testing.T) {
+func TestTickets_MovingAJobInvalidatesItsTicket(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		id := f.SubmitOne()
@@ -230,13 +241,15 @@ func TestMovingAJobVoidsItsTicket(t *testing.T) {
 		_, err := f.Edit(f.Ctx, id, store.Edit{Run: &store.When{At: f.Now.Add(24 * time.Hour)}})
 		f.Must(err)
 		today := f.SendSync(storetest.NewSync("w", 1, tickets...))
-		storetest.Equal(t, "leases and tickets today", len(today.Leases)+len(today.Issued)+len(f.LeaseUpTo(1)), 0)
+		storetest.Empty(t, "leases for the old ticket", today.Leases)
+		storetest.Empty(t, "new tickets today", today.Issued)
+		storetest.Empty(t, "leases over HTTP today", f.LeaseUpTo(1))
 		f.Advance(24 * time.Hour)
 		storetest.Equal(t, "job tomorrow", f.LeaseOne().Job.ID, id)
 	})
 }
 
-func TestAFullRedisRefusesNewJobsAndStillDrains(t *testing.T) {
+func TestMemory_AFullRedisRefusesNewJobsAndStillDrains(t *testing.T) {
 	t.Parallel()
 	f := storetest.New(t, testbed.Redis(t))
 	f.SubmitN(3)
@@ -245,21 +258,17 @@ func TestAFullRedisRefusesNewJobsAndStillDrains(t *testing.T) {
 	f.Advance(storetest.LeaseLength)
 	f.Must(f.Redis().ConfigSet(f.Ctx, "maxmemory", "1").Err())
 
-	if _, err := f.Submit(f.Ctx, []store.Submission{storetest.Submission()}); !errors.Is(err, job.ErrStoreFull) {
-		t.Fatalf("submit: got %v, want store_full", err)
-	}
+	storetest.ErrorIs(t, "a submit", storetest.ErrorOf(f.TrySubmit()), job.ErrStoreFull)
 	f.SweepAll()
 	lease := f.LeaseOne()
 	_, err := f.Renew(f.Ctx, lease.Number, time.Minute)
 	f.Must(err)
 	f.Succeed(lease, f.LeaseOne("other"))
-	for _, grant := range f.OfferAndClaim("w", 2) {
-		f.Succeed(grant)
-	}
+	f.Succeed(f.OfferAndClaim("w", 2)...)
 	storetest.Equal(t, "counts", f.Counts(), job.Counts{Succeeded: 4})
 }
 
-func TestOneScriptCarriesBoundedBytesHoweverManyWorkersClaim(t *testing.T) {
+func TestSync_OneScriptCarriesBoundedBytesHoweverManyWorkersClaim(t *testing.T) {
 	t.Parallel()
 	f := storetest.New(t, testbed.Redis(t))
 	f.SubmitN(30, func(s *store.Submission) { s.Payload = bytes.Repeat([]byte("1"), job.MaxPayloadBytes) })
@@ -270,10 +279,11 @@ func TestOneScriptCarriesBoundedBytesHoweverManyWorkersClaim(t *testing.T) {
 	}
 	_, issued, err := f.Shards()[0].SyncInOneScript(f.Ctx, syncs, storetest.SyncBytes)
 	f.Must(err)
-	storetest.Equal(t, "running, and tickets for the rest", [2]int{int(f.Counts().Running), storetest.CountTickets(issued)}, [2]int{8, 22})
+	storetest.Equal(t, "running", f.Counts().Running, 8)
+	storetest.Equal(t, "tickets for the rest", storetest.CountTickets(issued), 22)
 }
 
-func TestADeadWorkersJobGoesBeforeTheBacklog(t *testing.T) {
+func TestFaults_ADeadWorkersJobGoesBeforeTheBacklog(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SubmitN(10)

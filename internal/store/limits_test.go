@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -13,7 +12,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestADeadWorkersSlotsComeBackWhenItsLeasesEnd(t *testing.T) {
+func TestCap_ADeadWorkersSlotsComeBackWhenItsLeasesEnd(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SetTenant(job.Default, storetest.MaxRunning(3))
@@ -21,14 +20,14 @@ func TestADeadWorkersSlotsComeBackWhenItsLeasesEnd(t *testing.T) {
 		storetest.Equal(t, "leases", len(f.LeaseUpTo(10)), 3)
 		f.Advance(storetest.LeaseLength - time.Millisecond)
 		f.SweepAll()
-		storetest.Equal(t, "leases while they hold", len(f.LeaseUpTo(10)), 0)
+		storetest.Empty(t, "leases while they hold", f.LeaseUpTo(10))
 		f.Advance(time.Millisecond)
 		f.SweepAll()
 		storetest.Equal(t, "leases afterwards", len(f.LeaseUpTo(10)), 3)
 	})
 }
 
-func TestTicketsInOneQueueHoldUpNoOther(t *testing.T) {
+func TestCap_TicketsInOneQueueHoldUpNoOther(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SetTenant(job.Default, storetest.MaxRunning(2))
@@ -42,17 +41,17 @@ func TestTicketsInOneQueueHoldUpNoOther(t *testing.T) {
 	})
 }
 
-func TestACappedTenantsSlotRotatesOverItsPriorities(t *testing.T) {
+func TestCap_ACappedTenantsSlotRotatesOverItsPriorities(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SetTenant(job.Default, storetest.MaxRunning(1))
 		f.SubmitN(50, storetest.Priority(job.High))
 		f.SubmitN(50, storetest.Priority(job.Low))
-		storetest.Equal(t, "shares", fmt.Sprint(tally(churn(f, 1, 34), byPriority)), "map[high:32 low:2]")
+		storetest.DeepEqual(t, "shares", countBy(churn(f, 1, 34), byPriority), map[job.Priority]int{job.High: 32, job.Low: 2})
 	})
 }
 
-func TestACappedTenantsSlotRotatesOverItsQueuesThatHaveWorkers(t *testing.T) {
+func TestCap_ACappedTenantsSlotRotatesOverItsQueuesThatHaveWorkers(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SetTenant(job.Default, storetest.MaxRunning(1))
@@ -60,7 +59,8 @@ func TestACappedTenantsSlotRotatesOverItsQueuesThatHaveWorkers(t *testing.T) {
 		for _, name := range queues {
 			f.SubmitN(10, storetest.Queue(name))
 		}
-		lease, order := f.LeaseOne("a"), ""
+		lease := f.LeaseOne("a")
+		order := ""
 		for _, name := range queues[:3] {
 			waiting := storetest.NewSync(name, 1)
 			waiting.Queues = []string{name}
@@ -84,7 +84,7 @@ func TestACappedTenantsSlotRotatesOverItsQueuesThatHaveWorkers(t *testing.T) {
 	})
 }
 
-func TestAPauseHoldsForTicketsAlreadyOut(t *testing.T) {
+func TestPause_HoldsForTicketsAlreadyOut(t *testing.T) {
 	t.Parallel()
 	for name, pause := range map[string]func(*storetest.Fixture, bool){
 		"tenant": func(f *storetest.Fixture, paused bool) {
@@ -94,8 +94,7 @@ func TestAPauseHoldsForTicketsAlreadyOut(t *testing.T) {
 			f.SetQueue(job.Default, job.QueueChange{Paused: job.Set(paused)})
 		},
 		"defaults": func(f *storetest.Fixture, paused bool) {
-			_, err := f.ChangeTenantDefaults(f.Ctx, job.TenantChange{Paused: job.Set(paused)})
-			f.Must(err)
+			f.SetTenantDefaults(job.TenantChange{Paused: job.Set(paused)})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -106,32 +105,33 @@ func TestAPauseHoldsForTicketsAlreadyOut(t *testing.T) {
 				pause(f, true)
 				f.SubmitOne()
 				refused := f.SendSync(storetest.NewSync("w", 2, tickets...))
-				storetest.Equal(t, "leases and tickets", len(refused.Leases)+len(refused.Issued)+len(f.DispatchAll())+len(f.LeaseUpTo(5)), 0)
+				storetest.Empty(t, "leases for the tickets", refused.Leases)
+				storetest.Empty(t, "tickets from the sync", refused.Issued)
+				storetest.Empty(t, "tickets from the dispatcher", f.DispatchAll())
+				storetest.Empty(t, "leases over HTTP", f.LeaseUpTo(5))
 				pause(f, false)
-				storetest.Equal(t, "tickets after it", fmt.Sprint(f.DispatchAll()[0].Jobs), fmt.Sprint(ids[:2]))
+				storetest.DeepEqual(t, "tickets after it", f.DispatchAll()[0].Jobs, ids[:2])
 			})
 		})
 	}
 }
 
-func TestNewDefaultsReachEveryHeldTenantButNotOneWithItsOwnValue(t *testing.T) {
+func TestCap_NewDefaultsReachEveryThrottledTenantButNotOneWithItsOwnValue(t *testing.T) {
 	t.Parallel()
 	f := storetest.New(t, testbed.Redis(t))
-	_, err := f.ChangeTenantDefaults(f.Ctx, storetest.MaxRunning(0))
-	f.Must(err)
+	f.SetTenantDefaults(storetest.MaxRunning(0))
 	f.SetTenant("t7", storetest.MaxRunning(0))
 	for i := range 500 {
 		f.SubmitOne(storetest.Tenant(fmt.Sprint("t", i)))
 	}
-	storetest.Equal(t, "leases", len(f.LeaseUpTo(1000)), 0)
-	_, err = f.ChangeTenantDefaults(f.Ctx, job.TenantChange{MaxRunning: job.Clear[int]()})
-	f.Must(err)
+	storetest.Empty(t, "leases", f.LeaseUpTo(1000))
+	f.SetTenantDefaults(job.TenantChange{MaxRunning: job.Clear[int]()})
 	f.SweepAll()
 	f.LeaseAll()
 	storetest.Equal(t, "counts", f.Counts(), job.Counts{Running: 499, Waiting: 1, Due: 1})
 }
 
-func TestMaxWaitingRefusesSubmitsAndNeverARetry(t *testing.T) {
+func TestMaxWaiting_RefusesSubmitsAndNeverARetry(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SetTenant(job.Default, job.TenantChange{MaxWaiting: job.Set(2)})
@@ -139,8 +139,8 @@ func TestMaxWaitingRefusesSubmitsAndNeverARetry(t *testing.T) {
 		lease := f.LeaseOne()
 		answers, err := f.Submit(f.Ctx, []store.Submission{storetest.Submission(), storetest.Submission(storetest.Priority(job.Low)), storetest.Submission(), storetest.Submission(storetest.Tenant("other"))})
 		f.Must(err)
-		for i, answer := range answers {
-			storetest.Equal(t, "full", errors.Is(answer.Err, job.ErrTenantFull), i == 2)
+		for i, want := range []error{nil, nil, job.ErrTenantFull, nil} {
+			storetest.ErrorIs(t, fmt.Sprint("submit ", i), answers[i].Err, want)
 		}
 		f.Report(storetest.ReportOf(lease, job.OutcomeFailed))
 		storetest.Equal(t, "waiting", f.Counts().Waiting, 4)
@@ -155,8 +155,8 @@ func startsWithin(f *storetest.Fixture, length time.Duration) (starts []time.Dur
 		sync := storetest.NewSync("w", 100, last.Issued...)
 		sync.Backlog = last.Reply.Backlog
 		last = f.SendSync(sync)
-		for _, grant := range last.Reply.Leases {
-			starts = append(starts, f.Now.Add(grant.StartIn).Sub(began))
+		for _, lease := range last.Reply.Leases {
+			starts = append(starts, f.Now.Add(lease.StartIn).Sub(began))
 		}
 		last.Issued = append(last.Issued, f.DispatchAll()...)
 		f.Advance(3 * time.Millisecond)
@@ -165,7 +165,7 @@ func startsWithin(f *storetest.Fixture, length time.Duration) (starts []time.Dur
 	return slices.DeleteFunc(starts, func(start time.Duration) bool { return start > length })
 }
 
-func TestARateIsReachedAndNeverPassed(t *testing.T) {
+func TestRate_IsReachedAndNeverPassed(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
 		of            string
@@ -176,7 +176,7 @@ func TestARateIsReachedAndNeverPassed(t *testing.T) {
 		{"tenant", 1, 1, 300, time.Second}, {"tenant", 1, 20, 50, time.Second}, {"queue", 1, 1, 300, time.Second},
 		{"queue", 3, 1, 300, 2 * time.Second}, {"queue", 3, 1, 25, 2 * time.Second}, {"queue", 3, 20, 50, 2 * time.Second},
 	} {
-		t.Run(fmt.Sprint(c), func(t *testing.T) {
+		t.Run(fmt.Sprintf("%s,shards=%d,burst=%d,rate=%v", c.of, c.shards, c.burst, c.rate), func(t *testing.T) {
 			t.Parallel()
 			f := storetest.NewSharded(t, testbed.Redis(t), c.shards)
 			tenants := []string{"a", "b", "c", "d", "e", "f"}
@@ -191,22 +191,15 @@ func TestARateIsReachedAndNeverPassed(t *testing.T) {
 				f.SubmitN(400, storetest.Tenant(name), storetest.Priority(job.Low))
 			}
 			starts := startsWithin(f, c.length)
-			if most := float64(c.burst) + c.rate*c.length.Seconds(); float64(len(starts)) < 0.95*most {
-				t.Errorf("%d started, want at least 95%% of %.0f", len(starts), most)
-			}
-			storetest.Equal(t, "the burst starts at once", starts[c.burst-1] < 20*time.Millisecond, true)
-			for i := range starts {
-				for k := i; k < len(starts); k++ {
-					if span := starts[k] - starts[i] + 2*time.Microsecond; float64(k-i+1) > float64(c.burst)+c.rate*span.Seconds() {
-						t.Fatalf("%d started within %v", k-i+1, span)
-					}
-				}
-			}
+			most := float64(c.burst) + c.rate*c.length.Seconds()
+			storetest.AtLeast(t, "starts", float64(len(starts)), 0.95*most)
+			storetest.Below(t, "the last start of the burst", starts[c.burst-1], 20*time.Millisecond)
+			storetest.WithinRate(t, starts, c.rate, c.burst, 2*time.Microsecond)
 		})
 	}
 }
 
-func TestRaisingASlowRateAppliesAtOnce(t *testing.T) {
+func TestRate_RaisingASlowOneAppliesAtOnce(t *testing.T) {
 	t.Parallel()
 	for name, set := range map[string]func(*storetest.Fixture, float64){
 		"tenant": func(f *storetest.Fixture, rate float64) {
@@ -217,14 +210,14 @@ func TestRaisingASlowRateAppliesAtOnce(t *testing.T) {
 		},
 	} {
 		for _, shards := range []int{1, 2} {
-			t.Run(fmt.Sprint(name, shards), func(t *testing.T) {
+			t.Run(fmt.Sprintf("%s,shards=%d", name, shards), func(t *testing.T) {
 				t.Parallel()
 				f := storetest.NewSharded(t, testbed.AnyRedis(t), shards)
 				set(f, 1.0/3600)
 				f.SubmitN(3)
 				storetest.Equal(t, "leases", len(f.LeaseUpTo(3)), 1)
 				f.Advance(time.Minute)
-				storetest.Equal(t, "leases a minute on", len(f.LeaseUpTo(3)), 0)
+				storetest.Empty(t, "leases a minute on", f.LeaseUpTo(3))
 				set(f, 10)
 				f.Advance(200 * time.Millisecond)
 				f.LeaseOne()
@@ -233,7 +226,7 @@ func TestRaisingASlowRateAppliesAtOnce(t *testing.T) {
 	}
 }
 
-func TestAQueueHeldByItsRateKeepsNoSlotsFromAnotherOverShards(t *testing.T) {
+func TestRate_AThrottledQueueKeepsNoSlotsFromAnotherOverShards(t *testing.T) {
 	t.Parallel()
 	f := storetest.NewSharded(t, testbed.Redis(t), 16)
 	f.SetQueue("slow", job.QueueChange{Rate: job.Set(0.01)})
@@ -244,7 +237,8 @@ func TestAQueueHeldByItsRateKeepsNoSlotsFromAnotherOverShards(t *testing.T) {
 	var last storetest.Synced
 	for range 30 {
 		sync := storetest.NewSync("w", 4+storetest.CountTickets(last.Issued), last.Issued...)
-		sync.Queues, sync.Backlog = []string{job.Default, "slow"}, last.Reply.Backlog
+		sync.Queues = []string{job.Default, "slow"}
+		sync.Backlog = last.Reply.Backlog
 		last = f.SendSync(sync)
 	}
 	storetest.Equal(t, "running", f.Counts().Running, 100)

@@ -2,22 +2,30 @@ package store_test
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
 // model is what the store should hold, by the rules as users read them.
 type model struct {
 	jobs   []*modelJob
-	leases []job.Lease // every one ever granted
+	leases []job.Lease // every one ever given out
 	keys   []modelKey
 	places int
-	// limits holds those of tenants, of the defaults under "", and of queues under "queue " and their name.
+	// limits are by a tenant's name, by tenantDefaults, or by queuePrefix and a queue's name.
 	limits map[string]*modelLimits
 }
+
+const (
+	tenantDefaults = ""
+	queuePrefix    = "queue "
+)
 
 type modelJob struct {
 	id                    int64
@@ -34,7 +42,18 @@ type modelJob struct {
 	checkpoint            string
 	unique, serial        string
 	begun                 bool // it has stopped waiting at some time, and so holds no unique key
-	place                 int  // in its line
+	place                 int  // in its serial queue
+}
+
+func newModelJob(s store.Submission) *modelJob {
+	j := &modelJob{
+		state: job.Waiting, tenant: s.Tenant, queue: s.Queue, key: s.Key, priority: s.Priority, payload: string(s.Payload),
+		maxAttempts: s.MaxAttempts, runAt: s.Run.At, unique: s.Unique.Key, serial: s.Serial,
+	}
+	if s.Expiry != nil {
+		j.expiresAt = j.runAt.Add(s.Expiry.After)
+	}
+	return j
 }
 
 // modelKey is what an idempotency key was first used for.
@@ -43,10 +62,27 @@ type modelKey struct {
 	id                   int64
 }
 
+// firstUseOfKey returns nil if a submission has no key, or a new one.
+func (m *model) firstUseOfKey(s store.Submission) *modelKey {
+	if s.Key == "" {
+		return nil
+	}
+	for _, k := range m.keys {
+		if k.tenant == s.Tenant && k.key == s.Key {
+			return &k
+		}
+	}
+	return nil
+}
+
 // holder returns the job that a submission would be merged into, if any.
 func (m *model) holder(s store.Submission) *modelJob {
+	if s.Unique.Key == "" {
+		return nil
+	}
 	for _, j := range m.jobs {
-		if s.Unique.Key != "" && j.unique == s.Unique.Key && j.tenant == s.Tenant && j.state == job.Waiting && !j.begun {
+		sameKey := j.tenant == s.Tenant && j.unique == s.Unique.Key
+		if sameKey && j.state == job.Waiting && !j.begun {
 			return j
 		}
 	}
@@ -55,12 +91,16 @@ func (m *model) holder(s store.Submission) *modelJob {
 
 // ahead counts the jobs that one must wait for.
 func (m *model) ahead(j *modelJob) int64 {
-	return m.count(func(o *modelJob) bool {
-		return j.serial != "" && o.serial == j.serial && o.tenant == j.tenant && !o.state.Finished() && o.place < j.place
+	if j.serial == "" {
+		return 0
+	}
+	return m.count(func(other *modelJob) bool {
+		sameQueue := other.tenant == j.tenant && other.serial == j.serial
+		return sameQueue && !other.state.Finished() && other.place < j.place
 	})
 }
 
-func (m *model) lineUp(j *modelJob) {
+func (m *model) joinSerialQueue(j *modelJob) {
 	m.places++
 	j.place = m.places
 }
@@ -78,7 +118,7 @@ func (m *model) count(is func(*modelJob) bool) (n int64) {
 	return n
 }
 
-func (m *model) counts(now time.Time, within func(*modelJob) bool) job.Counts {
+func (m *model) expectedCounts(now time.Time, within func(*modelJob) bool) job.Counts {
 	in := func(state job.State) int64 {
 		return m.count(func(j *modelJob) bool { return within(j) && j.state == state })
 	}
@@ -91,9 +131,14 @@ func (m *model) counts(now time.Time, within func(*modelJob) bool) job.Counts {
 
 func (j *modelJob) due(now time.Time) bool { return j.state == job.Waiting && !j.runAt.After(now) }
 
+// overdue reports whether a job is still waiting after its expiry.
 func (j *modelJob) overdue(now time.Time) bool {
 	return j.state == job.Waiting && !j.expiresAt.IsZero() && j.expiresAt.Before(now)
 }
+
+func (j *modelJob) ready(now time.Time) bool { return j.due(now) && !j.overdue(now) }
+
+func (j *modelJob) isIn(states ...job.State) bool { return slices.Contains(states, j.state) }
 
 func (j *modelJob) holds(lease int64, now time.Time) bool {
 	return j.state == job.Running && j.lease == lease && j.deadline.After(now)
@@ -104,7 +149,8 @@ func (j *modelJob) fail(permanent bool, runAt time.Time) {
 	if permanent || j.attempts >= j.maxAttempts {
 		j.state = job.Dead
 	} else {
-		j.state, j.runAt = job.Waiting, runAt
+		j.state = job.Waiting
+		j.runAt = runAt
 	}
 }
 
@@ -115,19 +161,23 @@ func (j *modelJob) report(r job.Report, now time.Time) bool {
 		outcome = "permanent"
 	}
 	if !j.holds(r.Lease, now) {
-		return j.state != job.Running && j.lease == r.Lease && j.reported == outcome
+		isRepeat := j.state != job.Running && j.lease == r.Lease && j.reported == outcome
+		return isRepeat
 	}
-	j.reported, j.checkpoint = outcome, cmp.Or(string(r.Checkpoint), j.checkpoint)
+	j.reported = outcome
+	j.checkpoint = cmp.Or(string(r.Checkpoint), j.checkpoint)
 	switch r.Outcome {
 	case job.OutcomeSucceeded:
 		j.state = job.Succeeded
 	case job.OutcomeFailed:
 		j.fail(r.Permanent, now)
 	case job.OutcomeSnoozed:
-		j.state, j.runAt = job.Waiting, now
+		j.state = job.Waiting
+		j.runAt = now
 		j.attempts--
-	default:
-		j.state, j.reported = job.Waiting, ""
+	case protocol.OutcomeReleased:
+		j.state = job.Waiting
+		j.reported = "" // a release cannot be repeated
 		j.attempts--
 	}
 	return true
@@ -154,38 +204,70 @@ type modelLimits struct {
 
 const modelBurst = 2
 
-func (m *model) own(name string) *modelLimits {
+func (l modelLimits) String() string {
+	values, _ := json.Marshal(map[string]any{"maxRunning": l.maxRunning, "maxWaiting": l.maxWaiting, "paused": l.paused, "rate": l.rate})
+	return fmt.Sprintf("%s, with starts at %v", values, l.starts)
+}
+
+func (m *model) ownLimits(name string) *modelLimits {
 	if m.limits[name] == nil {
 		m.limits[name] = &modelLimits{}
 	}
 	return m.limits[name]
 }
 
+func (m *model) queueLimits(name string) *modelLimits { return m.ownLimits(queuePrefix + name) }
+
+// tenantLimits returns those in force: the tenant's own, or else the defaults.
 func (m *model) tenantLimits(name string) modelLimits {
-	own, defaults := m.own(name), m.own("")
+	own, defaults := m.ownLimits(name), m.ownLimits(tenantDefaults)
 	return modelLimits{
-		cmp.Or(own.maxRunning, defaults.maxRunning), cmp.Or(own.maxWaiting, defaults.maxWaiting),
-		cmp.Or(own.paused, defaults.paused), cmp.Or(own.rate, defaults.rate), own.starts,
+		maxRunning: cmp.Or(own.maxRunning, defaults.maxRunning),
+		maxWaiting: cmp.Or(own.maxWaiting, defaults.maxWaiting),
+		paused:     cmp.Or(own.paused, defaults.paused),
+		rate:       cmp.Or(own.rate, defaults.rate),
+		starts:     own.starts,
 	}
 }
 
-func (m *model) has(tenant string, state job.State) int {
+// forgetStarts follows a change of rate, which counts from then on. One of the defaults clears them all.
+func (m *model) forgetStarts(changed string) {
+	for name, limits := range m.limits {
+		if name == changed || changed == tenantDefaults {
+			limits.starts = nil
+		}
+	}
+}
+
+func (m *model) countIn(tenant string, state job.State) int {
 	return int(m.count(func(j *modelJob) bool { return j.tenant == tenant && j.state == state }))
 }
 
 // allows reports whether the limits let a job start at an instant.
 func (m *model) allows(j *modelJob, start time.Time) bool {
 	tenant := m.tenantLimits(j.tenant)
-	return m.ahead(j) == 0 && tenant.allow(start) && m.own("queue "+j.queue).allow(start) &&
-		(tenant.maxRunning == nil || m.has(j.tenant, job.Running) < *tenant.maxRunning)
+	if tenant.maxRunning != nil && m.countIn(j.tenant, job.Running) >= *tenant.maxRunning {
+		return false
+	}
+	return m.ahead(j) == 0 && tenant.allow(start) && m.queueLimits(j.queue).allow(start)
 }
 
-// allow holds a start against the rule as it is promised: in any T seconds, at most burst + rate × T.
+// allow checks a start against the pause, and against the rate as it is promised: in any T seconds,
+// at most burst + rate × T jobs start.
 func (l modelLimits) allow(start time.Time) bool {
+	if l.paused != nil && *l.paused {
+		return false
+	}
+	if l.rate == nil {
+		return true
+	}
+	rate := *l.rate
 	for i, earlier := range l.starts {
-		if l.rate != nil && float64(len(l.starts)-i+1) > modelBurst+*l.rate*(start.Sub(earlier)+time.Millisecond).Seconds() {
+		starts := len(l.starts) - i + 1
+		elapsed := start.Sub(earlier) + time.Millisecond // a start's time is rounded down
+		if float64(starts) > modelBurst+rate*elapsed.Seconds() {
 			return false
 		}
 	}
-	return l.paused == nil || !*l.paused
+	return true
 }

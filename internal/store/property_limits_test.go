@@ -1,5 +1,7 @@
 package store_test
 
+// The model test's steps for limits.
+
 import (
 	"slices"
 
@@ -10,88 +12,92 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store/storetest"
 )
 
-// maybe changes a setting, to one of some values or to none, or leaves it.
-func maybe[T any](t *rapid.T, inModel **T, values ...T) job.Setting[T] {
+// someSetting sets a limit to one of some values, clears it or leaves it, and does the same in the model.
+func someSetting[T any](t *rapid.T, inModel **T, values ...T) job.Setting[T] {
+	const set, unset = 1, 2
 	switch rapid.IntRange(0, 2).Draw(t, "change") {
-	case 2:
+	case set:
+		value := pick(t, values)
+		*inModel = &value
+		return job.Set(value)
+	case unset:
 		*inModel = nil
 		return job.Clear[T]()
-	case 1:
-		*inModel = new(pick(t, values))
-		return job.Set(**inModel)
 	}
 	return job.Setting[T]{}
 }
 
+// Limit changes the limits of the default queue, the tenant defaults or a tenant.
 func (a actions) Limit(t *rapid.T) {
-	m, name := a.m, pick(t, slices.Concat([]string{"queue default", ""}, someTenants))
-	limits := m.own(name)
-	change := job.TenantChange{Rate: maybe(t, &limits.rate, 0.5, 200), Burst: job.Set(modelBurst), Paused: maybe(t, &limits.paused, true, false)}
-	for other, limits := range m.limits {
-		if !change.Rate.IsZero() && (other == name || name == "") {
-			limits.starts = nil
-		}
+	m := a.m
+	name := pick(t, slices.Concat([]string{queuePrefix + job.Default, tenantDefaults}, someTenants))
+	limits := m.ownLimits(name)
+	rate := someSetting(t, &limits.rate, 0.5, 200)
+	paused := someSetting(t, &limits.paused, true, false)
+	if !rate.IsZero() {
+		m.forgetStarts(name)
 	}
-	if name == "queue default" {
-		m.SetQueue(job.Default, job.QueueChange{Rate: change.Rate, Burst: change.Burst, Paused: change.Paused})
+	if name == queuePrefix+job.Default {
+		m.SetQueue(job.Default, job.QueueChange{Rate: rate, Burst: job.Set(modelBurst), Paused: paused})
 		return
 	}
-	change.MaxRunning, change.MaxWaiting = maybe(t, &limits.maxRunning, 1, 2, 0), maybe(t, &limits.maxWaiting, 4)
-	if name != "" {
+
+	change := job.TenantChange{Rate: rate, Burst: job.Set(modelBurst), Paused: paused}
+	change.MaxRunning = someSetting(t, &limits.maxRunning, 1, 2, 0)
+	change.MaxWaiting = someSetting(t, &limits.maxWaiting, 4)
+	if name != tenantDefaults {
 		m.SetTenant(name, change)
 		return
 	}
-	_, err := m.ChangeTenantDefaults(m.Ctx, change)
-	m.Must(err)
-	m.Fixture.SweepAll() // as it has begun to
-	m.model.sweep(m.Now)
+	m.SetTenantDefaults(change)
+	a.Sweep(t) // a change of the defaults begins a sweep, so finish it
 }
 
-// crowd submits jobs of one tenant that are due now in the default queue.
-func (m *machine) crowd(t *rapid.T, tenant string) {
-	m.submitSome(t, func(s *store.Submission) {
-		s.Tenant, s.Queue, s.Key, s.Run.At = tenant, job.Default, "", m.Now
-		s.Serial, s.Unique = "", job.Uniqueness{}
-	})
+// submitDue submits plain jobs of one tenant that are due now in the default queue.
+func (m *machine) submitDue(t *rapid.T, tenant string) {
+	notUnique := func(s *store.Submission) { s.Unique = job.Uniqueness{} }
+	m.submitSome(t, storetest.Tenant(tenant), storetest.Queue(job.Default), storetest.RunAt(m.Now), storetest.Key(""), storetest.Serial(""), notUnique)
 }
 
 // Rush asks for more jobs than a slow rate allows.
 func (a actions) Rush(t *rapid.T) {
-	m, name := a.m, pick(t, someTenants)
-	limits := m.own(name)
-	limits.rate, limits.starts = new(0.5), nil
+	m := a.m
+	name := pick(t, someTenants)
 	m.SetTenant(name, job.TenantChange{Rate: job.Set(0.5), Burst: job.Set(modelBurst)})
-	m.crowd(t, name)
-	m.crowd(t, name)
-	m.granted(m.LeaseUpTo(9)...)
-	limits.rate, limits.starts = nil, nil
+	m.ownLimits(name).rate = new(0.5)
+	m.forgetStarts(name)
+
+	m.submitDue(t, name)
+	m.submitDue(t, name)
+	m.checkStarted(m.LeaseUpTo(9))
+
 	m.SetTenant(name, job.TenantChange{Rate: job.Clear[float64]()})
+	m.ownLimits(name).rate = nil
+	m.forgetStarts(name)
 }
 
-// Race changes things between the issue of fresh tickets and their claim.
+// Race changes things between the issue of new tickets and their claim.
 func (a actions) Race(t *rapid.T) {
 	m := a.m
-	sync := func(claims ...store.Issued) storetest.Synced {
-		sync := storetest.NewSync("racer", 50, claims...)
-		sync.Queues, m.synced = someQueues[1:], true
-		return m.SendSync(sync)
-	}
-	pause := func(paused bool) {
-		m.own("queue default").paused = &paused
+	setPaused := func(paused bool) {
+		m.queueLimits(job.Default).paused = &paused
 		m.SetQueue(job.Default, job.QueueChange{Paused: job.Set(paused)})
 	}
-	pause(false)
-	m.crowd(t, pick(t, someTenants))
-	issued := append(m.DispatchAll(), sync().Issued...)
+	setPaused(false)
+	m.submitDue(t, pick(t, someTenants))
+	issued := m.DispatchAll()
+	issued = append(issued, m.SendSync(m.newSync("racer", 50)).Issued...)
+
 	for _, tickets := range issued {
 		m.focus = append(m.focus, m.job(tickets.Jobs[0]))
 	}
-	pick(t, []func(*rapid.T){a.Edit, func(*rapid.T) { pause(true) }, a.Limit, a.Cancel, a.Wait})(t)
+	pause := func(*rapid.T) { setPaused(true) }
+	interfere := pick(t, []func(*rapid.T){a.Edit, pause, a.Limit, a.Cancel, a.Wait})
+	interfere(t)
 	m.focus = nil
 	a.Check(t)
-	synced := sync(issued...)
-	for _, grant := range synced.Leases {
-		m.granted(grant)
-	}
+
+	synced := m.SendSync(m.newSync("racer", 50, issued...))
+	m.checkStarted(synced.Leases)
 	m.tickets = slices.Concat(m.tickets, issued, synced.Issued)
 }

@@ -1,7 +1,7 @@
 package store_test
 
 import (
-	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,11 +17,12 @@ func save(f *storetest.Fixture, lease job.Lease, sequence int64, content job.Sav
 	return storetest.ErrorOf(f.Save(f.Ctx, protocol.Save{Lease: lease.Number, Sequence: sequence, Save: content}))
 }
 
-func TestALaterAttemptGetsWhatWasSavedAndALostLeaseSavesNothing(t *testing.T) {
+func TestSave_ALaterAttemptGetsWhatWasSavedAndALostLeaseSavesNothing(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SubmitOne()
-		first, began := f.LeaseOne(), f.Now
+		first := f.LeaseOne()
+		began := f.Now
 		f.Must(save(f, first, 0, job.Save{Progress: new(0.25), Checkpoint: []byte(`{"row":1.10}`), Step: &job.StepSpec{Name: "charge", Result: []byte(`"<ok>"`)}}))
 		f.Must(save(f, first, 0, job.Save{Step: &job.StepSpec{Name: "charge", Result: []byte(`"again"`)}}))
 		f.Must(save(f, first, 0, job.Save{Step: &job.StepSpec{Name: "char", Sleep: new(job.Duration(time.Hour))}}))
@@ -33,13 +34,14 @@ func TestALaterAttemptGetsWhatWasSavedAndALostLeaseSavesNothing(t *testing.T) {
 		storetest.Equal(t, "progress", *j.Progress, 0.25)
 		storetest.Equal(t, "checkpoint", string(j.Checkpoint), `{"row":1.10}`)
 		storetest.Equal(t, "steps", len(j.Steps), 2)
-		storetest.Equal(t, "result", j.Steps[0].Name+string(j.Steps[0].Result), `charge"<ok>"`)
+		storetest.Equal(t, "first step", j.Steps[0].Name, "charge")
+		storetest.Equal(t, "its result", string(j.Steps[0].Result), `"<ok>"`)
 		storetest.Equal(t, "end of the sleep", j.Steps[1].Until.Time, began.Add(time.Hour+time.Millisecond))
 		f.Audit()
 	})
 }
 
-func TestASaveThatArrivesLateUndoesNothing(t *testing.T) {
+func TestSave_ASaveThatArrivesLateUndoesNothing(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		id := f.SubmitOne()
@@ -53,14 +55,15 @@ func TestASaveThatArrivesLateUndoesNothing(t *testing.T) {
 	})
 }
 
-func TestStepsAreBoundedAndGoWithTheirJob(t *testing.T) {
+func TestSave_StepsAreBoundedAndGoWithTheirJob(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		id := f.SubmitOne()
-		lease, result := f.LeaseOne(), []byte(strings.Repeat("1", job.MaxResultBytes))
-		for i := range 4 {
+		lease := f.LeaseOne()
+		result := []byte(strings.Repeat("1", job.MaxResultBytes))
+		for i, want := range []error{nil, nil, nil, job.ErrTooLarge} {
 			err := save(f, lease, 0, job.Save{Step: &job.StepSpec{Name: strconv.Itoa(i), Result: result}, Checkpoint: []byte(strconv.Itoa(i))})
-			storetest.Equal(t, "refused", errors.Is(err, job.ErrTooLarge), i == 3)
+			storetest.ErrorIs(t, fmt.Sprint("step ", i), err, want)
 		}
 		storetest.Equal(t, "a refused save changes nothing", string(f.Job(id).Checkpoint), "2")
 		f.Succeed(lease)

@@ -2,7 +2,6 @@ package store_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -12,11 +11,11 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestTickersTakeDifferentBatchesAndAStalledOneMakesNothing(t *testing.T) {
+func TestSchedules_TickersTakeDifferentBatchesAndAStalledOneMakesNothing(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.AddSchedules("s", 30, f.Now.Add(time.Second))
-		storetest.Equal(t, "due early", len(f.TakeDue(10)), 0)
+		storetest.Empty(t, "due early", f.TakeDue(10))
 		f.Advance(time.Second)
 		stalled, second, third := f.TakeDue(10), f.TakeDue(10), f.TakeDue(11)
 		storetest.Equal(t, "made by the others", f.Fire(second)+f.Fire(third), 20)
@@ -29,7 +28,7 @@ func TestTickersTakeDifferentBatchesAndAStalledOneMakesNothing(t *testing.T) {
 	})
 }
 
-func TestAScheduleThatChangesAfterATickerReadItFiresAsChanged(t *testing.T) {
+func TestSchedules_AScheduleThatChangesAfterATickerReadItFiresAsChanged(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.AddSchedules("s", 2, f.Now)
@@ -37,15 +36,17 @@ func TestAScheduleThatChangesAfterATickerReadItFiresAsChanged(t *testing.T) {
 		edited := read[0]
 		edited.Plan = []byte(`"new"`)
 		storetest.Equal(t, "put", f.PutSchedules([]store.SchedulePut{{Schedule: edited, Queue: job.Default}})[0], store.PutResult{})
-		storetest.Equal(t, "put from the old reading", f.PutSchedules([]store.SchedulePut{{Schedule: read[0], Queue: job.Default}})[0].Stale, true)
+		stale := f.PutSchedules([]store.SchedulePut{{Schedule: read[0], Queue: job.Default}})[0]
+		storetest.Equal(t, "put from the old reading", stale, store.PutResult{Stale: true})
 		f.Must(f.DeleteSchedule(f.Ctx, read[1].ScheduleName))
 		storetest.Equal(t, "made from the old reading", f.Fire(read), 0)
 		again := f.TakeDue(2)
-		storetest.Equal(t, "due at once", fmt.Sprint(len(again), string(again[0].Plan)), `1"new"`)
+		storetest.Equal(t, "due at once", len(again), 1)
+		storetest.Equal(t, "its plan", string(again[0].Plan), `"new"`)
 	})
 }
 
-func TestAnOccasionMakesOneJobEvenIfItsScheduleIsPutBack(t *testing.T) {
+func TestSchedules_AnOccasionMakesOneJobEvenIfItsScheduleIsPutBack(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SetTenant(storetest.Tenants()[0], job.TenantChange{MaxWaiting: job.Set(0)}) // which never refuses a schedule
@@ -56,11 +57,13 @@ func TestAnOccasionMakesOneJobEvenIfItsScheduleIsPutBack(t *testing.T) {
 			f.Must(f.DeleteSchedule(f.Ctx, due[0].ScheduleName))
 		}
 		j := f.LeaseOne().Job
-		storetest.Equal(t, "the job", fmt.Sprint(j.Schedule, j.ScheduledFor.Equal(f.Now), j.Key), "s0000true")
+		storetest.Equal(t, "schedule", j.Schedule, "s0000")
+		storetest.Equal(t, "scheduled for", j.ScheduledFor.Time, f.Now)
+		storetest.Equal(t, "key", j.Key, "")
 	})
 }
 
-func TestAScheduleThatMustNotOverlapSkipsWhileAnyOfItsJobsIsUnfinished(t *testing.T) {
+func TestSchedules_AScheduleThatMustNotOverlapSkipsWhileAnyOfItsJobsIsUnfinished(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.AddSchedules("s", 1, f.Now.Add(time.Minute))
@@ -86,7 +89,7 @@ func TestAScheduleThatMustNotOverlapSkipsWhileAnyOfItsJobsIsUnfinished(t *testin
 	})
 }
 
-func TestSchedulesThatAreCatchingUpWaitForThoseThatAreNot(t *testing.T) {
+func TestSchedules_ThoseCatchingUpWaitForThoseThatAreNot(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.AddSchedules("late", 20, f.Now.Add(-time.Hour))
@@ -94,12 +97,13 @@ func TestSchedulesThatAreCatchingUpWaitForThoseThatAreNot(t *testing.T) {
 		f.Fire(f.TakeDue(20), func(firing *store.Firing) { firing.Behind = true })
 		f.Advance(time.Second)
 		due := f.TakeDue(5)
-		storetest.Equal(t, "first", fmt.Sprint(len(due), due[0].Name), "1prompt0000")
+		storetest.Equal(t, "taken first", len(due), 1)
+		storetest.Equal(t, "its name", due[0].Name, "prompt0000")
 		storetest.Equal(t, "then", len(f.TakeDue(30)), 20)
 	})
 }
 
-func TestPagesOfSchedulesMissNoneOverShards(t *testing.T) {
+func TestSchedules_PagesMissNoneOverShards(t *testing.T) {
 	t.Parallel()
 	f := storetest.NewSharded(t, testbed.Redis(t), 4)
 	f.AddSchedules("s", 3600, time.Time{})
@@ -107,25 +111,31 @@ func TestPagesOfSchedulesMissNoneOverShards(t *testing.T) {
 		{Limit: 700}: 3600, {Tenant: "acme", Limit: 1000}: 1200, {Owner: "owner1", Limit: 1000}: 1800,
 		{Tenant: "{a} b", Owner: "owner0", Limit: 77}: 600, {Tenant: "acm", Limit: 5}: 0, {Owner: "nobody", Limit: 5}: 0,
 	} {
+		what := fmt.Sprintf("%+v", filter)
 		var rows []string
-		for more := true; more; more = filter.After != "" {
-			var page []store.Schedule
-			var err error
-			page, filter.After, err = f.ListSchedules(f.Ctx, filter)
+		for {
+			page, next, err := f.ListSchedules(f.Ctx, filter)
 			f.Must(err)
-			storetest.Equal(t, "within the limit", len(page) <= filter.Limit, true)
+			storetest.AtMost(t, what+": size of a page", len(page), filter.Limit)
 			for _, s := range page {
 				rows = append(rows, s.Row())
 			}
+			if next == "" {
+				break
+			}
+			filter.After = next
 		}
-		storetest.Equal(t, fmt.Sprint(filter), fmt.Sprint(slices.IsSorted(rows), len(rows), len(slices.Compact(rows))), fmt.Sprint(true, want, want))
+		storetest.Equal(t, what+": schedules", len(rows), want)
+		for i := 1; i < len(rows); i++ {
+			storetest.Above(t, what+": the next schedule", rows[i], rows[i-1])
+		}
 	}
 }
 
 // BenchmarkTick fires 50 due schedules beside others that are not due. Its cost should not depend on their number.
 func BenchmarkTick(b *testing.B) {
 	for _, others := range []int{0, 100_000} {
-		f := storetest.NewSharded(b, testbed.Redis(b), 1)
+		f := storetest.New(b, testbed.Redis(b))
 		f.AddSchedules("other", others, f.Now.AddDate(10, 0, 0))
 		f.AddSchedules("due", 50, f.Now)
 		b.Run(fmt.Sprint("others=", others), func(b *testing.B) {

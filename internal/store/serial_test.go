@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -10,15 +9,19 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store/storetest"
 )
 
-func idsOf(leases []job.Lease) string {
-	var ids []int64
+// runAlone checks that a job is the only one that may start, and completes it.
+func runAlone(f *storetest.Fixture, id int64, queues ...string) {
+	f.T.Helper()
+	leases := f.LeaseUpTo(9, queues...)
+	var started []int64
 	for _, lease := range leases {
-		ids = append(ids, lease.Job.ID)
+		started = append(started, lease.Job.ID)
 	}
-	return fmt.Sprint(ids)
+	storetest.DeepEqual(f.T, "jobs that started", started, []int64{id})
+	f.Succeed(leases...)
 }
 
-func TestSerialJobsStartInTheOrderSubmittedWhateverTheirQueueOrPriority(t *testing.T) {
+func TestSerial_JobsStartInTheOrderSubmittedWhateverTheirQueueOrPriority(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		answers, err := f.Submit(f.Ctx, []store.Submission{
@@ -27,25 +30,23 @@ func TestSerialJobsStartInTheOrderSubmittedWhateverTheirQueueOrPriority(t *testi
 			storetest.Submission(storetest.Serial("a"), storetest.Priority(job.Low), storetest.RunAt(f.Now.Add(time.Minute))),
 		})
 		f.Must(err)
-		storetest.Equal(t, "leases before the first is due", len(f.LeaseUpTo(9, job.Default, "other")), 0)
+		storetest.Empty(t, "leases before the first is due", f.LeaseUpTo(9, job.Default, "other"))
 		storetest.Equal(t, "the third waits for", f.Job(answers[2].ID).WaitsFor, answers[1].ID)
 		f.Advance(time.Minute)
 		for _, answer := range answers {
 			storetest.Equal(t, "it waits for", f.Job(answer.ID).WaitsFor, 0)
-			leases := f.LeaseUpTo(9, job.Default, "other")
-			storetest.Equal(t, "started", idsOf(leases), fmt.Sprint([]int64{answer.ID}))
-			f.Succeed(leases...)
+			runAlone(f, answer.ID, job.Default, "other")
 		}
 		f.Audit()
 	})
 }
 
-func TestARetryKeepsItsPlaceInLineAndAReplayGoesToTheBack(t *testing.T) {
+func TestSerial_ARetryKeepsItsPlaceAndAReplayGoesToTheBack(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		ids := f.SubmitN(3, storetest.Serial("a"))
 		f.Report(storetest.ReportOf(f.LeaseOne(), job.OutcomeFailed))
-		storetest.Equal(t, "leases during the backoff", len(f.LeaseUpTo(9)), 0)
+		storetest.Empty(t, "leases during the backoff", f.LeaseUpTo(9))
 		f.Advance(time.Minute)
 		fatal := storetest.ReportOf(f.LeaseOne(), job.OutcomeFailed)
 		fatal.Permanent = true
@@ -54,14 +55,12 @@ func TestARetryKeepsItsPlaceInLineAndAReplayGoesToTheBack(t *testing.T) {
 		_, err := f.Replay(f.Ctx, ids[0])
 		f.Must(err)
 		for _, id := range []int64{ids[1], ids[2], ids[0]} {
-			leases := f.LeaseUpTo(9)
-			storetest.Equal(t, "started", idsOf(leases), fmt.Sprint([]int64{id}))
-			f.Succeed(leases...)
+			runAlone(f, id)
 		}
 	})
 }
 
-func TestLinesOfOtherNamesAndTenantsRunSideBySide(t *testing.T) {
+func TestSerial_OtherNamesAndTenantsRunSideBySide(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SubmitN(2, storetest.Serial("a"))
@@ -72,21 +71,19 @@ func TestLinesOfOtherNamesAndTenantsRunSideBySide(t *testing.T) {
 	})
 }
 
-func TestASchedulesJobWaitsForOneMadeBeforeItWasToldTo(t *testing.T) {
+func TestSerial_ASchedulesJobWaitsForOneMadeBeforeItWasToldTo(t *testing.T) {
 	t.Parallel()
-	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
-		ofSchedule := func(inLine bool) func(*store.Submission) {
-			return func(s *store.Submission) { s.Schedule, s.AfterSchedule = "payout", inLine }
+	storetest.EachRedis(t, func(_ *testing.T, f *storetest.Fixture) {
+		ofSchedule := func(waits bool) func(*store.Submission) {
+			return func(s *store.Submission) { s.Schedule, s.AfterSchedule = "payout", waits }
 		}
 		for _, id := range append(f.SubmitN(1, ofSchedule(false)), f.SubmitN(2, ofSchedule(true))...) {
-			leases := f.LeaseUpTo(9)
-			storetest.Equal(t, "started", idsOf(leases), fmt.Sprint([]int64{id}))
-			f.Succeed(leases...)
+			runAlone(f, id)
 		}
 	})
 }
 
-func TestASchedulesLineDrainsAfterItsJobsAreAllowedToOverlap(t *testing.T) {
+func TestSerial_ASchedulesQueueDrainsAfterItsJobsAreAllowedToOverlap(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.AddSchedules("s", 1, f.Now)
@@ -94,7 +91,7 @@ func TestASchedulesLineDrainsAfterItsJobsAreAllowedToOverlap(t *testing.T) {
 			f.Fire(f.TakeDue(1), func(firing *store.Firing) { firing.Jobs[0].AfterSchedule = true })
 			f.Advance(time.Minute)
 		}
-		// From here on each job outlasts the next occasion, so the schedule always has one that is in no line.
+		// From here on each job outlasts the next occasion, so the schedule always has one that is in no serial queue.
 		for range 6 {
 			running := f.LeaseUpTo(9)
 			f.Fire(f.TakeDue(1))

@@ -2,7 +2,7 @@
 // them. Every change is one script from package lua, safe to repeat, and calls that arrive together share one.
 // The packages below it search, back up and count what it holds.
 //
-// Refusals are *job.Problem values. Trouble with Redis comes back within five seconds as
+// Refusals are *job.Problem values. A failure of Redis comes back within five seconds as
 // job.ErrUnavailable, after which the call may or may not have taken effect.
 package store
 

@@ -11,13 +11,14 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store/storetest"
 )
 
-func unique(onConflict job.OnConflict, payload string) func(*store.Submission) {
+func unique(onConflict job.OnConflict, payload string) storetest.Option {
 	return func(s *store.Submission) {
-		s.Unique, s.Payload = job.Uniqueness{Key: "doc", OnConflict: onConflict}, []byte(payload)
+		s.Unique = job.Uniqueness{Key: "doc", OnConflict: onConflict}
+		s.Payload = []byte(payload)
 	}
 }
 
-func TestRacingReplacesLeaveOneJobAndItsKeysGoWithIt(t *testing.T) {
+func TestUnique_RacingReplacesLeaveOneJobAndItsKeysGoWithIt(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		const racers = 1200 // more keys than one script forgets
@@ -42,37 +43,40 @@ func TestRacingReplacesLeaveOneJobAndItsKeysGoWithIt(t *testing.T) {
 	})
 }
 
-func TestReplaceIsADebounce(t *testing.T) {
+func TestUnique_ReplaceIsADebounce(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
-		later := func(s *store.Submission) { s.Run.After, s.Expiry = time.Minute, &store.When{After: time.Second} }
+		later := func(s *store.Submission) {
+			s.Run.After = time.Minute
+			s.Expiry = &store.When{After: time.Second}
+		}
 		id := f.SubmitOne(unique(job.Replace, "1"), later)
 		f.Advance(50 * time.Second)
 		storetest.Equal(t, "replaced", f.SubmitOne(unique(job.Replace, "2"), later), id)
 		storetest.Equal(t, "kept", f.SubmitOne(unique(job.Keep, "3")), id)
 		f.Advance(50 * time.Second)
 		f.SweepAll()
-		storetest.Equal(t, "leases at the first run time", len(f.LeaseUpTo(9)), 0)
+		storetest.Empty(t, "leases at the first run time", f.LeaseUpTo(9))
 		f.Advance(10*time.Second + time.Millisecond)
 		started := f.LeaseOne().Job
 		storetest.Equal(t, "payload", string(started.Payload), "2")
 		storetest.Equal(t, "first run time", started.ScheduledFor, started.RunAt)
-		storetest.Equal(t, "once it has started, a submit makes a new job", f.SubmitOne(unique(job.Keep, "4")) != id, true)
+		storetest.NotEqual(t, "the job of a submit once the first has started", f.SubmitOne(unique(job.Keep, "4")), id)
 	})
 }
 
-func TestReplaceVoidsATicketThatIsOut(t *testing.T) {
+func TestUnique_ReplaceInvalidatesATicketThatIsOut(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SubmitOne(unique(job.Replace, "1"))
 		issued := f.OfferSlots("worker", 1)
 		storetest.Equal(t, "tickets", storetest.CountTickets(issued), 1)
 		f.SubmitOne(unique(job.Replace, "2"), storetest.RunAt(f.Now.Add(time.Hour)))
-		storetest.Equal(t, "leases", len(f.Claim("worker", 1, issued...)), 0)
+		storetest.Empty(t, "leases", f.Claim("worker", 1, issued...))
 	})
 }
 
-func TestAMergedRequestsKeyIsRecorded(t *testing.T) {
+func TestUnique_AMergedRequestsKeyIsRecorded(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		keyed := storetest.Key("second")
@@ -86,7 +90,7 @@ func TestAMergedRequestsKeyIsRecorded(t *testing.T) {
 	})
 }
 
-func TestUniqueKeysBelongToATenantAndAKind(t *testing.T) {
+func TestUnique_KeysBelongToATenantAndAKind(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SubmitN(2, unique(job.Keep, "1"))

@@ -21,7 +21,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-// Both fixtures hold what populate makes: as a data directory saves it, which is the commands that make
+// Both files hold what populate makes: as a data directory saves it, which is the commands that make
 // Redis's data, and as an export. Once a release has written format 1 they must never change.
 const (
 	savedData   = "../testdata/format1/appendonly.aof"
@@ -30,7 +30,7 @@ const (
 
 var writeFormat1 = flag.Bool("write-format1", false, "write testdata/format1 again")
 
-func TestFormat1IsWrittenOnRequest(t *testing.T) {
+func TestFormat1_IsWrittenOnRequest(t *testing.T) {
 	if !*writeFormat1 {
 		t.Skip("only with -write-format1")
 	}
@@ -39,37 +39,37 @@ func TestFormat1IsWrittenOnRequest(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := openSite(t, server.URL, store.DefaultNamespace, 2, founding)
-	s.populate()
-	s.must(os.WriteFile(savedExport, s.export(), 0o644))
-	s.close()
-	s.must(server.Close())
-	s.must(os.WriteFile(savedData, readFile(t, filepath.Join(server.Dir, "miniredis", "appendonly.aof")), 0o644))
+	f := newFixture(t, server.URL, store.DefaultNamespace, 2, startTime)
+	f.populate()
+	f.Must(os.WriteFile(savedExport, f.export(), 0o644))
+	f.close()
+	f.Must(server.Close())
+	f.Must(os.WriteFile(savedData, readFile(t, filepath.Join(server.Dir, "miniredis", "appendonly.aof")), 0o644))
 }
 
-func TestRedisDataOfFormat1IsReadAndWorkedOn(t *testing.T) {
+func TestFormat1_RedisDataIsReadAndWorkedOn(t *testing.T) {
 	t.Parallel()
 	testbed.EachRedis(t, func(t *testing.T, url string) {
 		if err := load(t, url, readFile(t, savedData)); err != nil {
 			t.Fatal(err)
 		}
 		file := readFile(t, savedExport)
-		s := openSite(t, url, store.DefaultNamespace, 0, exportedAt(file))
-		s.want("shards", len(s.Shards()), 2)
-		s.Audit()
-		s.wantRecords(recordsOf(file, false))
-		s.work()
+		f := newFixture(t, url, store.DefaultNamespace, 0, exportedAt(file))
+		f.want("shards", len(f.Shards()), 2)
+		f.Audit()
+		f.wantRecords(recordsOf(file, false))
+		f.work()
 	})
 }
 
-func TestAnExportOfVersion1IsImportedAndWorkedOn(t *testing.T) {
+func TestFormat1_AnExportIsImportedAndWorkedOn(t *testing.T) {
 	t.Parallel()
 	testbed.EachRedis(t, func(t *testing.T, url string) {
 		file := readFile(t, savedExport)
-		s := openSite(t, url, store.DefaultNamespace, 1, exportedAt(file))
-		s.restore(file)
-		s.wantRecords(recordsOf(file, true))
-		s.work()
+		f := newFixture(t, url, store.DefaultNamespace, 1, exportedAt(file))
+		f.restore(file)
+		f.wantRecords(recordsOf(file, true))
+		f.work()
 	})
 }
 
@@ -89,17 +89,24 @@ func load(t *testing.T, url string, saved []byte) error {
 	conn := redis.NewClient(&redis.Options{Addr: strings.TrimPrefix(url, "redis://"), Protocol: 2, DisableIdentity: true})
 	defer conn.Close()
 	_, commands, _ := bytes.Cut(saved, []byte("\n"))
-	for reader := bufio.NewReader(bytes.NewReader(commands)); ; {
+	reader := bufio.NewReader(bytes.NewReader(commands))
+	for {
 		command, err := proto.Read(reader)
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		words, parseErr := proto.ReadStrings(command)
+		if err != nil {
+			return err
+		}
+		words, err := proto.ReadStrings(command)
+		if err != nil {
+			return err
+		}
 		var args []any
 		for _, word := range words {
 			args = append(args, word)
 		}
-		if err := errors.Join(err, parseErr, conn.Do(t.Context(), args...).Err()); err != nil {
+		if err := conn.Do(t.Context(), args...).Err(); err != nil {
 			return err
 		}
 	}

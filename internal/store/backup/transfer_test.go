@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
 	"github.com/ninesharp/ninesharp/internal/store"
@@ -16,36 +15,35 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-// twoSites runs a test with a site to export from, and a way to open others on the same Redis.
-func twoSites(t *testing.T, shards int, test func(from *site, open func(shards int) *site)) {
+// eachRedis runs a test with a store to export from, and a way to open others on the same Redis.
+func eachRedis(t *testing.T, shards int, test func(from *fixture, open func(shards int) *fixture)) {
 	t.Parallel()
 	testbed.EachRedis(t, func(t *testing.T, url string) {
-		from, opened := openSite(t, url, "from", shards, founding), 0
-		test(from, func(shards int) *site {
+		from := newFixture(t, url, "from", shards, startTime)
+		opened := 0
+		test(from, func(shards int) *fixture {
 			opened++
-			return openSite(t, url, fmt.Sprint("to", opened), shards, from.Now)
+			return newFixture(t, url, fmt.Sprint("to", opened), shards, from.Now)
 		})
 	})
 }
 
-func (s *site) wantRecords(want []string) {
-	s.t.Helper()
-	if diff := gocmp.Diff(want, recordsOf(s.export(), false)); diff != "" {
-		s.t.Fatalf("records (-want +got):\n%s", diff)
-	}
+func (f *fixture) wantRecords(want []string) {
+	f.T.Helper()
+	storetest.DeepEqual(f.T, "records", recordsOf(f.export(), false), want)
 }
 
 func newestFirst(lists ...[]int64) []int64 {
 	return slices.SortedFunc(slices.Values(slices.Concat(lists...)), func(a, b int64) int { return cmp.Compare(b, a) })
 }
 
-func TestAnImportKeepsEverythingUnderAnyNumberOfShards(t *testing.T) {
-	twoSites(t, 3, func(from *site, open func(int) *site) {
+func TestImport_KeepsEverythingUnderAnyNumberOfShards(t *testing.T) {
+	eachRedis(t, 3, func(from *fixture, open func(int) *fixture) {
 		from.populate()
 		file := from.export()
 		for _, shards := range []int{1, 5} {
 			to := open(shards)
-			to.want("counts", to.restore(file), [4]int{len(recordsOf(file, false))})
+			to.want("counts", to.restore(file), imported{created: len(recordsOf(file, false))})
 			to.wantRecords(recordsOf(file, true))
 			to.want("list", to.listed(), from.listed())
 			to.work()
@@ -53,71 +51,75 @@ func TestAnImportKeepsEverythingUnderAnyNumberOfShards(t *testing.T) {
 	})
 }
 
-func TestARepeatedImportUndoesNothing(t *testing.T) {
-	twoSites(t, 1, func(from *site, open func(int) *site) {
+func TestImport_ARepeatUndoesNothing(t *testing.T) {
+	eachRedis(t, 1, func(from *fixture, open func(int) *fixture) {
 		from.populate()
-		file, to := from.export(), open(2)
+		file := from.export()
+		to := open(2)
 		all := len(recordsOf(file, false))
-		from.want("into its own store", from.restore(file), [4]int{0, all})
+		from.want("into its own store", from.restore(file), imported{present: all})
 
 		to.restore(file)
-		to.want("the line", to.drain("serial"), []int{2, 3, 1})
+		to.want("the serial queue", to.drain("serial"), []int{2, 3, 1})
 		to.do("POST /v1/jobs/purge", `{"state":"succeeded","all":true}`)
 		to.do("DELETE /v1/tokens/shop", "")
 		to.do("DELETE /v1/schedules/paused", "")
 		to.drain("plain")
 		movedOn := recordsOf(to.export(), false)
-		to.want("repeat", to.restore(file), [4]int{0, 0, all})
+		to.want("repeat", to.restore(file), imported{earlier: all})
 		to.wantRecords(movedOn)
 
 		counts, _, err := to.importFile(file, true)
-		to.must(err)
-		to.want("again", counts, [4]int{6, all - 6})
+		to.Must(err)
+		to.want("again", counts, imported{created: 6, present: all - 6})
 		to.want("jobs that had succeeded and are kept", len(to.leaseAll("plain")), 0)
-		to.want("the line again", to.drain("serial"), []int{2, 3, 1})
+		to.want("the serial queue again", to.drain("serial"), []int{2, 3, 1})
 	})
 }
 
-func TestAnInterruptedImportGoesOnAndKeepsListsAndLinesInOrder(t *testing.T) {
-	twoSites(t, 2, func(from *site, open func(int) *site) {
+func TestImport_GoesOnAfterABreakAndKeepsListsAndSerialQueuesInOrder(t *testing.T) {
+	eachRedis(t, 2, func(from *fixture, open func(int) *fixture) {
 		replayed := from.submit(`{"kind":"k","queue":"serial","serial":"line","payload":1}`)
 		from.submitMany(600)
 		from.Advance(time.Millisecond)
 		from.submit(`{"kind":"k","queue":"serial","serial":"line","payload":2}`)
 		from.do("DELETE /v1/jobs/"+replayed, "")
 		from.do("POST /v1/jobs/"+replayed+"/replay", "")
-		file, to := from.export(), open(1)
+		file := from.export()
+		to := open(1)
 		to.Advance(-time.Hour) // its own numbers would be below the export's
 
 		counts, _, err := to.importFile(file[:len(file)-100], false)
-		to.want("before the break", fmt.Sprint(counts, err), "[500 0 0 0] it is truncated: it breaks off in line 603")
+		to.want("before the break", counts, imported{created: 500})
+		to.want("error", err, "it is truncated: it breaks off in line 603")
 		to.submitMany(3)
 		own := to.listed()[:3]
-		to.want("new ids are above the export's", own[2] > from.listed()[0], true)
+		storetest.Above(to.T, "the lowest new id, against the export's highest", own[2], from.listed()[0])
 		to.Advance(time.Hour)
 		to.want("jobs that start before the one in front has come", len(to.leaseAll("serial")), 0)
 
-		to.want("the rest", to.restore(file), [4]int{102, 0, 500})
+		to.want("the rest", to.restore(file), imported{created: 102, earlier: 500})
 		to.want("list", to.listed(), newestFirst(own, from.listed()))
-		to.want("the line", to.drain("serial"), []int{2, 1})
+		to.want("the serial queue", to.drain("serial"), []int{2, 1})
 		storetest.Empty(to.T, "keys of the import", to.ImportKeys())
 	})
 }
 
-func TestImportedJobsAreListedByIDAmongAStoresOwn(t *testing.T) {
-	twoSites(t, 1, func(from *site, open func(int) *site) {
+func TestImport_JobsAreListedByIDAmongAStoresOwn(t *testing.T) {
+	eachRedis(t, 1, func(from *fixture, open func(int) *fixture) {
 		older, around, newer := open(1), open(1), open(1)
 		older.submitMany(10)
 		around.submitMany(10)
 		from.Advance(time.Second)
 		from.submitMany(300)
-		file, imported := from.export(), from.listed()
-		for _, to := range []*site{around, newer} {
+		file := from.export()
+		exported := from.listed()
+		for _, to := range []*fixture{around, newer} {
 			to.Advance(time.Minute)
 			to.submitMany(10)
 		}
-		for _, to := range []*site{older, around, newer} {
-			want := newestFirst(to.listed(), imported)
+		for _, to := range []*fixture{older, around, newer} {
+			want := newestFirst(to.listed(), exported)
 			to.restore(file)
 			got := to.listed()
 			if to == around { // one page cannot take them all
@@ -126,25 +128,25 @@ func TestImportedJobsAreListedByIDAmongAStoresOwn(t *testing.T) {
 			to.want("list", got, want)
 			to.want("exported", len(recordsOf(to.export(), false)), len(want))
 			to.submitMany(1)
-			to.want("a new job is first", to.listed()[0] > want[0], true)
+			storetest.Above(to.T, "the first id listed after a submit", to.listed()[0], want[0])
 
 			to.do("DELETE /v1/tenants/t3", "")
 			to.SweepAll()
 			_, _, err := to.importFile(file, true)
-			to.must(err)
+			to.Must(err)
 			to.want("listed once", len(slices.Compact(newestFirst(to.listed()))), len(to.listed()))
 			to.want("purged", to.do("POST /v1/jobs/purge", `{"all":true,"tenant":"t3"}`).Get("count"), 43)
 			to.Audit()
 		}
 
 		from.do("POST /v1/jobs/purge", `{"all":true,"tenant":"t1"}`)
-		from.want("back into its own store", from.restore(file), [4]int{43, 257})
-		from.want("list", from.listed(), imported)
+		from.want("back into its own store", from.restore(file), imported{created: 43, present: 257})
+		from.want("list", from.listed(), exported)
 	})
 }
 
-func TestConflictsAreNamedAndOverwriteNothing(t *testing.T) {
-	twoSites(t, 1, func(from *site, open func(int) *site) {
+func TestImport_ConflictsAreNamedAndOverwriteNothing(t *testing.T) {
+	eachRedis(t, 1, func(from *fixture, open func(int) *fixture) {
 		to := open(1)
 		to.Advance(time.Millisecond)
 		to.submit(`{"kind":"twin","tenant":"acme"}`) // gets the id of the export's first job
@@ -158,24 +160,26 @@ func TestConflictsAreNamedAndOverwriteNothing(t *testing.T) {
 		before := recordsOf(to.export(), false)
 
 		counts, conflicts, err := to.importFile(from.export(), false)
-		to.must(err)
+		to.Must(err)
 		for _, want := range []string{
 			"another job has its id", "belongs to job", "its unique key is held by job", "that job is not here",
 			`schedule "paused" of tenant "default": what is here differs`, `line 4: the settings of tenant "acme"`, `token "shop"`,
 		} {
-			to.want(want+" in\n"+conflicts, strings.Contains(conflicts, want), true)
+			storetest.Contains(to.T, "conflicts", conflicts, want)
 		}
-		to.want("conflicts", counts[3], 7)
+		to.want("conflicts", counts.conflicts, 7)
 		after := recordsOf(to.export(), false)
 		for _, record := range before {
-			to.want(record+" is unchanged", slices.Contains(after, record), true)
+			if !slices.Contains(after, record) {
+				to.T.Fatalf("the record %s has changed; there are now:\n%s", record, strings.Join(after, "\n"))
+			}
 		}
 	})
 }
 
-// Jobs are read at different moments, so a line may come with two in front or with none.
-func TestTheLinesOfABusyStoreRunInOrderAfterAnImport(t *testing.T) {
-	twoSites(t, 1, func(from *site, open func(int) *site) {
+// Jobs are read at different moments, so a serial queue may come with two in front or with none.
+func TestImport_TheSerialQueuesOfABusyStoreRunInOrder(t *testing.T) {
+	eachRedis(t, 1, func(from *fixture, open func(int) *fixture) {
 		for i := range 3 {
 			from.submit(fmt.Sprintf(`{"kind":"k","queue":"serial","serial":"line","payload":%d}`, i))
 		}
@@ -185,22 +189,22 @@ func TestTheLinesOfABusyStoreRunInOrderAfterAnImport(t *testing.T) {
 		for want, records := range map[string][]string{"[0 1 2]": {early[0], late[1], late[2]}, "[1 2]": {late[0], early[1], early[2]}} {
 			to := open(1)
 			to.restore(fileOf(file, records))
-			to.want("the line", to.drain("serial"), want)
+			to.want("the serial queue", to.drain("serial"), want)
 		}
 	})
 }
 
-func TestAnExportLeavesOutLaterJobsButNotTheirOccasions(t *testing.T) {
-	twoSites(t, 2, func(from *site, open func(int) *site) {
+func TestExport_LeavesOutLaterJobsButNotTheirOccasions(t *testing.T) {
+	eachRedis(t, 2, func(from *fixture, open func(int) *fixture) {
 		from.do("PUT /v1/schedules/s", `{"cron":"* * * * *","missed":"all","job":{"kind":"k"}}`)
-		page, err := from.client.Export(from.t.Context(), "")
-		from.must(err)
+		page, err := from.client.Export(from.Ctx, "")
+		from.Must(err)
 		from.Advance(2 * time.Minute)
 		from.want("made meanwhile", from.tick(), 2)
 		var records []string
 		for page.Next != "" {
-			page, err = from.client.Export(from.t.Context(), page.Next)
-			from.must(err)
+			page, err = from.client.Export(from.Ctx, page.Next)
+			from.Must(err)
 			for _, record := range page.Records {
 				records = append(records, string(record))
 			}
@@ -212,8 +216,8 @@ func TestAnExportLeavesOutLaterJobsButNotTheirOccasions(t *testing.T) {
 	})
 }
 
-func TestLargeJobsAndManyMergedKeysComeInBoundedPages(t *testing.T) {
-	twoSites(t, 2, func(from *site, open func(int) *site) {
+func TestExport_LargeJobsAndManyMergedKeysComeInBoundedPages(t *testing.T) {
+	eachRedis(t, 2, func(from *fixture, open func(int) *fixture) {
 		items := make([]string, 700)
 		for i := range items {
 			items[i] = fmt.Sprintf(`{"kind":"k","unique":{"key":"u"},"key":%d}`, i)
@@ -222,18 +226,20 @@ func TestLargeJobsAndManyMergedKeysComeInBoundedPages(t *testing.T) {
 		for i := range 24 {
 			from.submit(fmt.Sprintf(`{"kind":"k","tenant":%d,"payload":"%s"}`, i, strings.Repeat("x", 256<<10-2)))
 		}
-		for reply := from.do("GET /v1/export", ""); reply.Get("next").Str != ""; {
-			reply = from.do("GET /v1/export?cursor="+reply.Get("next").Str, "")
-			from.want("a page is under 5 MiB", len(reply.Raw) < 5<<20, true)
+		page := from.do("GET /v1/export", "")
+		for page.Get("next").Str != "" {
+			page = from.do("GET /v1/export?cursor="+page.Get("next").Str, "")
+			storetest.Below(from.T, "bytes in a page", len(page.Raw), 5<<20)
 		}
-		file, to := from.export(), open(1)
-		to.want("counts", to.restore(file), [4]int{724})
+		file := from.export()
+		to := open(1)
+		to.want("counts", to.restore(file), imported{created: 724})
 		to.wantRecords(recordsOf(file, false))
 	})
 }
 
-func TestRetentionCountsFromWhenAnImportedJobFinished(t *testing.T) {
-	twoSites(t, 1, func(from *site, open func(int) *site) {
+func TestImport_RetentionCountsFromWhenAJobFinished(t *testing.T) {
+	eachRedis(t, 1, func(from *fixture, open func(int) *fixture) {
 		from.submit(`{"kind":"k"}`)
 		lease := from.lease("default")
 		from.report(lease, `{"outcome":"succeeded"}`)
@@ -248,31 +254,32 @@ func TestRetentionCountsFromWhenAnImportedJobFinished(t *testing.T) {
 	})
 }
 
-func TestALeaseAfterAnImportIsAboveTheJobsLastAndFencesIt(t *testing.T) {
-	twoSites(t, 1, func(from *site, open func(int) *site) {
+func TestImport_ANewLeaseIsAboveTheJobsLastAndFencesIt(t *testing.T) {
+	eachRedis(t, 1, func(from *fixture, open func(int) *fixture) {
 		from.submit(`{"kind":"k","max_attempts":1}`)
 		file := from.export()
 		from.Advance(time.Hour)
-		old, to := from.lease("default"), open(1)
+		old := from.lease("default")
+		to := open(1)
 		to.Advance(-time.Minute)
 		to.restore(fileOf(file, recordsOf(from.export(), false))) // leased after the export began
 		lease := to.lease("default")
 		to.want("attempts", lease.Get("job.attempts"), 1)
-		to.want("higher", lease.Get("lease").Int() > old.Get("lease").Int(), true)
+		storetest.Above(to.T, "the new lease", lease.Get("lease").Int(), old.Get("lease").Int())
 		reply := to.try("PUT /v1/jobs/"+old.Get("job.id").Raw+"/results/"+old.Get("lease").Raw, `{"outcome":"succeeded"}`)
 		to.want("the old lease", reply.Get("code"), "lease_lost")
 	})
 }
 
-func TestAnEditedLineThatMakesNoSenseIsRefusedWithItsBatch(t *testing.T) {
+func TestImport_AnEditedLineThatMakesNoSenseIsRefusedWithItsBatch(t *testing.T) {
 	t.Parallel()
 	url := testbed.Miniredis(t)
-	from, to := openSite(t, url, "from", 1, founding), openSite(t, url, "to", 1, founding)
+	from, to := newFixture(t, url, "from", 1, startTime), newFixture(t, url, "to", 1, startTime)
 	from.submit(`{"kind":"k"}`)
 	file := from.export()
 	good := recordsOf(file, false)[0]
 	id := gjson.Get(good, "job.id").Raw
-	for _, c := range [][3]string{
+	for _, c := range []struct{ old, edited, want string }{
 		{`"tenant":"default"`, `"tenant":"acme"`, "job.id: " + id + ` is not an id of the tenant "acme"`},
 		{`"waiting"`, `"dead"`, "job.finished_at: "},
 		{id, "9007199254740991", "job.id: expected a whole number"},
@@ -282,10 +289,13 @@ func TestAnEditedLineThatMakesNoSenseIsRefusedWithItsBatch(t *testing.T) {
 		{`"kind"`, `"holds_unique":true,"kind"`, "job.holds_unique: "},
 		{`{"job"`, `{"task"`, `unknown field "task"`},
 	} {
-		counts, _, err := to.importFile(fileOf(file, []string{good, strings.Replace(good, c[0], c[1], 1)}), false)
-		if err == nil || !strings.HasPrefix(err.Error(), "line 3 is not valid: ") || !strings.Contains(err.Error(), c[2]) || counts != [4]int{} {
-			t.Errorf("%s: got %v and %v, want %q", c[1], counts, err, c[2])
+		bad := strings.Replace(good, c.old, c.edited, 1)
+		counts, _, err := to.importFile(fileOf(file, []string{good, bad}), false)
+		if err == nil || !strings.HasPrefix(err.Error(), "line 3 is not valid: ") {
+			t.Fatalf("%s: got %v, want a refusal of line 3", c.edited, err)
 		}
+		storetest.Contains(t, c.edited+": error", err.Error(), c.want)
+		storetest.Equal(t, c.edited+": counts", counts, imported{})
 	}
 	to.want("jobs", len(to.listed()), 0)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/store/storetest"
 )
 
-func TestJobsDueLaterAreCountedByTheMinute(t *testing.T) {
+func TestForecast_JobsDueLaterAreCountedByTheMinute(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		start := f.Now
@@ -22,14 +22,13 @@ func TestJobsDueLaterAreCountedByTheMinute(t *testing.T) {
 		f.Advance(2 * time.Second)
 		_, counts, err := stats.New(f.Store).DueLater(f.Ctx, 3)
 		f.Must(err)
-		storetest.Equal(t, "counts", fmt.Sprint(counts), "[2 7 0]")
+		storetest.DeepEqual(t, "counts", counts, []int64{2, 7, 0})
 
-		spread := make([]store.Submission, 2100) // more spans than one script reads
+		spread := make([]store.Submission, 2100) // more buckets than one script reads
 		for i := range spread {
 			spread[i] = storetest.Submission(storetest.RunAt(start.Add(time.Hour+time.Duration(i/3)*10*time.Second)), storetest.Queue(fmt.Sprint(i%3)))
 		}
-		_, err = f.Submit(f.Ctx, spread)
-		f.Must(err)
+		f.SubmitAll(spread)
 		_, counts, err = stats.New(f.Store).DueLater(f.Ctx, 200)
 		f.Must(err)
 		for minute := 60; minute < 176; minute++ {

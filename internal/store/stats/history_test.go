@@ -25,14 +25,14 @@ func latestPoint(f *storetest.Fixture, span job.Span) job.HistoryPoint {
 	return points[len(points)-1]
 }
 
-// tell adds ended attempts to Redis, as one node's second would.
-func tell(f *storetest.Fixture, ended ...store.Ended) {
+// addEnded adds ended attempts to Redis, as one node's second would.
+func addEnded(f *storetest.Fixture, ended ...store.Ended) {
 	f.T.Helper()
-	var tally stats.Counters
+	var counters stats.Counters
 	for _, e := range ended {
-		tally.Ended(e)
+		counters.Ended(e)
 	}
-	f.Must(stats.New(f.Store).AddCounters(f.Ctx, &tally))
+	f.Must(stats.New(f.Store).AddCounters(f.Ctx, &counters))
 }
 
 func successes(kind string, n int) store.Ended {
@@ -45,12 +45,12 @@ func deaths(kind string, n int) store.Ended {
 	return store.Ended{Kind: kind, Outcome: job.OutcomeFailed, Jobs: n, Dead: true}
 }
 
-func TestHistorySumsTheNodesAndForgetsWhatIsOld(t *testing.T) {
+func TestHistory_SumsTheNodesAndForgetsWhatIsOld(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		var one, two stats.Counters
 		f.Must(stats.New(f.Store).AddCounters(f.Ctx, &one))
-		storetest.Equal(t, "keys after an idle second", len(f.CounterKeys()), 0)
+		storetest.Empty(t, "keys after an idle second", f.CounterKeys())
 
 		one.Started("q", 7*time.Millisecond, 60)
 		one.Started("q", 5*time.Second, 1)
@@ -70,43 +70,46 @@ func TestHistorySumsTheNodesAndForgetsWhatIsOld(t *testing.T) {
 		storetest.Equal(t, "the quarter", latestPoint(f, job.LastDay), want)
 		for _, key := range f.CounterKeys() {
 			ttl := f.Redis().PTTL(f.Ctx, key).Val()
-			storetest.Equal(t, key+" expires", ttl > 0 && ttl <= 24*time.Hour, true)
+			storetest.Above(t, "time to live of "+key, ttl, 0)
+			storetest.AtMost(t, "time to live of "+key, ttl, 24*time.Hour)
 		}
 
 		f.Advance(59 * time.Minute)
 		storetest.Equal(t, "the oldest minute", history(f, job.LastHour).Points[0], want)
 		f.Advance(time.Minute)
 		storetest.Equal(t, "an hour on", latestPoint(f, job.LastHour), job.HistoryPoint{At: job.Time{Time: want.At.Add(time.Hour)}})
-		tell(f, successes("a", 1))
+		addEnded(f, successes("a", 1))
 		storetest.Equal(t, "in the same key", latestPoint(f, job.LastHour), job.HistoryPoint{At: job.Time{Time: want.At.Add(time.Hour)}, Succeeded: 1})
 		storetest.Equal(t, "in the day", history(f, job.LastDay).Points[91], want)
 	})
 }
 
-func TestATallyWhoseReplyIsLostCountsOnce(t *testing.T) {
+func TestCounters_CountOnceWhenTheReplyIsLost(t *testing.T) {
 	t.Parallel()
-	link := testbed.Proxy(t, testbed.AnyRedis(t))
-	f := storetest.New(t, link.URL)
-	tell(f, successes("first", 1)) // loads the script
-	link.DropReply(func(request []byte) bool { return strings.Contains(string(request), "second") })
-	tell(f, successes("second", 1))
-	storetest.Equal(t, "replies lost", link.Dropped(), 1)
+	proxy := testbed.Proxy(t, testbed.AnyRedis(t))
+	f := storetest.New(t, proxy.URL)
+	addEnded(f, successes("first", 1)) // loads the script
+	proxy.DropReply(func(request []byte) bool { return strings.Contains(string(request), "second") })
+	addEnded(f, successes("second", 1))
+	storetest.Equal(t, "replies lost", proxy.Dropped(), 1)
 	storetest.Equal(t, "succeeded", latestPoint(f, job.LastHour).Succeeded, 2)
 }
 
-func TestAKindIsFailingWhileMostOfItsAttemptsDo(t *testing.T) {
+func TestHistory_AKindIsFailingWhileMostOfItsAttemptsDo(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
-		tell(f, failures("few", 9), failures("half", 50), successes("half", 50), failures("most", 6), successes("most", 9))
+		addEnded(f, failures("few", 9), failures("half", 50), successes("half", 50), failures("most", 6), successes("most", 9))
 		f.Advance(4 * time.Minute)
-		tell(f, deaths("most", 4), failures("all", 11))
-		storetest.Equal(t, "failing", fmt.Sprint(history(f, job.LastDay).Failing), "[{all 0 11 0} {most 9 10 4}]")
+		addEnded(f, deaths("most", 4), failures("all", 11))
+		all := job.FailingKind{Kind: "all", Failed: 11}
+		most := job.FailingKind{Kind: "most", Succeeded: 9, Failed: 10, Dead: 4}
+		storetest.DeepEqual(t, "failing", history(f, job.LastDay).Failing, []job.FailingKind{all, most})
 		f.Advance(time.Minute)
-		storetest.Equal(t, "a minute later", fmt.Sprint(history(f, job.LastHour).Failing), "[{all 0 11 0}]")
+		storetest.DeepEqual(t, "a minute later", history(f, job.LastHour).Failing, []job.FailingKind{all})
 	})
 }
 
-func TestTalliesStaySmallUnderAnyNumberOfKinds(t *testing.T) {
+func TestCounters_StaySmallUnderAnyNumberOfKinds(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		for node := range 2 {
@@ -114,15 +117,15 @@ func TestTalliesStaySmallUnderAnyNumberOfKinds(t *testing.T) {
 			for i := range 700 {
 				many = append(many, successes(fmt.Sprint(node, "-", i), 1))
 			}
-			tell(f, many...)
+			addEnded(f, many...)
 		}
-		tell(f, successes("crowded out", 100), failures("crowded out", 20))
+		addEnded(f, successes("crowded out", 100), failures("crowded out", 20))
 		for _, key := range f.CounterKeys() {
-			storetest.Equal(t, key+" is small", f.Redis().HLen(f.Ctx, key).Val() <= stats.MaxNames+2, true)
+			storetest.AtMost(t, "fields of "+key, f.Redis().HLen(f.Ctx, key).Val(), stats.MaxNames+2) // with the expiry and stats.Rest
 		}
 		total, err := stats.New(f.Store).RecentSuccesses(f.Ctx)
 		f.Must(err)
 		storetest.Equal(t, "successes in all", total, 1500)
-		storetest.Equal(t, "failing kinds", len(history(f, job.LastHour).Failing), 0)
+		storetest.Empty(t, "failing kinds", history(f, job.LastHour).Failing)
 	})
 }

@@ -1,6 +1,7 @@
 package storetest
 
 // This file is all that tests know of how the store lays out its keys, records and channels in Redis.
+// When a key is added or renamed, change the lists here too: a name that matches no key checks nothing.
 
 import (
 	"fmt"
@@ -33,8 +34,15 @@ func JobsOn(server *testbed.RedisServer, sh *store.Shard) int64 {
 	return count
 }
 
-// DataKeys returns all of the store's keys but each shard's MetadataKey.
-func (f *Fixture) DataKeys() []string { return f.keysOutside("shard") }
+// DataKeys returns every key in Redis but the shards' MetadataKeys. It is for a store on one server.
+func (f *Fixture) DataKeys() []string {
+	keys, err := f.Redis().Keys(f.Ctx, "*").Result()
+	f.Must(err)
+	for _, sh := range f.Shards() {
+		keys = slices.DeleteFunc(keys, func(key string) bool { return key == MetadataKey(sh) })
+	}
+	return keys
+}
 
 // JobKeys returns the keys that must go when the last job does.
 func (f *Fixture) JobKeys() []string {
@@ -66,16 +74,14 @@ func (f *Fixture) AlertDeltaKeys() []string {
 func (f *Fixture) KeysWithTraceOf(tenant, payloadText string) []string {
 	f.T.Helper()
 	var found []string
-	for _, sh := range f.Shards() {
-		for _, key := range f.shardKeys(sh) {
-			// A key is a hash or a sorted set, and the read of the other kind fails.
-			hash := sh.Primary().HGetAll(f.Ctx, key).Val()
-			members := sh.Primary().ZRange(f.Ctx, key, 0, -1).Val()
-			content := fmt.Sprint(key, codec.Separator, hash, members)
-			hasName := strings.Contains(content, tenant+codec.Separator) || strings.Contains(content, tenant+":")
-			if hasName || strings.Contains(content, payloadText) {
-				found = append(found, key)
-			}
+	for _, key := range append(f.DataKeys(), MetadataKey(f.ShardOfTenant(tenant))) {
+		// A key is a hash or a sorted set, and the read of the other kind fails.
+		hash := f.Redis().HGetAll(f.Ctx, key).Val()
+		members := f.Redis().ZRange(f.Ctx, key, 0, -1).Val()
+		content := fmt.Sprint(key, codec.Separator, hash, members)
+		hasName := strings.Contains(content, tenant+codec.Separator) || strings.Contains(content, tenant+":")
+		if hasName || strings.Contains(content, payloadText) {
+			found = append(found, key)
 		}
 	}
 	return found

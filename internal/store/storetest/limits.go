@@ -1,6 +1,25 @@
 package storetest
 
-import "github.com/ninesharp/ninesharp/api/job"
+import (
+	"time"
+
+	"github.com/ninesharp/ninesharp/api/job"
+)
+
+// WithinRate checks the promise of a rate: in any T seconds, at most burst + rate × T jobs start.
+// The starts are sorted, and precision is how far rounding may have moved two of them together.
+func WithinRate(t TB, starts []time.Duration, rate float64, burst int, precision time.Duration) {
+	t.Helper()
+	for first := range starts {
+		for last := first; last < len(starts); last++ {
+			count := last - first + 1
+			elapsed := starts[last] - starts[first] + precision
+			if float64(count) > float64(burst)+rate*elapsed.Seconds() {
+				t.Fatalf("%d jobs started within %v, at a rate of %v a second and a burst of %d", count, elapsed, rate, burst)
+			}
+		}
+	}
+}
 
 // MaxRunning returns the change that caps a tenant's running jobs.
 func MaxRunning(n int) job.TenantChange { return job.TenantChange{MaxRunning: job.Set(n)} }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 	"testing"
-	"time"
 	"weak"
 
 	"github.com/ninesharp/ninesharp/api/job"
@@ -15,11 +14,11 @@ import (
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestNothingPilesUpWhileRedisIsFrozen(t *testing.T) {
+func TestBatcher_NothingPilesUpWhileRedisIsFrozen(t *testing.T) {
 	t.Parallel()
 	server := testbed.StartRedis(t)
-	d := storetest.NewOnRedisClock(t, store.Config{URL: server.URL})
-	d.SubmitWhenAvailable(t)
+	f := storetest.NewOnRedisClock(t, store.Config{URL: server.URL})
+	f.SubmitWhenAvailable(t)
 	server.Freeze()
 
 	payloads := make([]weak.Pointer[byte], 300) // many batches' worth
@@ -28,20 +27,20 @@ func TestNothingPilesUpWhileRedisIsFrozen(t *testing.T) {
 		callers.Go(func() {
 			payload := make([]byte, 64<<10)
 			payloads[i] = weak.Make(&payload[0])
-			if _, err := d.TrySubmit(func(s *store.Submission) { s.Payload = payload }); !errors.Is(err, job.ErrUnavailable) {
+			_, err := f.TrySubmit(func(s *store.Submission) { s.Payload = payload })
+			if !errors.Is(err, job.ErrUnavailable) {
 				t.Errorf("got %v, want unavailable", err)
 			}
 		})
-		time.Sleep(time.Millisecond)
 	}
 	callers.Wait()
 	testbed.Eventually(t, "the refused payloads to be let go", func() bool {
 		runtime.GC()
 		return !slices.ContainsFunc(payloads, func(p weak.Pointer[byte]) bool { return p.Value() != nil })
 	})
-	storetest.Equal(t, "few connections", d.Redis().PoolStats().TotalConns < 10, true)
-	testbed.Eventually(t, "Redis to be missed", func() bool { return !d.Health().Reachable })
+	storetest.Below(t, "connections", f.Redis().PoolStats().TotalConns, 10)
+	testbed.Eventually(t, "Redis to be missed", func() bool { return !f.Health().Reachable })
 
 	server.Thaw()
-	d.SubmitWhenAvailable(t)
+	f.SubmitWhenAvailable(t)
 }

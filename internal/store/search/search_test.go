@@ -18,54 +18,62 @@ import (
 // list follows the cursors to the end.
 func list(f *storetest.Fixture, filter search.Filter, limit int) (ids []int64, pages int) {
 	f.T.Helper()
-	for cursor, more := "", true; more; more = cursor != "" {
+	cursor := ""
+	for {
 		jobs, next, err := search.New(f.Store).List(f.Ctx, filter, cursor, limit)
 		f.Must(err)
-		storetest.Equal(f.T, "a page is within its limit", len(jobs) <= limit, true)
+		storetest.AtMost(f.T, "jobs in a page", len(jobs), limit)
 		for _, j := range jobs {
 			ids = append(ids, j.ID)
 		}
-		cursor, pages = next, pages+1
+		pages++
+		if next == "" {
+			return ids, pages
+		}
+		cursor = next
 	}
-	return ids, pages
 }
 
-func bulk(f *storetest.Fixture, b search.Bulk) (total int) {
+// bulk takes all the steps of an action, and returns how many jobs they took.
+func bulk(f *storetest.Fixture, b search.Bulk) int {
 	f.T.Helper()
-	for more := true; more; more = b.Cursor != "" {
+	total := 0
+	for {
 		count, next, err := search.New(f.Store).Bulk(f.Ctx, b)
 		f.Must(err)
-		total, b.Cursor = total+count, next
+		total += count
+		if next == "" {
+			return total
+		}
+		b.Cursor = next
 	}
-	return total
 }
 
-// kill fails leases for good.
+// kill makes jobs dead, each with the error that text gives it.
 func kill(f *storetest.Fixture, leases []job.Lease, text func(job.Job) string) {
 	f.T.Helper()
 	reports := make([]job.Report, len(leases))
 	for i, lease := range leases {
-		reports[i] = job.Report{Job: lease.Job.ID, Lease: lease.Number, Outcome: job.OutcomeFailed, Permanent: true, Error: text(lease.Job)}
+		reports[i] = storetest.PermanentFailure(lease, text(lease.Job))
 	}
-	_, err := f.Finish(f.Ctx, reports)
-	f.Must(err)
+	f.Report(reports...)
 }
 
-func TestEveryFilterFindsWhatAWalkOverAllJobsDoes(t *testing.T) {
+func TestList_EveryFilterFindsWhatAWalkOverAllJobsDoes(t *testing.T) {
 	t.Parallel()
 	testbed.EachRedis(t, func(t *testing.T, url string) {
 		f := storetest.NewSharded(t, url, 3)
-		random, start := rand.New(rand.NewPCG(1, 2)), f.Now
+		random := rand.New(rand.NewPCG(1, 2))
+		start := f.Now
 		var ids []int64
 		for round := range 30 {
 			f.Advance(time.Second)
 			names := []string{"a", "b", "c", "ab", "d"}
-			changes := []func(*store.Submission){storetest.Tenant(names[round%5]), storetest.Queue(names[random.IntN(2)]), func(s *store.Submission) {
-				s.Kind, s.Labels = names[round%4], map[string]string{"round": fmt.Sprint(round % 3), "blank": ""}
-			}}
-			ids = append(ids, f.SubmitN(1+random.IntN(40), changes...)...)
+			label := func(s *store.Submission) { s.Labels = map[string]string{"round": fmt.Sprint(round % 3), "empty": ""} }
+			options := []storetest.Option{storetest.Tenant(names[round%5]), storetest.Queue(names[random.IntN(2)]), storetest.Kind(names[round%4]), label}
+			ids = append(ids, f.SubmitN(1+random.IntN(40), options...)...)
 			f.Advance(time.Millisecond)
-			ids = append(ids, f.SubmitOne(append(changes, storetest.Key(fmt.Sprint("k", round/5)))...))
+			ids = append(ids, f.SubmitOne(append(options, storetest.Key(fmt.Sprint("k", round/5)))...))
 			leases := f.LeaseUpTo(15, "a")
 			f.Succeed(leases[:len(leases)/3]...)
 			kill(f, leases[len(leases)/3:len(leases)*2/3], func(j job.Job) string { return "No Route to " + j.Tenant })
@@ -100,17 +108,17 @@ func TestEveryFilterFindsWhatAWalkOverAllJobsDoes(t *testing.T) {
 				}
 			}
 			what := fmt.Sprintf("%+v", test.filter)
-			storetest.Equal(t, what+" has matches", len(want) > 0, true)
+			storetest.Above(t, what+": jobs that should match", len(want), 0)
 			got, _ := list(f, test.filter, 2+len(want)/3)
-			storetest.Equal(t, what, fmt.Sprint(got), fmt.Sprint(want))
+			storetest.DeepEqual(t, what, got, want)
 			storetest.Equal(t, what+" counted", bulk(f, search.Bulk{Action: search.Purge, Filter: test.filter, DryRun: true, Limit: 70}), len(want))
 		}
 		none, _ := list(f, search.Filter{LabelName: "missing"}, 10)
-		storetest.Equal(t, "jobs with a label that none has", len(none), 0)
+		storetest.Empty(t, "jobs with a label that none has", none)
 	})
 }
 
-func TestAPageIsBoundedInWorkAndInBytes(t *testing.T) {
+func TestList_APageIsBoundedInWorkAndInBytes(t *testing.T) {
 	t.Parallel()
 	f := storetest.New(t, testbed.Redis(t))
 	rare := f.SubmitN(1, storetest.Tenant("rare"), storetest.Kind("rare"))
@@ -118,27 +126,30 @@ func TestAPageIsBoundedInWorkAndInBytes(t *testing.T) {
 		f.SubmitN(1000)
 	}
 	ids, pages := list(f, search.Filter{Kind: "rare"}, 10)
-	storetest.Equal(t, "by a scan", fmt.Sprint(ids, pages > 1), fmt.Sprint(rare, true))
+	storetest.DeepEqual(t, "found by a scan", ids, rare)
+	storetest.Above(t, "pages of a scan", pages, 1)
 	ids, pages = list(f, search.Filter{Tenant: "rare", State: job.Waiting}, 10)
-	storetest.Equal(t, "by an index", fmt.Sprint(ids, pages), fmt.Sprint(rare, 1))
+	storetest.DeepEqual(t, "found by an index", ids, rare)
+	storetest.Equal(t, "pages with an index", pages, 1)
 
-	large := f.SubmitN(40, storetest.Tenant("large"), func(s *store.Submission) { s.Payload = []byte(strings.Repeat("1", job.MaxPayloadBytes)) })
+	large := f.SubmitN(40, storetest.Tenant("large"), storetest.Payload(strings.Repeat("1", job.MaxPayloadBytes)))
 	slices.Reverse(large)
 	ids, pages = list(f, search.Filter{Tenant: "large"}, 1000)
-	storetest.Equal(t, "large jobs", fmt.Sprint(ids, pages), fmt.Sprint(large, 2))
+	storetest.DeepEqual(t, "large jobs", ids, large)
+	storetest.Equal(t, "pages of large jobs", pages, 2)
 }
 
-func TestABulkReplayTakesOneCauseAndSpreadsIt(t *testing.T) {
+func TestBulk_AReplayTakesOneCauseAndSpreadsIt(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		f.SubmitN(300)
 		f.SubmitN(20, storetest.Kind("other"))
-		for leases := f.LeaseUpTo(250); len(leases) > 0; leases = f.LeaseUpTo(250) {
-			kill(f, leases, func(j job.Job) string { return fmt.Sprintf("order %d has no address", j.ID) })
-		}
+		kill(f, f.LeaseAll(), func(j job.Job) string { return fmt.Sprintf("order %d has no address", j.ID) })
 		causes, err := search.New(f.Store).Causes(f.Ctx, 10)
 		f.Must(err)
-		storetest.Equal(t, "groups", fmt.Sprint(len(causes), causes[0].Count, causes[1].Kind), "2 300other")
+		storetest.Equal(t, "groups", len(causes), 2)
+		storetest.Equal(t, "size of the first", causes[0].Count, 300)
+		storetest.Equal(t, "kind of the second", causes[1].Kind, "other")
 		storetest.Equal(t, "the sample", causes[0].Error, fmt.Sprintf("order %d has no address", causes[0].Job))
 
 		replay := search.Bulk{Action: search.Replay, Filter: search.Filter{State: job.Dead, Cause: causes[0].Cause}, Spread: time.Hour, Limit: 250}
@@ -146,14 +157,16 @@ func TestABulkReplayTakesOneCauseAndSpreadsIt(t *testing.T) {
 		f.Audit()
 		f.Advance(30 * time.Minute)
 		counts := f.Counts()
-		storetest.Equal(t, fmt.Sprint("about half are due: ", counts), counts.Dead == 20 && counts.Due > 90 && counts.Due < 210, true)
+		storetest.Equal(t, "dead jobs", counts.Dead, 20)
+		storetest.Above(t, "due after half the spread", counts.Due, 90)
+		storetest.Below(t, "due after half the spread", counts.Due, 210)
 		causes, err = search.New(f.Store).Causes(f.Ctx, 10)
 		f.Must(err)
 		storetest.Equal(t, "groups left", len(causes), 1)
 	})
 }
 
-func TestBulkActionsKeepSerialJobsInOrder(t *testing.T) {
+func TestBulk_KeepsSerialJobsInOrder(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		ids := f.SubmitN(5, storetest.Serial("s"))
@@ -171,7 +184,7 @@ func TestBulkActionsKeepSerialJobsInOrder(t *testing.T) {
 	})
 }
 
-func TestAPurgeErasesJobsInAnyStateWithTheirKeys(t *testing.T) {
+func TestBulk_APurgeErasesJobsInAnyStateWithTheirKeys(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
 		keyed := storetest.Key("k")
@@ -182,12 +195,12 @@ func TestAPurgeErasesJobsInAnyStateWithTheirKeys(t *testing.T) {
 		leases := f.LeaseUpTo(30)
 		f.Succeed(leases[:10]...)
 		kill(f, leases[10:20], func(job.Job) string { return "boom" })
-		f.SendSync(storetest.NewSync("w", 10))
+		f.OfferSlots("w", 10)
 		f.DispatchAll()
 		storetest.Equal(t, "purged", bulk(f, search.Bulk{Action: search.Purge, Filter: search.Filter{Queue: job.Default}, Limit: 100}), 304)
 		f.Audit()
 		storetest.Equal(t, "counts", f.Counts(), job.Counts{Waiting: 2, Due: 2})
-		storetest.Equal(t, "a report is refused", f.TryReport(storetest.ReportOf(leases[29], job.OutcomeSucceeded)) != nil, true)
-		storetest.Equal(t, "the key makes a new job", f.SubmitOne(keyed) != first, true)
+		storetest.ErrorIs(t, "a purged job's report", f.TryReport(storetest.ReportOf(leases[29], job.OutcomeSucceeded)), job.ErrNotFound)
+		storetest.NotEqual(t, "the job that the key makes now", f.SubmitOne(keyed), first)
 	})
 }

@@ -23,7 +23,7 @@ func fillTo(t *testing.T, f *storetest.Fixture, fraction float64) {
 	})
 }
 
-func TestNearMaxmemoryOldJobsGoEarlyAndThenSubmitsAreRefused(t *testing.T) {
+func TestMemory_NearMaxmemoryOldJobsGoEarlyAndThenSubmitsAreRefused(t *testing.T) {
 	t.Parallel()
 	f := storetest.New(t, testbed.Redis(t))
 	f.Must(f.Redis().Set(f.Ctx, "ballast", bytes.Repeat([]byte("x"), 32<<20), 0).Err()) // so that scripts and buffers count for little
@@ -31,7 +31,7 @@ func TestNearMaxmemoryOldJobsGoEarlyAndThenSubmitsAreRefused(t *testing.T) {
 	f.SubmitN(5)
 	f.Succeed(f.LeaseOne())
 	dead := f.LeaseOne()
-	f.Report(job.Report{Job: dead.Job.ID, Lease: dead.Number, Outcome: job.OutcomeFailed, Permanent: true})
+	f.Report(storetest.PermanentFailure(dead, ""))
 	f.Advance(time.Hour)
 	f.Succeed(f.LeaseOne())
 
@@ -43,7 +43,9 @@ func TestNearMaxmemoryOldJobsGoEarlyAndThenSubmitsAreRefused(t *testing.T) {
 	f.SweepAll()
 	f.SubmitOne()
 	storetest.Equal(t, "at 85%", f.Counts(), job.Counts{Waiting: 3, Due: 3, Succeeded: 1, Dead: 1})
-	storetest.Equal(t, "filling", f.Health().Filling(), true)
+	if health := f.Health(); !health.Filling() {
+		t.Fatalf("at 85%%, %+v does not count as filling", health)
+	}
 
 	for _, fraction := range []float64{0.95, 1.2} {
 		fillTo(t, f, fraction)
