@@ -18,10 +18,12 @@ const pageSize = 500
 var hashPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // Service works on one store.
-type Service struct{ shard *store.Shard }
+type Service struct{ store *store.Store }
 
 // New returns the service of a store.
-func New(s *store.Store) Service { return Service{s.Shards()[0]} }
+func New(s *store.Store) Service { return Service{s} }
+
+func (s Service) firstShard() *store.Shard { return s.store.Shards()[0] }
 
 // Token is a token as it is kept, which is without its secret.
 type Token struct {
@@ -57,7 +59,7 @@ func (s Service) Put(ctx context.Context, t Token) (Token, error) {
 	if err := t.Check(); err != nil {
 		return Token{}, err
 	}
-	row, err := s.shard.RunConfirmed(ctx, "admin/put_token",
+	row, err := s.firstShard().RunConfirmed(ctx, "admin/put_token",
 		newEpoch(), t.Name, t.Hash, string(t.Role), t.Tenant, codec.EncodeTime(t.CreatedAt.Time))
 	if err != nil {
 		return Token{}, err
@@ -122,7 +124,7 @@ type tokenPage struct {
 }
 
 func (s Service) readPage(ctx context.Context, after int64) (tokenPage, error) {
-	reply, err := s.shard.Run(ctx, "admin/list_tokens", after, pageSize)
+	reply, err := s.firstShard().Run(ctx, "admin/list_tokens", after, pageSize)
 	if err != nil {
 		return tokenPage{}, err
 	}
@@ -160,7 +162,7 @@ func (s Service) delete(ctx context.Context, tokens []Token) error {
 	for _, t := range tokens {
 		args = append(args, t.Name, t.Hash)
 	}
-	_, err := s.shard.RunConfirmed(ctx, "admin/revoke_tokens", args...)
+	_, err := s.firstShard().RunConfirmed(ctx, "admin/revoke_tokens", args...)
 	return err
 }
 
