@@ -1,5 +1,5 @@
-// Command driver runs one workload against Asynq or River. It is started by ../run.
-// ../bullmq/bench.js implements the same workloads for BullMQ; keep the two in step.
+// Command driver runs one workload against ninesharp, Asynq or River. It is started by ../run.
+// ../js/workloads.js implements the same workloads for the systems in JavaScript; keep the two in step.
 package main
 
 import (
@@ -16,10 +16,13 @@ type job struct {
 	ID  int    `json:"id"`
 	Due int64  `json:"due"` // Unix milliseconds
 	Pad string `json:"pad"`
+
+	// tenant counts from 1 in the workloads that have tenants. Only ninesharp can make use of it.
+	tenant int
 }
 
 func newJob(id int, due time.Time) job {
-	return job{id, due.UnixMilli(), "the quick brown fox jumps over the lazy dog 0123456789 abcde"}
+	return job{ID: id, Due: due.UnixMilli(), Pad: "the quick brown fox jumps over the lazy dog 0123456789 abcde"}
 }
 
 func (j job) due() time.Time { return time.UnixMilli(j.Due) }
@@ -43,17 +46,17 @@ type bulkAdder interface{ addBulk([]job) }
 type result map[string]any
 
 func main() {
-	peers := map[string]func() peer{"asynq": newAsynq, "river": newRiver}
+	peers := map[string]func() peer{"ninesharp": newNinesharp, "asynq": newAsynq, "river": newRiver}
 	workloads := map[string]func(peer) result{
-		"spike": spike, "burst": burst, "enqueue": enqueue,
-		"precision": precision, "memory": memory, "cron": cron,
+		"spike": spike, "cron": cron, "burst": burst, "mixed": mixed, "flow": flow, "flow-tenants": flowTenants,
+		"enqueue": enqueue, "steady": steady, "memory": memory,
 	}
 	if len(os.Args) != 3 || peers[os.Args[1]] == nil || workloads[os.Args[2]] == nil || setting("STORE_PORT") == 0 {
 		log.Fatal("start this program through bench/peers/compare")
 	}
 	r := workloads[os.Args[2]](peers[os.Args[1]]())
 	settings := map[string]string{}
-	for _, name := range []string{"SLOTS", "INSTANCES", "HEAD_START_MS", "AHEAD_MS", "POLL_MS", "COOLDOWN_MS", "POOL", "COPY", "STORE_ARGS"} {
+	for _, name := range []string{"SLOTS", "INSTANCES", "HEAD_START_MS", "AHEAD_MS", "POLL_MS", "COOLDOWN_MS", "POOL", "COPY", "SHARDS", "WAITING", "STORE_ARGS"} {
 		if v := os.Getenv(name); v != "" {
 			settings[name] = v
 		}

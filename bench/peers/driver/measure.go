@@ -71,11 +71,11 @@ func (r *recorder) summary() result {
 }
 
 // cpu is user plus system time in microseconds. The store's includes its child processes.
-type cpu struct{ client, store float64 }
+type cpu struct{ client, node, store float64 }
 
 func readCPU() (c cpu) {
 	const tickMicros = 10_000
-	self, store := strconv.Itoa(os.Getpid()), os.Getenv("STORE_PID")
+	self, node, store := strconv.Itoa(os.Getpid()), os.Getenv("NODE_PID"), os.Getenv("STORE_PID")
 	for _, path := range must(filepath.Glob("/proc/[0-9]*/stat")) {
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -89,17 +89,34 @@ func readCPU() (c cpu) {
 			used += must(strconv.ParseFloat(ticks, 64)) * tickMicros
 		}
 		parent := fields[1]
-		if pid == self {
+		switch {
+		case pid == self:
 			c.client += used
-		} else if pid == store || parent == store {
+		case pid == node:
+			c.node += used
+		case pid == store || parent == store:
 			c.store += used
 		}
 	}
 	return c
 }
 
-func (c cpu) perJob(before cpu, n int) cpu {
-	return cpu{(c.client - before.client) / float64(n), (c.store - before.store) / float64(n)}
+func (c cpu) perJob(before cpu, n int) result {
+	client := (c.client - before.client) / float64(n)
+	node := (c.node - before.node) / float64(n)
+	store := (c.store - before.store) / float64(n)
+	return result{"total": round(client + node + store), "process": round(client), "node": round(node), "store": round(store)}
+}
+
+// finish waits until the store records every completion, and returns the figures of the time since start.
+func (r *recorder) finish(p peer, start time.Time, before cpu) result {
+	total := r.wait(p).Sub(start)
+	cost := readCPU().perJob(before, len(r.seen))
+	figures := r.summary()
+	figures["seconds"] = seconds(total)
+	figures["jobs_per_second"] = round(float64(len(r.seen)) / total.Seconds())
+	figures["cpu_us_per_job"] = cost
+	return figures
 }
 
 func round(x float64) float64 { return math.Round(x*10) / 10 }

@@ -15,6 +15,7 @@ func systems() []system {
 		{"ninesharp-always", "ninesharp, fsync always", false},
 		{"asynq", "Asynq", true},
 		{"bullmq", "BullMQ", true},
+		{"graphile", "Graphile Worker", true},
 		{"river", "River", true},
 	}
 }
@@ -44,18 +45,18 @@ func workloads() []workload {
 		{"seconds", "seconds", 2, lowest},
 		{"first start, ms", "lateness_ms.min", 1, lowest},
 	}
+	rate := figure{"jobs/s", "jobs_per_second", 0, highest}
+	cpu := figure{"CPU µs/job", "cpu_us_per_job.total", 0, lowest}
+	lateness := figure{"p99 lateness, ms", "lateness_ms.p99", 1, lowest}
 	return []workload{
 		{"spike", spike},
 		{"cron", spike},
-		{"burst", []figure{
-			{"jobs/s", "jobs_per_second", 0, highest},
-			{"CPU µs/job", "cpu_us_per_job.total", 1, lowest},
-		}},
-		{"precision", []figure{
-			{"p50 lateness, ms", "lateness_ms.p50", 1, lowest},
-			{"p99 lateness, ms", "lateness_ms.p99", 1, lowest},
-			{"jobs started early", "early", 0, unranked},
-		}},
+		{"burst", []figure{rate, cpu}},
+		{"mixed", []figure{rate, cpu}},
+		{"flow", []figure{rate, lateness}},
+		{"flow-tenants", []figure{rate, lateness}},
+		{"steady", []figure{cpu, lateness, {"jobs started early", "early", 0, unranked}}},
+		{"post", []figure{{"requests/s", "requests_per_second", 0, unranked}}},
 		{"enqueue", []figure{
 			{"single, jobs/s", "single_per_second", 0, highest},
 			{"batches, jobs/s", "batch_per_second", 0, highest},

@@ -16,9 +16,9 @@ func TestTable_ShowsMediansRatiosAndFailures(t *testing.T) {
 {"system":"ninesharp","workload":"burst","result":{"workers":200,"jobs_per_second":60000,"cpu_us_per_job":{"total":90}}}
 {"system":"asynq","workload":"burst","result":{"duplicates":2,"jobs_per_second":3000,"cpu_us_per_job":{"total":300}}}
 {"system":"asynq","workload":"burst","jobs":1000,"error":"no store"}
-{"system":"asynq","workload":"precision","result":{"early":7,"lateness_ms":{"p50":-400,"p99":80}}}
-{"system":"river","workload":"precision","result":{"early":0,"lateness_ms":{"p50":10,"p99":100}}}
-{"system":"ninesharp","workload":"precision","result":{"early":0,"lateness_ms":{"p50":1,"p99":4}}}
+{"system":"asynq","workload":"steady","result":{"early":7,"lateness_ms":{"p50":-400,"p99":80}}}
+{"system":"river","workload":"steady","result":{"early":0,"lateness_ms":{"p50":10,"p99":100}}}
+{"system":"ninesharp","workload":"steady","result":{"early":0,"lateness_ms":{"p50":1,"p99":4}}}
 `))
 	if err != nil {
 		t.Fatal(err)
@@ -26,12 +26,12 @@ func TestTable_ShowsMediansRatiosAndFailures(t *testing.T) {
 	want := `| Workload | Median | Runs | ninesharp | Asynq | River | ninesharp ÷ best peer |
 |---|---|--:|--:|--:|--:|--:|
 | burst | jobs/s | 1–3 | 60,000 | 3,000 | 5,000 (2,000 slots) (1 of 3 failed) | 12.00× River |
-| burst | CPU µs/job | 1–3 | 30.0 | 300.0 | 450.0 (2,000 slots) (1 of 3 failed) | 0.100× Asynq |
+| burst | CPU µs/job | 1–3 | 30 | 300 | 450 (2,000 slots) (1 of 3 failed) | 0.100× Asynq |
 | burst, 1,000 jobs | jobs/s | 1 | – | failed | – | – |
 | burst, 1,000 jobs | CPU µs/job | 1 | – | failed | – | – |
-| precision | p50 lateness, ms | 1 | 1.0 | -400.0 | 10.0 | 0.100× River |
-| precision | p99 lateness, ms | 1 | 4.0 | 80.0 | 100.0 | 0.050× Asynq |
-| precision | jobs started early | 1 | 0 | 7 | 0 | – |
+| steady | CPU µs/job | 1 | – | – | – | – |
+| steady | p99 lateness, ms | 1 | 4.0 | 80.0 | 100.0 | 0.050× Asynq |
+| steady | jobs started early | 1 | 0 | 7 | 0 | – |
 
 - river failed on burst: 'too slow'
 - asynq repeated 2 jobs in a run of burst.

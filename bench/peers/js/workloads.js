@@ -1,10 +1,9 @@
-// Runs one workload against BullMQ. It is started by ../run.
-// ../driver implements the same workloads for Asynq and River; keep the two in step.
+// Runs one workload against BullMQ or Graphile Worker. It is started by ../run.
+// ../driver implements the same workloads for the systems in Go; keep the two in step.
 'use strict';
 const fs = require('node:fs');
 const { setTimeout: sleep } = require('node:timers/promises');
-const { Queue, Worker } = require('bullmq');
-const Redis = require('ioredis');
+const { fail, setting } = require('./settings');
 
 const CALLERS = 64;
 const BULK_SIZE = 1000;
@@ -12,20 +11,14 @@ const BULK_CALLERS = 4;
 const SPIKE_WORK_MS = 200;
 const EXIT_OVERRAN = 75; // asks compare for another try with more time to load
 
-const setting = name => Number(process.env[name] || 0);
 const jobCount = byDefault => setting('JOBS') || byDefault;
 const round = x => Math.round(x * 10) / 10;
 const seconds = ms => Math.round(ms * 1000) / 1e6;
 const parallel = (n, f) => Promise.all(Array.from({ length: n }, f));
-function fail(error, status = 1) {
-  console.error(error);
-  process.exit(status);
-}
 
 if (!setting('STORE_PORT')) fail('start this program through bench/peers/compare');
-const connection = { host: '127.0.0.1', port: setting('STORE_PORT') };
-const queue = new Queue('bench', { connection });
-const probe = new Redis(connection);
+const [systemName, workloadName] = process.argv.slice(2);
+const system = require(`./${systemName}`);
 
 // Wall-clock milliseconds with a fraction, aligned to a tick of Date.now().
 const now = (() => {
@@ -39,23 +32,16 @@ const payload = (id, due) => ({ id, due, pad: 'the quick brown fox jumps over th
 // Spreads due times out, starting an hour from now.
 const later = id => Date.now() + 3_600_000 + id * 100;
 
-// BullMQ runs a job at timestamp + delay; giving both makes the due time exact.
-function dueAt(due) {
-  const timestamp = Date.now();
-  return { timestamp, delay: due - timestamp };
-}
-
-const add = (id, due) => queue.add('bench', payload(id, due), dueAt(due));
+const add = (id, due) => system.add(payload(id, due));
 
 // Enqueues n jobs.
 function load(n, dueOf) {
   let next = 0;
   return parallel(BULK_CALLERS, async () => {
     while (next < n) {
-      await queue.addBulk(Array.from({ length: Math.min(BULK_SIZE, n - next) }, () => {
+      await system.addBulk(Array.from({ length: Math.min(BULK_SIZE, n - next) }, () => {
         const id = next++;
-        const due = dueOf(id);
-        return { name: 'bench', data: payload(id, due), opts: dueAt(due) };
+        return payload(id, dueOf(id));
       }));
     }
   });
@@ -82,13 +68,9 @@ function readCPU() {
 
 function cpuPerJob(before, n) {
   const after = readCPU();
-  return { client: (after.client - before.client) / n, store: (after.store - before.store) / n };
-}
-
-async function storeBytes() {
-  const info = await probe.info('memory');
-  const field = name => Number(info.match(new RegExp(`^${name}:(\\d+)`, 'm'))[1]);
-  return field('used_memory') - field('mem_aof_buffer') - field('mem_clients_normal');
+  const client = (after.client - before.client) / n;
+  const store = (after.store - before.store) / n;
+  return { total: round(client + store), process: round(client), store: round(store) };
 }
 
 function startWorkers(n, sleepMs) {
@@ -99,7 +81,7 @@ function startWorkers(n, sleepMs) {
   let allHandled;
   const handled = new Promise(resolve => (allHandled = resolve));
 
-  async function handle({ data }) {
+  async function handle(data) {
     const first = !seen[data.id];
     if (first) late[data.id] = now() - data.due;
     else duplicates++;
@@ -108,16 +90,13 @@ function startWorkers(n, sleepMs) {
     if (first && --left === 0) allHandled();
   }
   const concurrency = Math.floor(setting('SLOTS') / setting('INSTANCES'));
-  for (let i = 0; i < setting('INSTANCES'); i++) {
-    const worker = new Worker('bench', handle, { connection, concurrency });
-    worker.on('error', error => fail(error));
-  }
+  for (let i = 0; i < setting('INSTANCES'); i++) system.work(concurrency, handle);
 
   return {
     // Returns when the store has recorded every completion. Polls only after the last handler.
     async wait() {
       await handled;
-      while ((await probe.zcard(queue.toKey('completed'))) < n) await sleep(2);
+      while (!(await system.hasFinished(n))) await sleep(2);
       return now();
     },
     summary() {
@@ -140,14 +119,17 @@ async function drain(n, t, sleepMs) {
   if (wait < 0) fail(`loading overran by ${-wait} ms`, EXIT_OVERRAN);
   await sleep(wait);
   const before = readCPU();
-  const recorder = startWorkers(n, sleepMs);
+  return finish(startWorkers(n, sleepMs), n, t, before);
+}
+
+// Waits until the store records n completions, and returns the figures of the time since t.
+async function finish(recorder, n, t, cpuBefore) {
   const total = (await recorder.wait()) - t;
-  const cost = cpuPerJob(before, n);
   return {
+    cpu_us_per_job: cpuPerJob(cpuBefore, n),
     ...recorder.summary(),
     seconds: seconds(total),
     jobs_per_second: round((n * 1000) / total),
-    cpu_us_per_job: { total: round(cost.client + cost.store), process: round(cost.client), store: round(cost.store) },
   };
 }
 
@@ -160,32 +142,54 @@ async function allAtOnce(n, sleepMs, loadAll = t => load(n, () => t)) {
   return { ...(await drain(n, t, sleepMs)), load_seconds: seconds(loading) };
 }
 
+// Calls submit for each of n ids, from many callers at once.
+function forEachID(n, submit) {
+  let next = 0;
+  return parallel(CALLERS, async () => {
+    while (next < n) await submit(next++);
+  });
+}
+
+async function flow() {
+  const n = jobCount(50_000);
+  const recorder = startWorkers(n, 0);
+  await sleep(1000);
+  const before = readCPU();
+  const start = now();
+  await forEachID(n, id => add(id, Date.now()));
+  return finish(recorder, n, start, before);
+}
+
 // Results use the field names of `ninesharp bench --json`.
 const workloads = {
   spike: () => allAtOnce(jobCount(20_000), SPIKE_WORK_MS),
   burst: () => allAtOnce(jobCount(100_000), 0),
 
-  cron() {
-    const n = jobCount(20_000);
-    let next = 0;
-    return allAtOnce(n, SPIKE_WORK_MS, t => parallel(CALLERS, async () => {
-      for (let id = next++; id < n; id = next++) {
-        await queue.upsertJobScheduler(`entry-${id}`, { every: 60_000, startDate: t }, { name: 'bench', data: payload(id, t) });
-      }
-    }));
+  mixed() {
+    const n = jobCount(100_000);
+    return allAtOnce(n, 0, t => load(n, id => t + ((id * 7919) % 1000)));
   },
 
-  async precision() {
-    const n = jobCount(5000);
+  flow,
+  'flow-tenants': flow, // neither system has tenants
+
+  cron() {
+    const n = jobCount(20_000);
+    return allAtOnce(n, SPIKE_WORK_MS, t => forEachID(n, id => system.addRecurring(payload(id, t))));
+  },
+
+  async steady() {
+    const n = jobCount(15_000);
     const recorder = startWorkers(n, 0);
-    const start = Date.now() + 1000;
+    await sleep(1000);
+    const before = readCPU();
+    const start = Date.now();
     for (let id = 0; id < n; id++) {
       const at = start + id * 2;
       if (at > Date.now()) await sleep(at - Date.now());
       add(id, at + setting('AHEAD_MS')).catch(fail);
     }
-    await recorder.wait();
-    return recorder.summary();
+    return finish(recorder, n, start, before);
   },
 
   async enqueue() {
@@ -195,7 +199,7 @@ const workloads = {
       while (now() - start < 2000) await add(++count, later(count));
     });
     const single = Math.floor((count * 1000) / (now() - start));
-    const n = jobCount(50_000);
+    const n = jobCount(200_000);
     start = now();
     await load(n, later);
     return { single_per_second: single, batch_per_second: Math.floor((n * 1000) / (now() - start)) };
@@ -203,19 +207,19 @@ const workloads = {
 
   async memory() {
     const n = jobCount(200_000);
-    const before = await storeBytes();
+    const before = await system.storeBytes();
     await load(n, later);
     await sleep(1000);
-    return { jobs: n, bytes_per_waiting_job: round(((await storeBytes()) - before) / n) };
+    return { jobs: n, bytes_per_waiting_job: round(((await system.storeBytes()) - before) / n) };
   },
 };
 
-async function main([workload]) {
-  await queue.waitUntilReady();
-  const result = await workloads[workload]();
-  const names = ['SLOTS', 'INSTANCES', 'HEAD_START_MS', 'AHEAD_MS', 'STORE_ARGS'];
+async function main() {
+  await system.open();
+  const result = await workloads[workloadName]();
+  const names = ['SLOTS', 'INSTANCES', 'HEAD_START_MS', 'AHEAD_MS', 'POLL_MS', 'LOCAL_QUEUE', 'POOL', 'STORE_ARGS'];
   const settings = Object.fromEntries(names.filter(name => process.env[name]).map(name => [name, process.env[name]]));
   process.stdout.write(`${JSON.stringify({ ...result, settings })}\n`, () => process.exit(0));
 }
 
-main(process.argv.slice(2)).catch(fail);
+main().catch(fail);
