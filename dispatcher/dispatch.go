@@ -18,7 +18,7 @@ type dispatchLoop struct {
 // Run dispatches until ctx ends. In between it sleeps until the next job is due, or an earlier one is submitted.
 func (d *dispatchLoop) Run(ctx context.Context) error {
 	for {
-		issued, next, err := d.shard.Dispatch(ctx)
+		issued, next, err := d.shard.Dispatch(ctx, store.Lead)
 		d.streams.Publish(issued) // a call that fails may still have issued some
 		if d.outage.Note(ctx, err) {
 			next = outage.Pause

@@ -43,6 +43,9 @@ func Run(ctx context.Context, config Config) error {
 		Store: config.Store, NATS: config.NATS, Namespace: namespace, Streams: streams, Outages: outage.New(log, "serve workers"),
 	}
 
+	config.Store.PublishWith(streams.Publish)
+	defer config.Store.PublishWith(nil)
+
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return workers.Run(ctx) })
 	dispatchOutages := outage.New(log, "dispatch")

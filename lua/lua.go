@@ -3,6 +3,7 @@
 //
 // Every script takes its shard's own key as KEYS[1], and the shard's number and the
 // number of shards as its first two arguments. Its first comment lists the rest.
+// Layout.Name stands for a constant, a decoder or an encoder of package internal/layout.
 //
 // The scripts run on Redis and on miniredis, which rules out a shebang, cjson,
 // multiple assignment to existing locals, and unpacking over 1,000 values.
@@ -13,36 +14,76 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/ninesharp/ninesharp/internal/layout"
 )
 
 //go:embed */*.lua
 var files embed.FS
 
-var require = regexp.MustCompile(`require\('([a-z_]+)'\)`)
+var (
+	requireCall = regexp.MustCompile(`require\('([a-z_]+)'\)`)
+	layoutName  = regexp.MustCompile(`\bLayout\.\w+`)
+	// Redis calls a script user_script, and miniredis <string>.
+	errorLine = regexp.MustCompile(`(?:@?user_script|<string>):(\d+)`)
+)
+
+// fileMarker and a path make the line before each file's first.
+const fileMarker = "--@ "
+
+// Redis has no require, and keeps nothing from one call of a script to the next. This one builds a module
+// when it is first required, so a module that is required where it is needed costs other calls nothing.
+const (
+	beforeModules = layout.LuaPrelude + `
+local package = {loaded = {}}
+local require
+local function build(module)
+`
+	afterModules = `end
+function require(module)
+  package.loaded[module] = package.loaded[module] or build(module)
+  return package.loaded[module]
+end
+`
+)
 
 // Sources returns each script by a name such as "job/submit_jobs", with the modules that it requires
-// put in front, since Redis has no require of its own. The scripts are not a stable interface.
+// put in front. The scripts are not a stable interface.
 func Sources() (map[string]string, error) {
 	parsed, err := parseFiles()
 	if err != nil {
 		return nil, err
 	}
 	sources := map[string]string{}
-	for name, script := range parsed {
+	for name := range parsed {
 		if strings.HasPrefix(name, "lib/") {
 			continue
 		}
-		l := linker{files: parsed, defined: map[string]bool{}}
-		if err := l.define(script.requires); err != nil {
+		if sources[name], err = link(parsed, name); err != nil {
 			return nil, fmt.Errorf("link %s: %w", name, err)
 		}
-		sources[name] = l.modules.String() + script.body
 	}
 	return sources, nil
 }
 
-// A file is a script or a module. In its body, each require is replaced by the name of a local.
+// Locate rewrites the error of a script that Sources returned, so that it names files and their lines.
+func Locate(source, message string) string {
+	lines := strings.Split(source, "\n")
+	return errorLine.ReplaceAllStringFunc(message, func(place string) string {
+		line, _ := strconv.Atoi(errorLine.FindStringSubmatch(place)[1]) // it is digits
+		for i, text := range slices.Backward(lines[:min(line, len(lines))]) {
+			if path, found := strings.CutPrefix(text, fileMarker); found {
+				return fmt.Sprintf("%s:%d", path, line-i-1)
+			}
+		}
+		return place
+	})
+}
+
+// A file is a script or a module.
 type file struct {
 	body     string
 	requires []string
@@ -50,44 +91,46 @@ type file struct {
 
 // parseFiles returns every file by its path, less the extension.
 func parseFiles() (map[string]file, error) {
+	expressions, err := layout.InLua()
+	if err != nil {
+		return nil, err
+	}
 	paths, _ := fs.Glob(files, "*/*.lua") // the pattern is well formed
 	parsed := map[string]file{}
 	for _, path := range paths {
-		text, err := files.ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
-		f := file{body: require.ReplaceAllString(string(text), "module_$1")}
-		for _, match := range require.FindAllStringSubmatch(string(text), -1) {
+		text, _ := files.ReadFile(path) // it is embedded
+		body := layoutName.ReplaceAllStringFunc(string(text), func(name string) string {
+			expression, exists := expressions[strings.TrimPrefix(name, "Layout.")]
+			if !exists {
+				err = fmt.Errorf("lua/%s: there is no %s", path, name)
+			}
+			return expression
+		})
+		f := file{body: fileMarker + "lua/" + path + "\n" + body}
+		for _, match := range requireCall.FindAllStringSubmatch(body, -1) {
 			f.requires = append(f.requires, match[1])
 		}
 		parsed[strings.TrimSuffix(path, ".lua")] = f
 	}
-	return parsed, nil
+	return parsed, err
 }
 
-// A linker collects the modules of one script.
-type linker struct {
-	files   map[string]file
-	defined map[string]bool
-	modules strings.Builder
-}
-
-// define writes a local for each of some modules, after the locals of those that it requires.
-func (l *linker) define(names []string) error {
-	for _, name := range names {
-		if l.defined[name] {
+func link(parsed map[string]file, script string) (string, error) {
+	var source strings.Builder
+	source.WriteString(beforeModules)
+	linked := map[string]bool{}
+	for wanted := slices.Clone(parsed[script].requires); len(wanted) > 0; wanted = wanted[1:] {
+		name := wanted[0]
+		if linked[name] {
 			continue
 		}
-		l.defined[name] = true
-		module, exists := l.files["lib/"+name]
+		linked[name] = true
+		module, exists := parsed["lib/"+name]
 		if !exists {
-			return fmt.Errorf("there is no module lib/%s.lua", name)
+			return "", fmt.Errorf("there is no module lib/%s.lua", name)
 		}
-		if err := l.define(module.requires); err != nil {
-			return err
-		}
-		fmt.Fprintf(&l.modules, "local module_%s = (function()\n%send)()\n", name, module.body)
+		fmt.Fprintf(&source, "if module == '%s' then\n%send\n", name, module.body)
+		wanted = append(wanted, module.requires...)
 	}
-	return nil
+	return source.String() + afterModules + parsed[script].body, nil
 }

@@ -12,13 +12,14 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 )
 
 // DefaultNamespace starts every name unless a deployment has its own.
 const DefaultNamespace = "ninesharp"
 
 // TicketLifetime is how long a ticket is out before the store takes it back.
-const TicketLifetime = 3 * time.Second
+const TicketLifetime = layout.TicketLifetime * time.Millisecond
 
 // Priorities lists the priorities, each of which has a stream.
 func Priorities() []job.Priority { return []job.Priority{job.High, job.Normal, job.Low} }

@@ -26,6 +26,8 @@ type Config struct {
 	Namespace string
 	// Format is the version of the data's layout. Calls fail on a shard that records another.
 	Format int
+	// OldestFormat is the oldest that is accepted too, for the caller to migrate.
+	OldestFormat int
 	// Shards must match the number recorded at first start. Zero takes that number, or 1, or 16 on a cluster.
 	Shards int
 	// Replicas is how many replicas must confirm a change. Nil means enough for a majority of the

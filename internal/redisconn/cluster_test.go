@@ -88,7 +88,7 @@ func TestCluster_AShardWhoseSlotIsBeingMovedWaitsAndIsNotDamaged(t *testing.T) {
 	}
 	to.Do("cluster", "setslot", slot, "importing", from.Do("cluster", "myid").Val())
 	from.Do("cluster", "setslot", slot, "migrating", to.Do("cluster", "myid").Val())
-	move(storetest.PayloadsKey(sh))
+	move(storetest.RowsKey(sh))
 
 	_, err := f.TrySubmit()
 	storetest.ErrorIs(t, "a submit during the move", err, job.ErrUnavailable)

@@ -103,7 +103,7 @@ func (sh *Shard) refresh(ctx context.Context, conn *connection, server info) err
 	}
 	if empty || servers > recorded.Servers {
 		open := sh.client.scripts["admin/open_shard"]
-		if err := open.Run(ctx, conn.client, sh.keys, sh.number, sh.count, sh.client.config.Format, servers).Err(); err != nil {
+		if err := open.Run(ctx, conn.client, sh.keys, sh.number, sh.count, servers).Err(); err != nil {
 			return err
 		}
 		if recorded, err = sh.readMetadata(ctx, conn); err != nil {
@@ -141,7 +141,7 @@ func (sh *Shard) readMetadata(ctx context.Context, conn *connection) (metadata, 
 
 func (sh *Shard) checkMetadata(recorded metadata) error {
 	config := sh.client.config
-	if recorded.Format != config.Format {
+	if recorded.Format < config.OldestFormat || recorded.Format > config.Format {
 		return fmt.Errorf("the data in Redis is in format %d and this release reads format %d: upgrade ninesharp", recorded.Format, config.Format)
 	}
 	if recorded.Shards != sh.count {

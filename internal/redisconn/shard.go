@@ -12,7 +12,9 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/retry"
+	"github.com/ninesharp/ninesharp/lua"
 )
 
 const (
@@ -40,7 +42,7 @@ type Shard struct {
 
 func (c *Client) newShard(number, count int) *Shard {
 	sh := &Shard{client: c, number: number, count: count, prefix: c.config.Namespace + ":{" + hashTags[number] + "}:"}
-	sh.keys = []string{sh.prefix + "shard"}
+	sh.keys = []string{sh.prefix + layout.KeyShard}
 	if c.discovery.topology == cluster {
 		// While a slot is being moved, Redis would abort a script halfway, at the first key that has gone.
 		// If a declared key is missing, as this one always is, it refuses the whole script instead.
@@ -90,7 +92,10 @@ func (sh *Shard) run(ctx context.Context, name string, confirm bool, args []any)
 			return nil
 		}
 		if !retryable(err) {
-			return refusal(err)
+			return refusal(err, sh.client.config.Scripts[name])
+		}
+		if isShardMissing(err) {
+			err = fmt.Errorf("the keys of shard %d are missing; if that lasts, run ninesharp check", sh.number)
 		}
 		// A shortage of replicas explains more than the timeout that then cuts the last try short.
 		if _, keep := errors.AsType[unconfirmedError](cause); !keep {
@@ -117,7 +122,7 @@ func (sh *Shard) try(ctx context.Context, script *redis.Script, confirm bool, ar
 // retryable reports whether a failure is one of the connection, or of a server that is not ready or no longer the primary.
 func retryable(err error) bool {
 	reply, isReply := errors.AsType[redis.Error](err)
-	if !isReply {
+	if !isReply || isShardMissing(err) {
 		return true
 	}
 	code, text, _ := strings.Cut(reply.Error(), " ")
@@ -128,11 +133,14 @@ func retryable(err error) bool {
 	return strings.HasPrefix(text, "max number of clients")
 }
 
-func refusal(err error) error {
+// isShardMissing reports whether a script found no shard. If Redis has come back empty, the next health check makes one.
+func isShardMissing(err error) bool { return strings.Contains(err.Error(), layout.ErrorNoShard) }
+
+func refusal(err error, source string) error {
 	if strings.Contains(err.Error(), "OOM command not allowed") {
 		return job.ErrStoreFull.Problem("", "Redis has reached its maxmemory; waiting jobs still run, which makes room")
 	}
-	return fmt.Errorf("refused by Redis: %w", err)
+	return fmt.Errorf("refused by Redis: %s", lua.Locate(source, err.Error()))
 }
 
 // Unavailable is the error of a call whose outcome is unknown.

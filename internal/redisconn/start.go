@@ -11,6 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
@@ -108,7 +109,7 @@ func (sh *Shard) start(ctx context.Context) error {
 		return err
 	}
 	// Scripts publish after they have written, which is too late to learn that they may not.
-	if err := conn.client.Publish(ctx, sh.prefix+"wake", -1).Err(); err != nil {
+	if err := conn.client.Publish(ctx, sh.prefix+layout.ChannelWake, -1).Err(); err != nil {
 		return err
 	}
 	if err := sh.refresh(ctx, conn, server); err != nil {

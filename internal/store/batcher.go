@@ -25,6 +25,8 @@ type batcher[In, Out any] struct {
 	running *sync.WaitGroup
 	send    func(context.Context, []In) ([]Out, error)
 	weigh   func(In) int
+	// weighPair, if set, returns what an item adds to its weight by following another.
+	weighPair func(before, item In) int
 
 	mu      sync.Mutex
 	queue   []*batchItem[In, Out]
@@ -107,6 +109,9 @@ func (b *batcher[In, Out]) takeBatch() []*batchItem[In, Out] {
 	count, weight := 0, 0
 	for count < len(b.queue) && weight < batchWeight {
 		weight += b.weigh(b.queue[count].in)
+		if count > 0 && b.weighPair != nil {
+			weight += b.weighPair(b.queue[count-1].in, b.queue[count].in)
+		}
 		count++
 	}
 	batch := slices.Clip(b.queue[:count])

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
@@ -16,14 +17,37 @@ type Issued struct {
 	Priority      job.Priority
 }
 
-// Dispatch issues tickets for the due jobs that workers have slots for, and says how long
-// it is until there is more to do.
-func (sh *Shard) Dispatch(ctx context.Context) (issued []Issued, next time.Duration, err error) {
-	answer, err := sh.Run(ctx, "job/dispatch_jobs")
-	if err == nil && answer.At(2).Len() > 0 {
-		return decodeTickets(answer.At(1)), 0, sh.reserveRates(ctx, answer.At(2))
+// Lead is how long before its run time a job may get a ticket and a lease. Its worker waits out the rest.
+const Lead = layout.Lead * time.Millisecond
+
+// PublishWith lets submits and ticks issue tickets for their own jobs, which they give to publish. Nil ends that.
+func (s *Store) PublishWith(publish func([]Issued)) {
+	if publish == nil {
+		s.publish.Store(nil)
+	} else {
+		s.publish.Store(&publish)
 	}
-	return decodeTickets(answer.At(1)), answer.At(0).Wait(), err
+}
+
+func (s *Store) publishTickets(messages []layout.Message) {
+	if publish := s.publish.Load(); publish != nil && len(messages) > 0 {
+		(*publish)(decodeTickets(messages))
+	}
+}
+
+// Dispatch issues tickets for the jobs that workers have slots for: those that are due, and when workers are
+// idle those that are due within lead, which is at most Lead. It says how long it is until there is more to do.
+func (sh *Shard) Dispatch(ctx context.Context, lead time.Duration) (issued []Issued, next time.Duration, err error) {
+	var reply struct {
+		Next         time.Duration
+		Messages     []layout.Message
+		Reservations []reservationRequest
+	}
+	err = sh.Run(ctx, "job/dispatch_jobs", &reply, lead.Milliseconds())
+	if err == nil && len(reply.Reservations) > 0 {
+		return decodeTickets(reply.Messages), 0, sh.reserveRates(ctx, reply.Reservations)
+	}
+	return decodeTickets(reply.Messages), reply.Next, err
 }
 
 // AwaitDue sleeps for next, or until any node has learned of work that is due sooner.
@@ -32,35 +56,13 @@ func (sh *Shard) AwaitDue(ctx context.Context, next time.Duration) error {
 	return sh.due.wait(ctx, next)
 }
 
-// Swept is what one Sweep did.
-type Swept struct {
-	Leases, Tickets int
-	// Next is how long it is until something else runs out.
-	Next time.Duration
-}
-
-// Sweep ends a bounded number of the leases, tickets and jobs whose time has run out.
-func (sh *Shard) Sweep(ctx context.Context) (Swept, error) {
-	answer, err := sh.Run(ctx, "job/sweep_jobs", codec.Millis(sh.retention()))
-	sh.store.observeEnds(answer.At(3))
-	return Swept{
-		Next:    answer.At(0).Wait(),
-		Leases:  int(answer.At(1).Int()),
-		Tickets: int(answer.At(2).Int()),
-	}, err
-}
-
-func decodeTickets(messages codec.Reply) []Issued {
-	issued := make([]Issued, messages.Len())
-	for i := range issued {
-		t, message := &issued[i], messages.At(i)
-		t.Tenant, t.Queue, t.Priority = codec.ParseLane(message.At(0).Text())
-		t.DispatchID = codec.ParseID(message.At(1).Text())
-		ids := message.At(2).Text()
-		t.Jobs = make([]int64, len(ids)/codec.IDWidth)
-		for k := range t.Jobs {
-			t.Jobs[k] = codec.IDAt(ids, k)
-		}
+func decodeTickets(messages []layout.Message) []Issued {
+	issued := make([]Issued, len(messages))
+	for i, message := range messages {
+		t := &issued[i]
+		t.Tenant, t.Queue, t.Priority = codec.ParseLane(message.Lane)
+		t.DispatchID = codec.ParseID(message.DispatchID)
+		t.Jobs = codec.SplitIDs(message.IDs)
 	}
 	return issued
 }
@@ -68,11 +70,7 @@ func decodeTickets(messages codec.Reply) []Issued {
 func appendTickets(args []any, list []protocol.Tickets) []any {
 	args = append(args, len(list))
 	for _, t := range list {
-		ids := make([]byte, 0, len(t.Jobs)*codec.IDWidth)
-		for _, id := range t.Jobs {
-			ids = codec.AppendID(ids, id)
-		}
-		args = append(args, codec.EncodeID(t.DispatchID), ids)
+		args = append(args, codec.EncodeID(t.DispatchID), codec.JoinIDs(t.Jobs))
 	}
 	return args
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
@@ -16,59 +17,72 @@ const silence = 10 * time.Second
 // Explain returns why a waiting job has not started. A job in any other state has no reasons.
 func (s *Store) Explain(ctx context.Context, id int64) ([]job.Reason, error) {
 	reasons := []job.Reason{}
-	answer, err := s.ShardOf(id).Run(ctx, "query/explain_job", codec.EncodeID(id))
-	if status := answer.At(0).Text(); status == "missing" {
+	var reply struct {
+		State   job.State
+		Now     time.Time
+		Lane    string
+		Reasons []struct {
+			Code   job.ReasonCode
+			Figure string
+		}
+		Ahead int
+	}
+	if err := s.ShardOf(id).Run(ctx, "query/explain_job", &reply, codec.EncodeID(id)); err != nil {
+		return nil, err
+	}
+	if reply.State == "" {
 		return nil, noSuchJob(id)
-	} else if status != string(job.Waiting) {
-		return reasons, err
+	}
+	if reply.State != job.Waiting {
+		return reasons, nil
 	}
 	workers, err := s.Workers(ctx)
 	if err != nil {
 		return nil, err
 	}
-	now, given := answer.At(1).Time(), answer.At(3)
-	tenant, queue, _ := codec.ParseLane(answer.At(2).Text())
-	give := func(code job.ReasonCode, figure codec.Reply) {
+	now := reply.Now
+	tenant, queue, _ := codec.ParseLane(reply.Lane)
+	give := func(code job.ReasonCode, figure string) {
 		reasons = append(reasons, job.Reason{Code: code, Text: reasonText(code, figure, tenant, queue, now)})
 	}
-	for i := range given.Len() {
-		give(job.ReasonCode(given.At(i).At(0).Text()), given.At(i).At(1))
+	for _, reason := range reply.Reasons {
+		give(reason.Code, reason.Figure)
 	}
 	if !slices.ContainsFunc(workers, func(w job.WorkerStatus) bool {
 		return slices.Contains(w.Queues, queue) && (w.Slots == nil || now.Sub(w.LastSeen.Time) < silence)
 	}) {
-		give(job.ReasonNoWorker, codec.Reply{})
+		give(job.ReasonNoWorker, "")
 	}
 	if len(reasons) == 0 {
-		give(job.ReasonBacklog, answer.At(4))
+		give(job.ReasonBacklog, strconv.Itoa(reply.Ahead))
 	}
 	return reasons, nil
 }
 
-func reasonText(code job.ReasonCode, figure codec.Reply, tenant, queue string, now time.Time) string {
+func reasonText(code job.ReasonCode, figure, tenant, queue string, now time.Time) string {
 	switch code {
 	case job.ReasonNotDue:
-		return fmt.Sprintf("It is not due for another %s.", max(time.Second, figure.Time().Sub(now).Round(time.Second)))
+		return fmt.Sprintf("It is not due for another %s.", max(time.Second, codec.ParseTime(figure).Sub(now).Round(time.Second)))
 	case job.ReasonInLine:
-		if figure.Text() == "" {
+		if figure == "" {
 			return "It waits for its schedule's earlier jobs to finish."
 		}
-		return fmt.Sprintf("It waits for job %d to finish, which is before it in its line.", codec.ParseID(figure.Text()))
+		return fmt.Sprintf("It waits for job %d to finish, which is before it in its line.", codec.ParseID(figure))
 	case job.ReasonTenantPaused:
 		return fmt.Sprintf("Tenant %q is paused.", tenant)
 	case job.ReasonQueuePaused:
 		return fmt.Sprintf("Queue %q is paused.", queue)
 	case job.ReasonTenantCap:
-		return fmt.Sprintf("Tenant %q is at its cap of %d running at once.", tenant, figure.Int())
+		return fmt.Sprintf("Tenant %q is at its cap of %s running at once.", tenant, figure)
 	case job.ReasonTenantRate:
-		return fmt.Sprintf("Tenant %q is at its rate of %s a second.", tenant, figure.Text())
+		return fmt.Sprintf("Tenant %q is at its rate of %s a second.", tenant, figure)
 	case job.ReasonQueueRate:
-		return fmt.Sprintf("Queue %q is at its rate of %s a second.", queue, figure.Text())
+		return fmt.Sprintf("Queue %q is at its rate of %s a second.", queue, figure)
 	case job.ReasonNoWorker:
 		return fmt.Sprintf("No worker is reading queue %q.", queue)
 	}
-	if figure.Int() == 0 {
+	if figure == "0" {
 		return "It is the next of its tenant, queue and priority, and waits for a free slot."
 	}
-	return fmt.Sprintf("It waits for a free slot, behind %d more of its tenant, queue and priority.", figure.Int())
+	return fmt.Sprintf("It waits for a free slot, behind %s more of its tenant, queue and priority.", figure)
 }

@@ -65,7 +65,7 @@ func TestFaults_CrowdsAreHandledInBoundedScripts(t *testing.T) {
 
 	f.Advance(time.Millisecond)
 	storetest.Equal(t, "at their time", f.Counts(), job.Counts{Waiting: 50_000, Due: 50_000})
-	issued, _, err := f.Shards()[0].Dispatch(f.Ctx)
+	issued, _, err := f.Shards()[0].Dispatch(f.Ctx, 0)
 	f.Must(err)
 	storetest.Equal(t, "tickets from one script", storetest.CountTickets(issued), 500)
 	issued = append(issued, f.DispatchAll()...)

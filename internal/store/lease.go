@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
@@ -91,14 +92,23 @@ func (s *Store) leaseOnce(ctx context.Context, call *leaseCall) (leases []protoc
 
 // lease starts up to count jobs, or returns the leases that the call's token has already.
 func (sh *Shard) lease(ctx context.Context, call *leaseCall, count, bytes int) ([]protocol.Lease, time.Duration, error) {
-	answer, err := sh.RunConfirmed(ctx, "worker/lease_jobs", call.token, call.Worker, strings.Join(shuffled(call.Queues), " "),
-		min(count, job.MaxBatch), codec.Millis(call.Length), bytes, call.Wait > 0)
-	leases := codec.DecodeLeases(answer.At(0).Int(), answer.At(2))
-	sh.store.observeStarts(answer.At(0).Int(), leases)
-	if err == nil && answer.At(3).Len() > 0 {
-		return leases, 0, sh.reserveRates(ctx, answer.At(3))
+	var reply struct {
+		Micros       int64
+		Again        time.Duration
+		Leases       codec.Leases
+		Reservations []reservationRequest
 	}
-	return leases, answer.At(1).Wait(), err
+	err := sh.RunConfirmed(ctx, "worker/lease_jobs", &reply, call.token, call.Worker, strings.Join(shuffled(call.Queues), " "),
+		min(count, job.MaxBatch), codec.Millis(call.Length), bytes, call.Wait > 0)
+	if err != nil {
+		return nil, 0, err
+	}
+	leases, err := reply.Leases.Decode(reply.Micros)
+	sh.store.observeStarts(reply.Micros/1000, leases)
+	if err == nil && len(reply.Reservations) > 0 {
+		return leases, 0, sh.reserveRates(ctx, reply.Reservations)
+	}
+	return leases, reply.Again, err
 }
 
 // whenStarted waits until the rates let every job start, since HTTP has no way to say "in a moment".
@@ -131,11 +141,17 @@ func shuffled[T any](items []T) []T {
 
 // GetLease returns a lease while it is valid.
 func (s *Store) GetLease(ctx context.Context, lease int64) (job.Lease, error) {
-	answer, err := s.ShardOf(lease).Run(ctx, "worker/get_lease", codec.EncodeID(lease))
+	var reply struct {
+		Micros int64
+		Leases codec.Leases
+	}
+	if err := s.ShardOf(lease).Run(ctx, "worker/get_lease", &reply, codec.EncodeID(lease)); err != nil {
+		return job.Lease{}, err
+	}
+	leases, err := reply.Leases.Decode(reply.Micros)
 	if err != nil {
 		return job.Lease{}, err
 	}
-	leases := codec.DecodeLeases(answer.At(0).Int(), answer.At(1))
 	if len(leases) == 0 {
 		return job.Lease{}, job.ErrNotFound.Problem("", "lease %d has ended, or never was", lease)
 	}
@@ -144,9 +160,13 @@ func (s *Store) GetLease(ctx context.Context, lease int64) (job.Lease, error) {
 
 // Release gives a leased job back, with its attempt refunded.
 func (s *Store) Release(ctx context.Context, lease int64) error {
-	answer, err := s.ShardOf(lease).RunConfirmed(ctx, "worker/release_lease", NewToken(), codec.EncodeID(lease))
-	s.observeEnds(answer.At(1))
-	if err == nil && answer.At(0).Text() != "ok" {
+	var reply struct {
+		Lost  bool
+		Ended []layout.Ended
+	}
+	err := s.ShardOf(lease).RunConfirmed(ctx, "worker/release_lease", &reply, NewToken(), codec.EncodeID(lease))
+	s.observeEnds(reply.Ended)
+	if reply.Lost {
 		return leaseLost(lease)
 	}
 	return err

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/protocol"
-	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
 // OutcomeLeaseExpired is how an attempt ends that no worker reported in time.
@@ -57,39 +57,36 @@ func lateness(j *job.Job) int64 {
 	return max(0, j.StartedAt.UnixMilli()-max(j.RunAt.UnixMilli(), j.CreatedAt.UnixMilli()))
 }
 
-// observeEnds reads Attempts.ended of lua/lib/attempts.lua.
-func (s *Store) observeEnds(ended codec.Reply) {
+func (s *Store) observeEnds(ended []layout.Ended) {
 	if s.observer == nil {
 		return
 	}
-	for i := range ended.Len() {
-		entry := ended.At(i)
-		_, queue, _ := codec.ParseLane(entry.At(0).Text())
+	for _, e := range ended {
 		s.observer.Ended(Ended{
-			Queue: queue, Outcome: decodeOutcome(entry.At(1).Text()), Took: time.Duration(max(0, entry.At(2).Int())) * time.Millisecond,
-			Jobs: int(entry.At(3).Int()), Kind: entry.At(4).Text(), Dead: entry.At(5).Int() == 1,
+			Queue: e.Queue, Kind: e.Kind, Outcome: decodeOutcome(e.Outcome), Took: time.Duration(max(0, e.Took)) * time.Millisecond,
+			Jobs: e.Jobs, Dead: e.Dead,
 		})
 	}
 }
 
 func decodeOutcome(letter string) job.Outcome {
 	switch letter {
-	case "s":
+	case layout.OutcomeSucceeded:
 		return job.OutcomeSucceeded
-	case "z":
+	case layout.OutcomeSnoozed:
 		return job.OutcomeSnoozed
-	case "r":
+	case layout.OutcomeReleased:
 		return protocol.OutcomeReleased
-	case "x":
+	case layout.OutcomeExpired:
 		return OutcomeLeaseExpired
 	}
 	return job.OutcomeFailed
 }
 
 // observeSkips reads how many occasions each firing passed over.
-func (s *Store) observeSkips(firings []Firing, skipped codec.Reply) {
-	for i := range skipped.Len() {
-		if n := int(skipped.At(i).Int()); n > 0 && s.observer != nil {
+func (s *Store) observeSkips(firings []Firing, skipped []int) {
+	for i, n := range skipped {
+		if n > 0 && s.observer != nil {
 			s.observer.Skipped(firings[i].ScheduleName, n)
 		}
 	}

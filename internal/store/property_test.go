@@ -131,7 +131,8 @@ func (a actions) Check(t *rapid.T) {
 	status, err := m.Tenant(m.Ctx, tenant)
 	m.Must(err)
 	storetest.Equal(t, "a tenant's counts", status.Jobs, m.expectedCounts(m.Now, func(j *modelJob) bool { return j.tenant == tenant }))
-	m.ticketed = m.Audit()
+	m.Audit()
+	m.ticketed = m.Ticketed(stored)
 }
 
 // drain shows that no job has been stranded, and that nothing is left behind for those that are over.

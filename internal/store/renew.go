@@ -40,14 +40,16 @@ func (sh *Shard) renew(ctx context.Context, renewals []protocol.Renewal) ([]time
 	for _, r := range renewals {
 		args = append(args, codec.EncodeID(r.Lease), codec.UnlessDefault(codec.Millis(r.Length), 0))
 	}
-	answer, err := sh.RunConfirmed(ctx, "worker/renew_leases", args...)
-	return decodeLeft(answer), err
+	return sh.extend(ctx, "worker/renew_leases", args)
 }
 
-func decodeLeft(answer codec.Reply) []time.Duration {
-	left := make([]time.Duration, answer.Len())
+// extend runs a script that answers with the milliseconds left on each of some leases.
+func (sh *Shard) extend(ctx context.Context, script string, args []any) ([]time.Duration, error) {
+	var millis []int64
+	err := sh.RunConfirmed(ctx, script, &millis, args...)
+	left := make([]time.Duration, len(millis))
 	for i := range left {
-		left[i] = time.Duration(answer.At(i).Int()) * time.Millisecond
+		left[i] = time.Duration(millis[i]) * time.Millisecond
 	}
-	return left
+	return left, err
 }

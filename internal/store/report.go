@@ -3,10 +3,10 @@ package store
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
@@ -32,14 +32,25 @@ func weighReport(r job.Report) int {
 	return itemWeight + len(r.Result) + len(r.Checkpoint) + 10*min(len(r.Error), job.MaxErrorBytes)
 }
 
+// refusedReport is a report whose lease was not valid.
+type refusedReport struct {
+	Place   int // from 1
+	Missing bool
+}
+
 func (sh *Shard) finish(ctx context.Context, reports []job.Report) ([]error, error) {
-	answer, err := sh.RunConfirmed(ctx, "worker/finish_attempts", encodeReports(reports)...)
-	sh.store.observeEnds(answer.At(1))
-	refused, answers := answer.At(0), make([]error, len(reports))
-	for i := range refused.Len() {
-		place := refused.At(i).At(0).Int() - 1
-		if answers[place] = leaseLost(reports[place].Lease); refused.At(i).At(1).Text() == "missing" {
-			answers[place] = noSuchJob(reports[place].Job)
+	var reply struct {
+		Refused []refusedReport
+		Ended   []layout.Ended
+	}
+	err := sh.RunConfirmed(ctx, "worker/finish_attempts", &reply, encodeReports(reports)...)
+	sh.store.observeEnds(reply.Ended)
+	answers := make([]error, len(reports))
+	for _, refused := range reply.Refused {
+		i := refused.Place - 1
+		answers[i] = leaseLost(reports[i].Lease)
+		if refused.Missing {
+			answers[i] = noSuchJob(reports[i].Job)
 		}
 	}
 	return answers, err
@@ -47,14 +58,14 @@ func (sh *Shard) finish(ctx context.Context, reports []job.Report) ([]error, err
 
 // encodeReports returns the arguments that lua/lib/attempts.lua reads.
 func encodeReports(reports []job.Report) []any {
-	ids, leases := make([]byte, 0, len(reports)*codec.IDWidth), make([]byte, 0, len(reports)*codec.IDWidth)
+	ids, leases := make([]byte, 0, len(reports)*layout.IDWidth), make([]byte, 0, len(reports)*layout.IDWidth)
 	args, unusual := []any{nil, nil, nil}, 0
 	for i := range reports {
 		r := &reports[i]
 		ids, leases = codec.AppendID(ids, r.Job), codec.AppendID(leases, r.Lease)
 		if r.Outcome != job.OutcomeSucceeded || len(r.Result) > 0 {
 			outcome, text := encodeOutcome(r)
-			args = append(args, i+1, outcome, text, encodeWait(r.RetryIn), rand.IntN(1000), codec.Fingerprint(r.Error), []byte(r.Checkpoint))
+			args = append(args, i+1, outcome, text, encodeWait(r.RetryIn), codec.Fingerprint(r.Error), []byte(r.Checkpoint))
 			unusual++
 		}
 	}
@@ -65,15 +76,15 @@ func encodeReports(reports []job.Report) []any {
 func encodeOutcome(r *job.Report) (letter, text string) {
 	switch {
 	case r.Outcome == job.OutcomeSucceeded:
-		return "s", string(r.Result)
+		return layout.OutcomeSucceeded, string(r.Result)
 	case r.Outcome == protocol.OutcomeReleased:
-		return "r", ""
+		return layout.OutcomeReleased, ""
 	case r.Outcome == job.OutcomeSnoozed:
-		return "z", ""
+		return layout.OutcomeSnoozed, ""
 	case r.Permanent:
-		return "p", codec.QuoteError(r.Error)
+		return layout.OutcomePermanent, codec.QuoteError(r.Error)
 	}
-	return "f", codec.QuoteError(r.Error)
+	return layout.OutcomeFailed, codec.QuoteError(r.Error)
 }
 
 func encodeWait(wait *job.Duration) any {

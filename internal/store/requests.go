@@ -36,11 +36,18 @@ type Submission struct {
 	AfterSchedule bool
 }
 
-func (s *Submission) body() *codec.Body {
-	return &codec.Body{
-		Occasion: s.Occasion, MaxAttempts: s.MaxAttempts, Backoff: s.Backoff, Key: s.Key, Schedule: s.Schedule, Kind: s.Kind,
-		UniqueKey: s.Unique.Key, Serial: s.Serial, AfterSchedule: s.AfterSchedule, Traceparent: s.Traceparent, Labels: s.Labels,
+// spec returns what the job's record is made from, with a random part of its jitter added to its run time.
+func (s *Submission) spec() codec.Spec {
+	spec := codec.Spec{
+		Tenant: s.Tenant, Queue: s.Queue, Kind: s.Kind, Priority: s.Priority, Payload: s.Payload,
+		When: s.Run.plusUpTo(s.Jitter).encode(), Expiry: s.Expiry.encode(), MaxAttempts: s.MaxAttempts, Backoff: s.Backoff,
+		Timeout: s.Timeout, Key: s.Key, Schedule: s.Schedule, UniqueKey: s.Unique.Key, Serial: s.Serial, Occasion: s.Occasion,
+		AfterSchedule: s.AfterSchedule, Traceparent: s.Traceparent, Labels: s.Labels,
 	}
+	if len(spec.Payload) == 0 {
+		spec.Payload = []byte("null")
+	}
+	return spec
 }
 
 // Submitted is what became of one Submission.

@@ -29,9 +29,9 @@ func (s *Store) Save(ctx context.Context, save protocol.Save) (time.Duration, er
 	return saved.out, saved.err
 }
 
-// The script reads what the job has saved before, which may be much more than is added.
+// A save has its job's extras to read and write, which are in a key of their own.
 func weighSave(s protocol.Save) int {
-	weight := 8*itemWeight + len(s.Checkpoint)
+	weight := 4*itemWeight + len(s.Checkpoint)
 	if s.Step != nil {
 		weight += len(s.Step.Result)
 	}
@@ -49,6 +49,5 @@ func (sh *Shard) save(ctx context.Context, saves []protocol.Save) ([]time.Durati
 		args = append(args, codec.EncodeID(s.Lease), codec.UnlessDefault(codec.Millis(s.Length), 0), codec.UnlessDefault(s.Sequence, 0), progress, []byte(s.Checkpoint),
 			codec.QuoteIfSet(step.Name), encodeWait(step.Sleep), []byte(step.Result))
 	}
-	answer, err := sh.RunConfirmed(ctx, "worker/save_progress", args...)
-	return decodeLeft(answer), err
+	return sh.extend(ctx, "worker/save_progress", args)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
@@ -14,7 +15,7 @@ import (
 type ScheduleName struct{ Tenant, Name string }
 
 // Row returns the name of the schedule's row in Redis.
-func (n ScheduleName) Row() string { return n.Tenant + codec.Separator + n.Name }
+func (n ScheduleName) Row() string { return n.Tenant + layout.Separator + n.Name }
 
 // Schedule is a schedule's state, and its plan as bytes that the store does not read.
 type Schedule struct {
@@ -30,15 +31,26 @@ type Schedule struct {
 	ReadAt time.Time
 }
 
-func decodeSchedules(rows codec.Reply, now time.Time) []Schedule {
-	schedules := make([]Schedule, rows.Len())
-	for i := range schedules {
-		row := rows.At(i)
-		tenant, name, _ := strings.Cut(row.At(0).Text(), codec.Separator)
+// schedulesReply is that of the scripts that read schedules.
+type schedulesReply struct {
+	Now       time.Time
+	Schedules []struct {
+		Name, Plan string
+		Row        layout.Schedule
+	}
+	Next  time.Duration
+	After string
+}
+
+func (r *schedulesReply) decode() []Schedule {
+	schedules := make([]Schedule, len(r.Schedules))
+	for i, found := range r.Schedules {
+		tenant, name, _ := strings.Cut(found.Name, layout.Separator)
+		row := found.Row
 		schedules[i] = Schedule{
-			ScheduleName: ScheduleName{tenant, name}, Version: row.At(1).Text(), Plan: []byte(row.At(2).Text()),
-			Next: row.At(3).Time(), Paused: row.At(4).Int() == 1, CreatedAt: row.At(5).Time(), LastRunAt: row.At(6).Time(),
-			LastJob: codec.ParseID(row.At(7).Text()), Skipped: row.At(8).Int(), ReadAt: now,
+			ScheduleName: ScheduleName{tenant, name}, Version: row.Version, Plan: []byte(found.Plan), Paused: row.Paused,
+			Next: codec.TimeOf(row.Next), CreatedAt: codec.TimeOf(row.CreatedAt), LastRunAt: codec.TimeOf(row.LastRunAt),
+			LastJob: codec.ParseID(row.LastJob), Skipped: row.Skipped, ReadAt: r.Now,
 		}
 	}
 	return schedules
@@ -70,11 +82,11 @@ func (sh *Shard) readSchedules(ctx context.Context, names []ScheduleName) ([]Sch
 			args = append(args, name.Row())
 		}
 		// A put that finds its schedule already stored is acknowledged on the strength of this read.
-		answer, err := sh.RunConfirmed(ctx, "schedule/get_schedules", args...)
-		if err != nil {
+		var reply schedulesReply
+		if err := sh.RunConfirmed(ctx, "schedule/get_schedules", &reply, args...); err != nil {
 			return nil, err
 		}
-		schedules = append(schedules, decodeSchedules(answer.At(1), answer.At(0).Time())...)
+		schedules = append(schedules, reply.decode()...)
 	}
 	return schedules, nil
 }
@@ -108,11 +120,17 @@ func (sh *Shard) putSchedules(ctx context.Context, puts []SchedulePut) ([]PutRes
 	for _, p := range puts {
 		args = append(args, p.Row(), p.Version, p.Plan, p.Owner, p.Queue, p.Paused, codec.EncodeTime(p.CreatedAt), codec.EncodeTime(p.Next))
 	}
-	letters, err := sh.RunConfirmed(ctx, "schedule/put_schedules", args...)
+	var answers string
+	err := sh.RunConfirmed(ctx, "schedule/put_schedules", &answers, args...)
 	results := make([]PutResult, len(puts))
-	for i, letter := range letters.Text() {
-		if results[i].Stale = letter == 's'; letter == 'q' {
+	for i, answer := range strings.Fields(answers) {
+		switch answer {
+		case layout.AnswerDiffers:
+			results[i].Stale = true
+		case layout.AnswerTooManyQueues:
 			results[i].Err = tooManyQueues(puts[i].Queue)
+		case layout.AnswerErasing:
+			results[i].Err = beingErased(puts[i].Tenant, "schedule")
 		}
 	}
 	return results, err
@@ -120,8 +138,9 @@ func (sh *Shard) putSchedules(ctx context.Context, puts []SchedulePut) ([]PutRes
 
 // DeleteSchedule deletes a schedule, and leaves the jobs that it has made.
 func (s *Store) DeleteSchedule(ctx context.Context, name ScheduleName) error {
-	answer, err := s.ShardOfTenant(name.Tenant).RunConfirmed(ctx, "schedule/delete_schedule", NewToken(), name.Row())
-	if answer.Text() == "missing" {
+	var existed bool
+	err := s.ShardOfTenant(name.Tenant).RunConfirmed(ctx, "schedule/delete_schedule", &existed, NewToken(), name.Row())
+	if err == nil && !existed {
 		return name.NotFound()
 	}
 	return err
@@ -144,15 +163,15 @@ type ScheduleFilter struct {
 func (s *Store) ListSchedules(ctx context.Context, filter ScheduleFilter) (page []Schedule, next string, err error) {
 	shards, from, to := s.shards, "("+filter.After, "+"
 	if filter.Tenant != "" {
-		shards, from, to = []*Shard{s.ShardOfTenant(filter.Tenant)}, "("+max(filter.After, filter.Tenant+codec.Separator), "("+filter.Tenant+" "
+		shards, from, to = []*Shard{s.ShardOfTenant(filter.Tenant)}, "("+max(filter.After, filter.Tenant+layout.Separator), "("+filter.Tenant+" "
 	}
 	for _, sh := range shards {
-		answer, err := sh.Run(ctx, "schedule/list_schedules", from, to, filter.Owner, filter.Limit)
-		if err != nil {
+		var reply schedulesReply
+		if err := sh.Run(ctx, "schedule/list_schedules", &reply, from, to, filter.Owner, filter.Limit); err != nil {
 			return nil, "", err
 		}
-		page = append(page, decodeSchedules(answer.At(1), time.Time{})...)
-		if last := answer.At(0).Text(); last != "" && (next == "" || last < next) {
+		page = append(page, reply.decode()...)
+		if last := reply.After; last != "" && (next == "" || last < next) {
 			next = last
 		}
 	}

@@ -5,70 +5,95 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/retry"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
-// rateLead is Rate.LEAD in lua/lib/rate.lua: how long before its start a lease may be given out.
-const rateLead = 10 * time.Millisecond
+// copyTimeout bounds how long a sweep spends on copying settings, so that a shard that is away cannot hold up another's.
+const copyTimeout = 250 * time.Millisecond
 
-// configure applies changes to the row of one name in each of the shards. A pause holds when it
-// returns, even for a job that was leased ahead of its start.
-func configure(ctx context.Context, shards []*Shard, script string, name string, list ...codec.Changes) error {
-	args := []any{name, 0}
-	for _, pair := range list {
-		args = append(args, pair...)
+// changeShared changes the settings of a queue, or the tenant defaults, in every shard. If it fails after the first,
+// the sweeper finishes the work. See lua/lib/shared_settings.lua.
+func (s *Store) changeShared(ctx context.Context, name string, change job.TenantChange) error {
+	var reply struct {
+		Copy          layout.SharedSettings
+		TooManyQueues bool
 	}
-	args[1] = len(args)/2 - 1
-	for _, sh := range shards {
-		// A caller who goes away must not leave the shards' copies different.
-		answer, err := sh.RunConfirmed(context.WithoutCancel(ctx), script, args...)
-		if err != nil {
-			return err
-		}
-		if answer.Text() == "queues" {
-			return tooManyQueues(name)
-		}
+	if err := s.shards[0].RunConfirmed(ctx, "limit/set_shared", &reply, NewToken(), name, codec.EncodeChange(change)); err != nil {
+		return err
 	}
-	return retry.Sleep(ctx, rateLead)
+	if reply.TooManyQueues {
+		return job.ErrInvalid.Problem("queue", "%q would be a new queue, and settings have made 1,000 already; clear some", name)
+	}
+	if err := s.copyShared(ctx, reply.Copy); err != nil {
+		return err
+	}
+	return awaitLead(ctx)
 }
 
-func optionalInt(r codec.Reply) *int {
-	if r.Value == "" {
+func (s *Store) copyShared(ctx context.Context, settings layout.SharedSettings) error {
+	var group errgroup.Group
+	for _, sh := range s.shards[1:] {
+		group.Go(func() error { return sh.RunConfirmed(ctx, "limit/copy_shared", nil, layout.Encode(&settings)) })
+	}
+	return group.Wait()
+}
+
+// copyAgain copies what a sweep found at an instant. A later sweep finds again whatever fails.
+func (s *Store) copyAgain(ctx context.Context, list []layout.SharedSettings, foundAt int64) {
+	if len(list) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, copyTimeout)
+	defer cancel()
+	for _, settings := range list {
+		if s.copyShared(ctx, settings) == nil {
+			_ = s.shards[0].Run(ctx, "limit/confirm_shared", nil, settings.Name, foundAt)
+		}
+	}
+}
+
+// awaitLead makes a pause hold when its call returns, even for a job that was leased ahead of its start.
+func awaitLead(ctx context.Context) error { return retry.Sleep(ctx, Lead) }
+
+// decodeSettings reads settings, each of which falls back on its default. It also names those that do not.
+func decodeSettings(text string, defaults layout.Settings) (_ job.TenantSettings, own []string) {
+	var settings layout.Settings
+	_ = layout.Decode(text, &settings) // any text is valid for fields of text
+	own = []string{}
+	choose := func(name, value, fallback string) string {
+		if value == "" {
+			return fallback
+		}
+		own = append(own, name)
+		return value
+	}
+	chosen := job.TenantSettings{
+		MaxRunning: optionalInt(choose("max_running", settings.MaxRunning, defaults.MaxRunning)),
+		Rate:       optionalRate(choose("rate", settings.Rate, defaults.Rate)),
+		Burst:      int(codec.ParseInt(choose("burst", settings.Burst, defaults.Burst), 1)),
+		Weight:     int(codec.ParseInt(choose("weight", settings.Weight, defaults.Weight), 1)),
+		MaxWaiting: optionalInt(choose("max_waiting", settings.MaxWaiting, defaults.MaxWaiting)),
+		Paused:     choose("paused", settings.Paused, defaults.Paused) == "1",
+	}
+	return chosen, own
+}
+
+func optionalInt(text string) *int {
+	if text == "" {
 		return nil
 	}
-	return new(int(r.Int()))
+	return new(int(codec.ParseInt(text, 0)))
 }
 
-func optionalRate(r codec.Reply) *float64 {
-	rate, err := strconv.ParseFloat(r.Text(), 64)
+func optionalRate(text string) *float64 {
+	rate, err := strconv.ParseFloat(text, 64)
 	if err != nil {
 		return nil
 	}
 	return &rate
-}
-
-// addCounts adds the counts that follow a row's name.
-func addCounts(counts *job.Counts, row codec.Reply) {
-	for i, count := range []*int64{
-		&counts.Waiting, &counts.Due, &counts.Running, &counts.Succeeded, &counts.Dead, &counts.Cancelled, &counts.Expired,
-	} {
-		*count += row.At(1 + i).Int()
-	}
-}
-
-// readAll runs a script that changes nothing in every shard, and returns the rows of all the replies.
-func (s *Store) readAll(ctx context.Context, script string, args ...any) ([]codec.Reply, error) {
-	var rows []codec.Reply
-	for _, sh := range s.shards {
-		answer, err := sh.Run(ctx, script, args...)
-		if err != nil {
-			return nil, err
-		}
-		for i := range answer.Len() {
-			rows = append(rows, answer.At(i))
-		}
-	}
-	return rows, nil
 }

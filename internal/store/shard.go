@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
@@ -18,6 +20,8 @@ type Shard struct {
 
 	// due wakes the dispatcher, and tick the ticker.
 	due, tick alarm
+	// damaged is as of the last sweep.
+	damaged atomic.Bool
 
 	submits batcher[*Submission, Submitted]
 	reports batcher[job.Report, error]
@@ -34,6 +38,7 @@ func (s *Store) newShard(conn *redisconn.Shard) *Shard {
 	sh.due.init()
 	sh.tick.init()
 	sh.submits.init(&s.running, sh.submitIfRoom, weighSubmission)
+	sh.submits.weighPair = weighLaneChange
 	sh.reports.init(&s.running, sh.finish, weighReport)
 	sh.syncs.init(&s.running, sh.sync, weighSync)
 	sh.renews.init(&s.running, sh.renew, func(protocol.Renewal) int { return itemWeight })
@@ -43,16 +48,26 @@ func (s *Store) newShard(conn *redisconn.Shard) *Shard {
 	return sh
 }
 
-// Run is redisconn's, with a reply that can be taken apart.
-func (sh *Shard) Run(ctx context.Context, script string, args ...any) (codec.Reply, error) {
+// Run is redisconn's. It decodes the script's reply into what reply points to, unless that is nil.
+func (sh *Shard) Run(ctx context.Context, script string, reply any, args ...any) error {
 	value, err := sh.Shard.Run(ctx, script, args...)
-	return codec.Reply{Value: value}, err
+	return decodeReply(script, value, err, reply)
 }
 
-// RunConfirmed is redisconn's, with a reply that can be taken apart.
-func (sh *Shard) RunConfirmed(ctx context.Context, script string, args ...any) (codec.Reply, error) {
+// RunConfirmed is redisconn's, with the reply decoded as by Run.
+func (sh *Shard) RunConfirmed(ctx context.Context, script string, reply any, args ...any) error {
 	value, err := sh.Shard.RunConfirmed(ctx, script, args...)
-	return codec.Reply{Value: value}, err
+	return decodeReply(script, value, err, reply)
+}
+
+func decodeReply(script string, value any, err error, reply any) error {
+	if err != nil || reply == nil {
+		return err
+	}
+	if err := codec.DecodeReply(value, reply); err != nil {
+		return fmt.Errorf("read the reply of lua/%s.lua: %w", script, err)
+	}
+	return nil
 }
 
 // NewToken names one call, so that Redis can tell a repeat of it.

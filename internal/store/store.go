@@ -11,17 +11,17 @@ import (
 	"context"
 	"crypto/tls"
 	"log/slog"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/redisconn"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 	"github.com/ninesharp/ninesharp/lua"
 )
-
-// format is the version of the layout in Redis.
-const format = 1
 
 // DefaultNamespace starts every key unless Config names another.
 const DefaultNamespace = protocol.DefaultNamespace
@@ -50,6 +50,8 @@ type Store struct {
 	observer  Observer // may be nil
 	shards    []*Shard
 	pollers   pollers
+	publish   atomic.Pointer[func([]Issued)]
+	log       *slog.Logger
 	running   sync.WaitGroup
 }
 
@@ -66,9 +68,9 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 			return nil, err
 		}
 	}
-	s := &Store{retention: cmp.Or(config.Retention, DefaultRetention)}
+	s := &Store{retention: cmp.Or(config.Retention, DefaultRetention), log: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
 	s.redis, err = redisconn.Open(ctx, redisconn.Config{
-		URL: config.URL, TLS: config.TLS, Namespace: namespace, Format: format, Shards: config.Shards,
+		URL: config.URL, TLS: config.TLS, Namespace: namespace, Format: layout.Format, OldestFormat: 1, Shards: config.Shards,
 		Replicas: config.Replicas, Scripts: config.Scripts, Logger: config.Logger,
 	})
 	if err != nil {
@@ -88,7 +90,7 @@ func (s *Store) Shards() []*Shard { return s.shards }
 
 // ShardOf returns the shard of a job id, a lease number or a dispatch id.
 func (s *Store) ShardOf(id int64) *Shard {
-	return s.shards[int(id&(codec.Slots-1))%len(s.shards)]
+	return s.shards[int(id&(layout.Slots-1))%len(s.shards)]
 }
 
 // ShardOfTenant returns the shard that has all of a tenant's jobs.
@@ -98,7 +100,13 @@ func (s *Store) ShardOfTenant(tenant string) *Shard { return s.ShardOf(int64(cod
 func (s *Store) Retention() time.Duration { return s.retention }
 
 // Health does not call Redis. It is about a second old.
-func (s *Store) Health() redisconn.Health { return s.redis.Health() }
+func (s *Store) Health() redisconn.Health {
+	health := s.redis.Health()
+	if slices.ContainsFunc(s.shards, func(sh *Shard) bool { return sh.damaged.Load() }) {
+		health.Warnings = append(health.Warnings, damagedWarning)
+	}
+	return health
+}
 
 // Ping reports whether Redis answers. One primary of a cluster is enough, since its tenants can be served.
 func (s *Store) Ping(ctx context.Context) error { return s.redis.Ping(ctx) }

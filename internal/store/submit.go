@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
@@ -40,71 +41,103 @@ func (s *Store) Submit(ctx context.Context, submissions []Submission) ([]Submitt
 
 func weighSubmission(s *Submission) int { return itemWeight + len(s.Payload) }
 
-// appendSubmissions encodes jobs as lua/lib/enqueue.lua reads them.
-func appendSubmissions(args []any, items []*Submission) []any {
-	args = append(slices.Grow(args, 1+6*len(items)), len(items))
-	for _, s := range items {
-		body := s.body()
-		payload, spec := s.Payload, body.Encode()
-		if len(payload) == 0 {
-			payload = []byte("null")
-		}
-		args = append(args, encodeOptions(s, len(payload)+len(spec)), s.Run.plusUpTo(s.Jitter).encode(), spec, payload)
-		switch {
-		case !s.Occasion.IsZero():
-			args = append(args, codec.OccasionKey(s.Tenant, s.Schedule, s.Occasion), "")
-		case s.Key == "":
-			args = append(args, "")
-		case s.Schedule != "": // the schedule's payload may change between a trigger and its repeat
-			args = append(args, codec.KeyName(s.Tenant, s.Key), digestOf("", []byte(s.Schedule)))
-		default:
-			args = append(args, codec.KeyName(s.Tenant, s.Key), digestOf(s.Kind, payload))
-		}
+// weighLaneChange allows for the rows and the sorted sets that one more lane adds to a script.
+func weighLaneChange(before, s *Submission) int {
+	if s.Tenant == before.Tenant && s.Queue == before.Queue && s.Priority == before.Priority {
+		return 0
 	}
-	return args
+	return 2 * itemWeight
+}
+
+// appendSubmissions encodes jobs as lua/lib/enqueue.lua reads them. It also returns the run time of each.
+func (s *Store) appendSubmissions(args []any, items []*Submission) (_ []any, runTimes []string) {
+	args = append(slices.Grow(args, 2+5*len(items)), s.publish.Load() != nil, len(items))
+	runTimes = make([]string, len(items))
+	var encoder codec.Encoder
+	for i, item := range items {
+		spec := item.spec()
+		record := encoder.Encode(&spec)
+		key, digest := keyOf(&spec)
+		args = append(args, record.Class, spec.When, record.Rest, key, digest)
+		if record.PayloadApart {
+			args = append(args, spec.Payload)
+		}
+		if spec.UniqueKey != "" {
+			args = append(args, item.Unique.OnConflict == job.Replace)
+		}
+		runTimes[i] = spec.When
+	}
+	return args, runTimes
+}
+
+// keyOf returns the name of a job's idempotency key or occasion, and the digest of its request.
+func keyOf(s *codec.Spec) (name, digest string) {
+	switch {
+	case !s.Occasion.IsZero():
+		return codec.OccasionKey(s.Tenant, s.Schedule, s.Occasion), ""
+	case s.Key == "":
+		return "", ""
+	case s.Schedule != "": // the schedule's payload may change between a trigger and its repeat
+		return codec.KeyName(s.Tenant, s.Key), digestOf("", []byte(s.Schedule))[:layout.DigestWidth]
+	}
+	return codec.KeyName(s.Tenant, s.Key), digestOf(s.Kind, s.Payload)[:layout.DigestWidth]
 }
 
 func (sh *Shard) submit(ctx context.Context, items []*Submission) ([]Submitted, error) {
-	lines, err := sh.RunConfirmed(ctx, "job/submit_jobs", appendSubmissions([]any{NewToken()}, items)...)
-	if err != nil {
+	var reply struct {
+		Submitted layout.Submitted
+		Messages  []layout.Message
+	}
+	args, runTimes := sh.store.appendSubmissions([]any{NewToken()}, items)
+	if err := sh.RunConfirmed(ctx, "job/submit_jobs", &reply, args...); err != nil {
 		return nil, err
 	}
-	answers := make([]Submitted, 0, len(items))
-	for line := range strings.SplitSeq(lines.Text(), "\n") {
-		answers = append(answers, decodeSubmitted(items[len(answers)], line))
+	sh.store.publishTickets(reply.Messages)
+
+	answers := make([]Submitted, len(items))
+	for words := range slices.Chunk(strings.Fields(reply.Submitted.Others), 3) {
+		i := codec.ParseInt(words[0], 0) - 1
+		answers[i] = notCreated(items[i], words[1], codec.ParseID(words[2]))
+	}
+	number := reply.Submitted.First
+	for i, item := range items {
+		if answer := &answers[i]; answer.Err == nil && !answer.Duplicate {
+			answer.ID = number*layout.Slots + int64(codec.SlotOf(item.Tenant))
+			answer.RunAt = time.UnixMilli(codec.ReadWhen(runTimes[i], reply.Submitted.Now)).UTC()
+			number++
+		}
 	}
 	return answers, nil
 }
 
-func decodeSubmitted(s *Submission, line string) Submitted {
-	switch line[0] {
-	case 'e':
-		return Submitted{Err: job.ErrUnavailable.Problem("", "tenant %q is being erased, and this job would go with it; try again shortly", s.Tenant)}
-	case 'f':
-		return Submitted{Err: job.ErrTenantFull.Problem("", "tenant %q has as many waiting jobs as its max_waiting allows", s.Tenant)}
-	case 'q':
-		return Submitted{Err: tooManyQueues(s.Queue)}
-	}
-	id := codec.ParseID(line[1 : 1+codec.IDWidth])
-	switch line[0] {
-	case 'd':
+// notCreated reads the answer for a job that a submit did not make.
+func notCreated(s *Submission, answer string, id int64) Submitted {
+	switch answer {
+	case layout.AnswerDuplicate:
 		return Submitted{ID: id, Duplicate: true}
-	case 'k':
+	case layout.AnswerKeyConflict:
 		return Submitted{Err: job.ErrKeyConflict.Problem("key", "this key made job %d, which has another kind or payload", id)}
+	case layout.AnswerErasing:
+		return Submitted{Err: beingErased(s.Tenant, "job")}
+	case layout.AnswerTenantFull:
+		return Submitted{Err: job.ErrTenantFull.Problem("", "tenant %q has as many waiting jobs as its max_waiting allows", s.Tenant)}
 	}
-	return Submitted{ID: id, RunAt: time.UnixMilli(codec.ParseInt(line[1+codec.IDWidth:], 0)).UTC()}
+	return Submitted{Err: tooManyQueues(s.Queue)}
+}
+
+func beingErased(tenant, what string) error {
+	return job.ErrUnavailable.Problem("", "tenant %q is being erased, and this %s would go with it; try again shortly", tenant, what)
 }
 
 func tooManyQueues(queue string) error {
-	return job.ErrInvalid.Problem("queue", "%q would be a new queue, and there are 1,000 already; use tenants to keep customers apart", queue)
+	return job.ErrInvalid.Problem("queue", "%q would be a new queue, and this tenant has made 1,000 already; use tenants to keep customers apart", queue)
 }
 
 // digestOf stands for a request's kind and payload, which an edit may later change.
 func digestOf(kind string, payload []byte) string {
-	hash := sha256.New()
-	hash.Write([]byte(kind + codec.Separator))
-	hash.Write(payload)
-	return base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:12])
+	var room [512]byte
+	sum := sha256.Sum256(append(append(append(room[:0], kind...), layout.Separator...), payload...))
+	return base64.RawURLEncoding.EncodeToString(sum[:12])
 }
 
 func (w When) plusUpTo(jitter time.Duration) *When {
@@ -117,7 +150,7 @@ func (w When) plusUpTo(jitter time.Duration) *When {
 	return &w
 }
 
-// encode returns what Clock.read in lua/lib/clock.lua reads, or nothing for nil.
+// encode returns what codec.ReadWhen reads, or nothing for nil.
 func (w *When) encode() string {
 	switch {
 	case w == nil:
@@ -126,14 +159,4 @@ func (w *When) encode() string {
 		return "+" + strconv.FormatInt(codec.Millis(w.After), 10)
 	}
 	return "@" + strconv.FormatInt(w.At.Add(time.Millisecond-1).UnixMilli(), 10)
-}
-
-// encodeOptions returns what lua/lib/enqueue.lua makes the header of a new job from.
-func encodeOptions(s *Submission, bytes int) string {
-	flags, replaces := s.body().Flags(), ""
-	if s.Unique.OnConflict == job.Replace {
-		replaces = "r"
-	}
-	return codec.LaneName(s.Tenant, s.Queue, s.Priority) + "\t" + strconv.Itoa(codec.SlotOf(s.Tenant)) + "\t" + s.Expiry.encode() + "\t" +
-		codec.UnlessDefault(codec.Millis(s.Timeout), codec.DefaultTimeout.Milliseconds()) + "\t" + codec.UnlessDefault(int64(bytes>>10), 0) + "\t" + flags + "\t" + replaces
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
@@ -74,28 +75,38 @@ func (sh *Shard) sync(ctx context.Context, syncs []*shardSync) ([]shardSynced, e
 			sync.Slots, sync.Running, sync.Free, codec.Millis(sync.Lease), sync.bytes)
 		args = appendTickets(appendTickets(args, sync.Claims), sync.Returns)
 	}
-	answer, err := sh.RunConfirmed(ctx, "worker/sync_workers", args...)
-	if err != nil {
+	var reply struct {
+		Micros  int64
+		Refused []refusedReport
+		Workers []struct {
+			Leases  codec.Leases
+			Backlog bool
+		}
+		Messages []layout.Message
+		Ended    []layout.Ended
+	}
+	if err := sh.RunConfirmed(ctx, "worker/sync_workers", &reply, args...); err != nil {
 		return nil, err
 	}
-	refused, nextRefused, reported := answer.At(1), 0, 0
+	sh.store.observeEnds(reply.Ended)
 	answers := make([]shardSynced, len(syncs))
+	answers[0].issued = decodeTickets(reply.Messages)
+	refused, reported := reply.Refused, 0
 	for i, sync := range syncs {
-		own := answer.At(2).At(i)
-		answers[i].Leases = codec.DecodeLeases(answer.At(0).Int(), own.At(0))
-		sh.store.observeStarts(answer.At(0).Int(), answers[i].Leases)
-		answers[i].backlog = own.At(1).Int() == 1
-		for reported += len(sync.Reports); nextRefused < refused.Len(); nextRefused++ {
-			place := int(refused.At(nextRefused).At(0).Int()) - 1
-			if place >= reported {
-				break
-			}
-			if reports[place].Outcome != protocol.OutcomeReleased { // its repeat is always refused
-				answers[i].Lost = append(answers[i].Lost, reports[place].Lease)
+		leases, err := reply.Workers[i].Leases.Decode(reply.Micros)
+		if err != nil {
+			return nil, err
+		}
+		sh.store.observeStarts(reply.Micros/1000, leases)
+		answers[i].Leases = leases
+		answers[i].backlog = reply.Workers[i].Backlog
+		reported += len(sync.Reports)
+		for ; len(refused) > 0 && refused[0].Place <= reported; refused = refused[1:] {
+			report := &reports[refused[0].Place-1]
+			if report.Outcome != protocol.OutcomeReleased { // its repeat is always refused
+				answers[i].Lost = append(answers[i].Lost, report.Lease)
 			}
 		}
 	}
-	answers[0].issued = decodeTickets(answer.At(3))
-	sh.store.observeEnds(answer.At(4))
 	return answers, nil
 }

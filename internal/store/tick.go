@@ -4,14 +4,16 @@ import (
 	"context"
 	"time"
 
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
 // TakeDue returns up to limit schedules that are due, which no other ticker gets for the next
 // second. If there are none, next is how long it is until one is.
 func (sh *Shard) TakeDue(ctx context.Context, limit int) (due []Schedule, next time.Duration, err error) {
-	answer, err := sh.Run(ctx, "schedule/take_due", limit)
-	return decodeSchedules(answer.At(1), answer.At(0).Time()), answer.At(2).Wait(), err
+	var reply schedulesReply
+	err = sh.Run(ctx, "schedule/take_due", &reply, limit)
+	return reply.decode(), reply.Next, err
 }
 
 // AwaitTick sleeps for next, or until a schedule is put that is due sooner. One goroutine at a time may call it.
@@ -42,7 +44,8 @@ func (sh *Shard) Fire(ctx context.Context, firings []Firing) (int, error) {
 			jobs = append(jobs, &f.Jobs[i])
 		}
 	}
-	args := append(appendSubmissions(nil, jobs), len(firings))
+	args, _ := sh.store.appendSubmissions(nil, jobs)
+	args = append(args, len(firings))
 	for _, f := range firings {
 		var last time.Time
 		if len(f.Jobs) > 0 {
@@ -50,7 +53,13 @@ func (sh *Shard) Fire(ctx context.Context, firings []Firing) (int, error) {
 		}
 		args = append(args, f.Row(), f.Version, codec.EncodeTime(f.Next), f.Behind, f.Skipped, f.Alone, len(f.Jobs), codec.EncodeTime(last))
 	}
-	answer, err := sh.RunConfirmed(ctx, "schedule/fire_schedules", args...)
-	sh.store.observeSkips(firings, answer.At(1))
-	return int(answer.At(0).Int()), err
+	var reply struct {
+		Made     int
+		Skipped  []int
+		Messages []layout.Message
+	}
+	err := sh.RunConfirmed(ctx, "schedule/fire_schedules", &reply, args...)
+	sh.store.publishTickets(reply.Messages)
+	sh.store.observeSkips(firings, reply.Skipped)
+	return reply.Made, err
 }

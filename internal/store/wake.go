@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
@@ -14,10 +15,10 @@ import (
 // followed by the queues in which a job may now start. After a gap in the subscription the message is
 // empty, which reads as a wait of 0 and so rings the alarm at once.
 func (sh *Shard) listen() {
-	alarms := map[string]*alarm{"wake": &sh.due, "tick": &sh.tick}
-	sh.Listen([]string{"wake", "tick"}, func(channel, message string) {
+	alarms := map[string]*alarm{layout.ChannelWake: &sh.due, layout.ChannelTick: &sh.tick}
+	sh.Listen([]string{layout.ChannelWake, layout.ChannelTick}, func(channel, message string) {
 		wait, queues, _ := strings.Cut(message, " ")
-		alarms[channel].set(codec.Reply{Value: wait}.Wait())
+		alarms[channel].set(codec.Wait(codec.ParseInt(wait, 0)))
 		sh.store.pollers.wake(strings.Fields(queues))
 	})
 }

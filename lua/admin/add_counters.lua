@@ -6,7 +6,6 @@ local Alerts = require('alerts')
 local Args = require('args')
 local Clock = require('clock')
 local Counters = require('counters')
-local Expirations = require('expirations')
 local StoredReplies = require('stored_replies')
 
 local token = Args.text()
@@ -28,6 +27,6 @@ for _ = 1, eventCount do
   Counters.add(key, expiresAt)
 end
 
-StoredReplies.put(Expirations.REPLY, token, '')
+StoredReplies.put(token, '')
 Counters.commit()
 return 'ok'

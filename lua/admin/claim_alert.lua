@@ -1,11 +1,12 @@
 -- Lets one node send an event's alert, unless another is doing so or one was sent recently.
 --
 -- Arguments: the event, a token, the milliseconds that the node may take, and 1 if the event must have a delta.
--- Reply: an empty list if the node may not; or the time, and the delta (see Counters.read).
+-- Reply: nothing if the node may not; or now, and delta (see Counters.read).
 local Alerts = require('alerts')
 local Args = require('args')
 local Clock = require('clock')
 local Counters = require('counters')
+local Redis = require('redis')
 
 local event, token, length, needsDelta = Args.take(4)
 local holder, inForce = Alerts.lastClaim(event)
@@ -24,4 +25,4 @@ if #delta > 0 then
 end
 Alerts.claim(event, token, tonumber(length))
 Counters.commit()
-return {Clock.now, delta}
+return Redis.named({now = Clock.now, delta = delta})

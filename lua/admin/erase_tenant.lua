@@ -5,13 +5,12 @@
 local Args = require('args')
 local Commit = require('commit')
 local Erasure = require('erasure')
-local Expirations = require('expirations')
 local StoredReplies = require('stored_replies')
 
 local token, name = Args.take(2)
 if not StoredReplies.get(token) then
   Erasure.begin(name)
-  StoredReplies.put(Expirations.REPLY, token, '')
+  StoredReplies.put(token, '')
 end
 local done = Erasure.step(name)
 Commit.last()

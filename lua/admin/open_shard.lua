@@ -1,20 +1,21 @@
--- Records the format and the number of shards if they are missing, and raises the count of the
+-- Makes a new shard, with its format and the number of shards, and raises the count of the
 -- most servers that the shard has had.
 --
--- Arguments: the format version, and a number of servers.
+-- Arguments: a number of servers.
 local Args = require('args')
-local Keys = require('keys')
+local Redis = require('redis')
 
 local shardCount = ARGV[2]
-local format, servers = Args.take(2)
-local recordedFormat, recordedServers = unpack(redis.call('HMGET', Keys.shard, 'format', 'servers'))
+local servers = Args.text()
+local recordedFormat, recordedServers = unpack(redis.call('HMGET', KEYS[1], 'format', 'servers'))
 
 -- A full Redis judges a script by its first write, and always allows a removal.
-redis.call('HDEL', Keys.shard, '')
+redis.call('HDEL', KEYS[1], '')
 if not recordedFormat then
-  redis.call('HSET', Keys.shard, 'format', format, 'shards', shardCount)
+  redis.call('HSET', KEYS[1], 'format', Layout.Format, 'shards', shardCount)
+  redis.call('HSETNX', Redis.prefix .. Layout.KeyRows, Layout.RowShard, '')
 end
 if tonumber(servers) > tonumber(recordedServers or 1) then
-  redis.call('HSET', Keys.shard, 'servers', servers)
+  redis.call('HSET', KEYS[1], 'servers', servers)
 end
 return 'ok'

@@ -4,12 +4,11 @@
 -- Reply: the row that the name now has.
 local Args = require('args')
 local Clock = require('clock')
-local Keys = require('keys')
 local Redis = require('redis')
 local Tokens = require('tokens')
 
 local epoch, name, hash, role, tenant, createdAt = Args.take(6)
-local existing = redis.call('HGET', Keys.tokens, name)
+local existing = redis.call('HGET', Tokens.KEY, name)
 if existing then
   return existing
 end
@@ -17,17 +16,17 @@ end
 if createdAt == '' then
   createdAt = Clock.nowText
 end
-local row = table.concat({hash, role, tenant, createdAt}, Tokens.SEPARATOR)
+local row = table.concat({hash, role, tenant, createdAt}, Layout.Separator)
 
 -- The number follows the clock, so that a replica which missed the last write does not give it out again.
 local number = Clock.now
-local lastNumber = redis.call('ZRANGE', Keys.tokenOrder, -1, -1, 'WITHSCORES')[2]
+local lastNumber = redis.call('ZRANGE', Tokens.ORDER, -1, -1, 'WITHSCORES')[2]
 if lastNumber then
   number = math.max(number, tonumber(lastNumber) + 1)
 else
-  Redis.write('HSET', Keys.tokens, Tokens.EPOCH, epoch) -- this is the only token
+  Redis.write('HSET', Tokens.KEY, Tokens.EPOCH, epoch) -- this is the only token
 end
-Redis.write('HSET', Keys.tokens, name, row)
-Redis.write('ZADD', Keys.tokenOrder, Clock.text(number), name)
+Redis.write('HSET', Tokens.KEY, name, row)
+Redis.write('ZADD', Tokens.ORDER, Clock.text(number), name)
 Redis.flush()
 return row

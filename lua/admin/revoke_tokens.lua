@@ -3,7 +3,6 @@
 -- Arguments: a new epoch, and a list of names, each with its hash.
 -- Reply: how many it deleted.
 local Args = require('args')
-local Keys = require('keys')
 local Redis = require('redis')
 local Tokens = require('tokens')
 
@@ -11,19 +10,19 @@ local epoch = Args.text()
 local deleted = 0
 for _ = 1, Args.number() do
   local name, hash = Args.take(2)
-  local row = redis.call('HGET', Keys.tokens, name)
+  local row = redis.call('HGET', Tokens.KEY, name)
   if row and string.sub(row, 1, Tokens.HASH_WIDTH) == hash then
     deleted = deleted + 1
-    Redis.write('HDEL', Keys.tokens, name)
-    Redis.write('ZREM', Keys.tokenOrder, name)
+    Redis.write('HDEL', Tokens.KEY, name)
+    Redis.write('ZREM', Tokens.ORDER, name)
   end
 end
 
-local remaining = redis.call('ZCARD', Keys.tokenOrder) - deleted -- the removals are still in the buffer
+local remaining = redis.call('ZCARD', Tokens.ORDER) - deleted -- the removals are still in the buffer
 if remaining == 0 then
-  Redis.write('HDEL', Keys.tokens, Tokens.EPOCH)
+  Redis.write('HDEL', Tokens.KEY, Tokens.EPOCH)
 elseif deleted > 0 then
-  Redis.write('HSET', Keys.tokens, Tokens.EPOCH, epoch)
+  Redis.write('HSET', Tokens.KEY, Tokens.EPOCH, epoch)
 end
 Redis.flush()
 return deleted

@@ -1,36 +1,41 @@
 -- Reads jobs with all that is kept beside them.
 --
 -- Arguments: the ids, joined, and about how many bytes to read.
--- Reply: for each of the first ids, at least one: an empty list if it is gone, or else the job (see view.lua);
---   what its key or its occasion's key holds; its place in its serial queue; and how many keys were merged into it.
+-- Reply: for each of the first ids, at least one: nothing if it is gone, or else job (see view.lua); digest, if
+--   it has its key; whether it holdsUnique; its place in its serial queue; and whether it hasMergedKeys.
 local Args = require('args')
 local Jobs = require('jobs')
-local Keys = require('keys')
-local Lanes = require('lanes')
+local KeyIndex = require('key_index')
 local Record = require('record')
+local Redis = require('redis')
 local SerialQueues = require('serial_queues')
 local Shard = require('shard')
-local view = require('view')
+local Uniques = require('uniques')
+local View = require('view')
 
 local ids, bytes = Shard.split(Args.text()), Args.number()
 
 local function describe(job)
-  local details, tenant = Record.details(job), Lanes.get(job.header.lane).tenant
-  local key = details.key ~= '' and details.key
-    or details.schedule ~= '' and '@' .. details.schedule .. Lanes.SEPARATOR .. details.firstRun
-  local parts = view(job)
-  bytes = bytes - #parts[1] - #parts[2] - #parts[3] - #parts[4] - (tonumber(job.header.savedBytes) or 0)
-  return {
-    parts,
-    key and redis.call('HGET', Keys.keys, tenant.name .. Lanes.SEPARATOR .. key) or '',
-    details.serial ~= '' and tonumber(redis.call('ZSCORE', (SerialQueues.of(job, tenant)), job.id) or 0) or 0,
-    details.unique ~= '' and redis.call('LLEN', Keys.merged(job.id)) or 0,
-  }
+  local fields = {job = View.of(job)}
+  local name = KeyIndex.nameOf(Record.lane(job).tenant.name, Record.options(job))
+  if name then
+    local owner, digest = KeyIndex.get(name)
+    fields.digest = owner == job.id and digest
+  end
+  if job.class.serial then
+    fields.place = tonumber(redis.call('ZSCORE', (SerialQueues.of(job)), job.id) or 0)
+  end
+  if job.class.unique then
+    fields.holdsUnique = KeyIndex.get(Uniques.name(job)) == job.id
+    fields.hasMergedKeys = redis.call('LLEN', Uniques.mergedKey(job.id)) > 0
+  end
+  return Redis.named(fields)
 end
 
 local reply = {}
 for i, job in ipairs(Jobs.load(ids)) do
   reply[i] = job and describe(job) or {}
+  bytes = bytes - (job and View.bytes(job) or 0)
   if bytes <= 0 then
     break
   end

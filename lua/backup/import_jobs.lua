@@ -1,72 +1,66 @@
 -- Stores jobs from an export, each only if nothing here is in its way.
 --
--- Arguments: a list, in rising order of id, of the fields named below.
--- Reply: for each: '+' stored, '=' it is here already, or what is in its way: 'i' another job with its id,
---   'k' or 'u' and the job that has its key or its unique key, 'e' its tenant's erasure, 'q' too many queues.
+-- Arguments: see import.lua; then a list, in rising order of id, of: id; lease; class; when it was created; its options
+--   and payload as they end a record; status; its place in its serial queue; the name of its key, or ''; the digest;
+--   1 if it holds its unique key; and a list of its extras, each a field and a value.
+-- Reply: an answer for each.
 local Args = require('args')
-local Clock = require('clock')
-local Commit = require('commit')
+local Import = require('import')
 local Jobs = require('jobs')
-local Keys = require('keys')
-local Lanes = require('lanes')
+local KeyIndex = require('key_index')
 local Move = require('move')
-local Queues = require('queues')
 local Record = require('record')
 local Redis = require('redis')
 local Repaging = require('repaging')
-local Saved = require('saved')
-local SerialQueues = require('serial_queues')
 local Shard = require('shard')
-local Unfinished = require('unfinished')
-local Uniques = require('uniques')
 
-Redis.refuseWhenFull = true
+Import.begin()
 
-local FIELDS = {
-  'id', 'lane', 'state', 'attempts', 'worker', 'startedAt', 'changedAt', 'expiresAt', 'cause', 'timeout', 'flags',
-  'lease', 'place', 'runAt', 'createdAt', 'spec', 'payload', 'result', 'errors', 'progress', 'checkpoint', 'steps',
-  'key', 'digest',
-}
-
-local ids, laneNames = {}, {}
+local ids, keys = {}, {}
 local items = Args.list(function()
-  local item = {}
-  for _, field in ipairs(FIELDS) do
-    item[field] = Args.text()
-  end
-  item.body = Record.newBody('', item.runAt, item.createdAt, item.spec)
-  ids[#ids + 1] = item.id
-  laneNames[#laneNames + 1] = item.lane
-  return item
+  local id, lease, class, createdAt, rest, status, place, key, digest, holdsUnique = Args.take(10)
+  ids[#ids + 1] = id
+  keys[#keys + 1] = key ~= '' and key or nil
+  return {
+    id = id, lease = lease, class = Record.classes[class], createdAt = createdAt, rest = rest,
+    options = Layout.decodeOptions(string.match(rest, '^[^\n]*')), status = Record.statuses[status],
+    place = tonumber(place, 16), key = key, digest = digest, holdsUnique = holdsUnique == '1',
+    extras = Args.list(function() return {Args.take(2)} end),
+  }
 end)
-Lanes.load(laneNames)
+KeyIndex.load(keys)
 
-local admitted, owners, holders = {}, {}, {} -- by id, key and unique key, for what is not yet written
-
-local function alike(item, job)
-  local a, b = Record.details(item), Record.details(job)
-  return a.createdAt == b.createdAt and a.kind == b.kind
-    and Lanes.get(item.lane).tenant == Lanes.get(job.lane or job.header.lane).tenant
+local function isSame(item, other)
+  local createdAt = other.createdAt or select(2, Record.firstRunAt(other))
+  return tonumber(item.createdAt) == tonumber(createdAt) and item.class.kind == other.class.kind
+    and Record.lane(item).tenant == Record.lane(other).tenant
 end
 
 local function judge(item, existing)
   if existing then
-    return alike(item, existing) and '=' or 'i'
+    return isSame(item, existing) and Layout.AnswerDuplicate or Layout.AnswerIDTaken
   end
-  local lane = Lanes.get(item.lane)
-  item.unique = Record.has(item.flags, Record.UNIQUE) and Uniques.name(item, lane.tenant)
-  local owner = item.key ~= '' and (owners[item.key] or redis.call('HGET', Keys.keys, item.key))
-  local holder = item.unique and (holders[item.unique] or redis.call('HGET', Keys.uniques, item.unique))
-  return lane.tenant.erasing ~= '' and 'e' or owner and 'k' .. string.sub(owner, 1, Shard.WIDTH)
-    or holder and 'u' .. holder or not Queues.admit(lane.queue) and 'q' or '+'
+  local lane = Record.lane(item)
+  local owner = item.key ~= '' and KeyIndex.get(item.key)
+  local holder = item.holdsUnique and KeyIndex.get(require('uniques').name(item))
+  if lane.tenant.erasing ~= '' and not Import.isMigration then
+    return Layout.AnswerErasing
+  elseif owner then
+    return Layout.AnswerKeyConflict, owner
+  elseif holder then
+    return Layout.AnswerUniqueHeld, holder
+  elseif not Import.admit(lane.queue, lane.tenant.name) then
+    return Layout.AnswerTooManyQueues
+  end
+  return Layout.AnswerCreated
 end
 
-local hasFirst, noted = {}, {} -- by serial queue: whether it has a first job, and is in Keys.importedSerialQueues
+local hasFirst, noted = {}, {} -- by serial queue: whether it has a first job, and whether finish_import.lua knows of it
 
 -- joinSerialQueue gives a job its place, and returns whether it is blocked there. It unblocks no job, since
 -- the jobs in front may be further on in the export.
-local function joinSerialQueue(item, tenant)
-  local key, place = SerialQueues.of(item, tenant), tonumber(item.place, 16)
+local function joinSerialQueue(item)
+  local key, place = require('serial_queues').of(item), item.place
   if hasFirst[key] == nil then
     hasFirst[key] = Redis.firstScore(key) == 0
   end
@@ -76,63 +70,58 @@ local function joinSerialQueue(item, tenant)
   hasFirst[key] = hasFirst[key] or place == 0
   if not hasFirst[key] and not noted[key] then
     noted[key] = true
-    Redis.write('ZADD', Keys.importedSerialQueues, 0, item.id)
+    Redis.write('ZADD', Redis.prefix .. Layout.KeyImportedSerialQueues, 0, item.id)
   end
   Redis.write('ZADD', key, place, item.id)
   return place > 0
 end
 
-local function put(key, field, text)
-  if field and field ~= '' and text ~= '' then
-    Redis.write('HSET', key, field, text)
+local function store(item, page)
+  local job = Jobs.create(item.id, item.class, page, item.createdAt, item.rest)
+  local state, changes = item.status.state, {}
+  local isOpen = state == 'waiting' or state == 'running'
+  if isOpen and item.class.serial then
+    changes.blocked = joinSerialQueue(item)
   end
+  if isOpen and item.class.scheduled then
+    require('unfinished').count(job, 1)
+  end
+  if state == 'waiting' and Record.lane(job).out > 0 then -- it may have been erased with a ticket out
+    changes.staleUpTo = Shard.row().last
+  end
+  for _, extra in ipairs(item.extras) do
+    Redis.write('HSET', require('extras').key(job), extra[1], extra[2])
+  end
+  job.lease = item.lease
+  if next(changes) or item.status ~= job.status or job.lease ~= Record.NO_LEASE then
+    Jobs.save(job, Record.with(item.status, changes))
+  end
+  if state == 'running' then
+    require('lease_batches').restore(job)
+  end
+  Move.restore(job)
 end
 
-local minDispatchId
-
-local function build(item, page)
-  local lane, flags, waiting = Lanes.get(item.lane), item.flags, item.state == 'waiting'
-  local job = {id = item.id, lease = item.lease, body = Record.newBody(page, item.runAt, item.createdAt, item.spec)}
-  if waiting and Record.has(flags, Record.SERIAL) and joinSerialQueue(item, lane.tenant) then
-    flags = flags .. Record.BLOCKED
-  end
-  if waiting and Record.has(flags, Record.SCHEDULED) then
-    Unfinished.count({job}, lane.tenant, 1)
-  end
-  put(Keys.payloads, job.id, item.payload)
-  put(Keys.results, job.id, item.result)
-  put(Keys.errors, job.id, item.errors)
-  put(Keys.keys, item.key, job.id .. item.digest)
-  put(Keys.uniques, item.unique, job.id)
-  local saved = Saved.put(job, {item.progress, item.checkpoint, item.steps})
-  -- The job may have been erased with a ticket out.
-  minDispatchId = minDispatchId or lane.out > 0 and Shard.allocate(Shard.number)
-  local header = Record.newHeader(item.lane, item.expiresAt, Record.kilobytes(job, item.payload), item.timeout, flags)
-  job.header = Record.with(header, {
-    state = item.state, attempts = item.attempts, worker = item.worker, startedAt = item.startedAt,
-    changedAt = item.changedAt, cause = item.cause, minDispatchId = lane.out > 0 and minDispatchId or nil,
-    errorBytes = item.errors ~= '' and Clock.text(#item.errors) or nil, savedBytes = saved ~= '0' and saved or nil,
-  })
-  return job
-end
-
-local answers, newIds = {}, {}
+local answers, admitted, newIds = {}, {}, {}
 for i, existing in ipairs(Jobs.load(ids)) do
   local item = items[i]
-  answers[i] = judge(item, existing or admitted[item.id])
-  if answers[i] == '+' then
+  local answer, other = judge(item, existing or admitted[item.id])
+  answers[i] = Import.answer(answer, other)
+  if answer == Layout.AnswerCreated then
     admitted[item.id] = item
-    owners[item.key] = item.id
-    holders[item.unique] = item.id
     newIds[#newIds + 1] = item.id
-    Shard.reserve(math.max(tonumber(item.id, 16), tonumber(item.place, 16), tonumber('0' .. item.lease, 16)))
+    Shard.reserve(math.max(tonumber(item.id, 16), item.place, tonumber(item.lease, 16)))
+    if item.key ~= '' then
+      KeyIndex.put(item.key, item.id, item.digest)
+    end
+    if item.holdsUnique then
+      KeyIndex.put(require('uniques').name(item), item.id, '')
+    end
   end
 end
 
-local jobs = {}
 for i, page in ipairs(Repaging.place(newIds)) do
-  jobs[i] = build(admitted[newIds[i]], page)
+  store(admitted[newIds[i]], page)
 end
-Move.restore(jobs)
-Commit.last()
+Import.commit()
 return answers

@@ -1,31 +1,30 @@
 -- Stores the idempotency keys that an export has as merged into unique jobs.
 --
--- Arguments: a list of: the job id, its tenant, the tenant and key, and the digest.
--- Reply: for each: '+' stored, '=' it is here already, 'k' and the other job that has it, or 'm' if its job is missing.
+-- Arguments: see import.lua; then a list of: the job id, its tenant, the key's name, and the digest.
+-- Reply: an answer for each.
 local Args = require('args')
+local Import = require('import')
 local Jobs = require('jobs')
-local Keys = require('keys')
-local Lanes = require('lanes')
+local KeyIndex = require('key_index')
 local Record = require('record')
-local Redis = require('redis')
-local Shard = require('shard')
 local Uniques = require('uniques')
 
-Redis.refuseWhenFull = true
+Import.begin()
 
-local owners = {}
 local answers = Args.list(function()
-  local id, tenant, key, digest = Args.take(4)
-  local job, owner = Jobs.get(id), owners[key] or redis.call('HGET', Keys.keys, key)
-  if owner then
-    return owner == id .. digest and '=' or 'k' .. string.sub(owner, 1, Shard.WIDTH)
-  elseif not job or Lanes.get(job.header.lane).tenant.name ~= tenant or Record.details(job).unique == '' then
-    return 'm'
+  local id, tenant, name, digest = Args.take(4)
+  local job = Jobs.get(id)
+  local owner, ownersDigest = KeyIndex.get(name)
+  if owner == id and ownersDigest == digest then
+    return Import.answer(Layout.AnswerDuplicate)
+  elseif owner then
+    return Import.answer(Layout.AnswerKeyConflict, owner)
+  elseif not job or Record.lane(job).tenant.name ~= tenant or not job.class.unique then
+    return Import.answer(Layout.AnswerMissing)
   end
-  owners[key] = id .. digest
-  Redis.write('HSET', Keys.keys, key, owners[key])
-  Uniques.noteKey(id, key)
-  return '+'
+  KeyIndex.put(name, id, digest)
+  Uniques.noteKey(id, name)
+  return Import.answer(Layout.AnswerCreated)
 end)
-Redis.flush()
+Import.commit()
 return answers

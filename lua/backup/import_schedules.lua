@@ -1,49 +1,43 @@
 -- Stores schedules from an export, each only if its name is free.
 --
--- Arguments: a list of: name, plan, owner, queue, 1 if paused, when it was created, and each of these or '':
---   its next occasion, its last, and the job of that; and how many it has passed over.
--- Reply: for each: '+' stored, '=' it is here with the same plan and pause, 'd' it is here and differs,
---   'e' its tenant is being erased, 'q' too many queues.
+-- Arguments: see import.lua; then a list of: name, row, plan and queue.
+-- Reply: an answer for each. A duplicate has the same plan and pause.
 local Args = require('args')
-local Clock = require('clock')
-local Commit = require('commit')
-local Keys = require('keys')
-local Lanes = require('lanes')
+local Import = require('import')
 local Queues = require('queues')
-local Redis = require('redis')
 local Schedules = require('schedules')
 local Tenants = require('tenants')
 
-Redis.refuseWhenFull = true
+Import.begin()
 
-local plans, soonest = {}, math.huge
-local answers = Args.list(function()
-  local name, plan, owner, queue, paused, createdAt, occasion, lastRunAt, lastJob, skipped = Args.take(10)
+local soonest = math.huge
+
+local function store(name, row, plan, queue)
   local schedule = Schedules.get(name)
-  if schedule.version ~= '' then
-    local alike = (plans[name] or redis.call('HGET', Keys.plans, name)) == plan and schedule.paused == tonumber(paused)
-    return alike and '=' or 'd'
-  elseif Tenants.get(string.sub(name, 1, string.find(name, Lanes.SEPARATOR, 1, true) - 1)).erasing ~= '' then
-    return 'e'
-  elseif not Queues.admit(Queues.get(queue)) then
-    return 'q'
+  local tenantName = Schedules.tenantName(schedule)
+  if Schedules.exists(schedule) then
+    local isSame = Schedules.plan(schedule) == plan and schedule.paused == row.paused
+    return isSame and Layout.AnswerDuplicate or Layout.AnswerDiffers
+  elseif Tenants.get(tenantName).erasing ~= '' and not Import.isMigration then
+    return Layout.AnswerErasing
+  elseif not Import.admit(Queues.get(queue), tenantName) then
+    return Layout.AnswerTooManyQueues
   end
-  Schedules.change(schedule, tonumber(occasion))
-  schedule.paused = tonumber(paused)
-  schedule.createdAt = tonumber(createdAt)
-  schedule.lastRunAt = tonumber(lastRunAt) or false
-  schedule.lastJob = lastJob
-  schedule.skipped = tonumber(skipped)
-  schedule.owner = owner
-  schedule.size = #plan
-  plans[name] = plan
-  Redis.write('HSET', Keys.plans, name, plan)
-  soonest = math.min(soonest, schedule.next or soonest)
-  return '+'
-end)
-Schedules.commit()
-Commit.last()
-if soonest < math.huge then
-  redis.call('PUBLISH', Keys.tick, Clock.text(Clock.microsUntil(soonest)))
+  for field, value in pairs(row) do
+    schedule[field] = value
+  end
+  Schedules.change(schedule, row.next ~= 0 and row.next)
+  Schedules.setPlan(schedule, plan)
+  if row.next ~= 0 then
+    soonest = math.min(soonest, row.next)
+  end
+  return Layout.AnswerCreated
 end
+
+local answers = Args.list(function()
+  local name, row, plan, queue = Args.take(4)
+  return Import.answer(store(name, Layout.decodeSchedule(row), plan, queue))
+end)
+Import.commit()
+Schedules.announce(soonest)
 return answers

@@ -1,53 +1,53 @@
 -- Gives tenants, the tenant defaults and queues the settings of an export, where they have no other values.
 --
--- Arguments: a list of: 1 for a queue, the name, and the settings (see settings.lua).
--- Reply: for each: '+' stored, '=' it has them already, 'd' it has another value for one, 'q' too many queues.
+-- Arguments: see import.lua; then a list of: 1 for a queue or the defaults, the name, and the settings.
+-- Reply: an answer for each.
 local Args = require('args')
-local Commit = require('commit')
-local Keys = require('keys')
-local Lanes = require('lanes')
+local Import = require('import')
 local Queues = require('queues')
-local Reindex = require('reindex')
 local Settings = require('settings')
+local SharedSettings = require('shared_settings')
 local Tenants = require('tenants')
 
-local function judge(row, wanted)
-  local answer = '='
-  for column, value in pairs(wanted) do
-    if not row[column] or row[column] == '' then
-      answer = '+'
-    elseif tonumber(row[column]) ~= tonumber(value) then
-      return 'd'
+Import.begin()
+
+local function judge(current, wanted)
+  local answer, settings = Layout.AnswerDuplicate, Settings.decode(current)
+  for name, value in pairs(Settings.decode(wanted)) do
+    if value ~= '' and settings[name] == '' then
+      answer = Layout.AnswerCreated
+    elseif value ~= '' and tonumber(settings[name]) ~= tonumber(value) then
+      return Layout.AnswerDiffers
     end
   end
   return answer
 end
 
-local answers = Args.list(function()
-  local isQueue, name, wanted = Args.text() == '1', Args.text(), {}
-  Settings.change(wanted)
-  local rows = isQueue and Queues or Tenants
-  local row = rows.get(name)
-  local answer = judge(row, wanted)
-  if answer ~= '+' then
+local function storeShared(name, wanted)
+  local current, version = SharedSettings.get(name)
+  local answer = judge(current, wanted)
+  if answer ~= Layout.AnswerCreated then
     return answer
-  elseif isQueue and not Queues.admit(row) then
-    return 'q'
+  elseif name ~= '' and not Import.admit(Queues.get(name), '') then
+    return Layout.AnswerTooManyQueues
   end
-  for column, value in pairs(wanted) do
-    row[column] = value
-  end
-  rows.touch(row)
-  if isQueue then
-    Queues.changeRate(row)
-  elseif name == Tenants.DEFAULTS then
-    Reindex.recheck(true)
-  else
-    for _, lane in ipairs(Lanes.of(row, Keys.laneNames)) do
-      Lanes.change(lane)
-    end
+  SharedSettings.set(name, Settings.apply(current, wanted), version)
+  return answer
+end
+
+local function storeTenant(name, wanted)
+  local tenant = Tenants.get(name)
+  local answer = judge(tenant.settings, wanted)
+  if answer == Layout.AnswerCreated then
+    Tenants.configure(tenant, Settings.apply(tenant.settings, wanted))
   end
   return answer
+end
+
+local answers = Args.list(function()
+  local isShared, name, wanted = Args.take(3)
+  local store = isShared == '1' and storeShared or storeTenant
+  return Import.answer(store(name, wanted))
 end)
-Commit.last()
+Import.commit()
 return answers

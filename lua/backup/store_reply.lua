@@ -4,12 +4,12 @@
 -- Reply: the text, or ''.
 local Args = require('args')
 local Expirations = require('expirations')
-local Redis = require('redis')
-local StoredReplies = require('stored_replies')
+local LongReplies = require('long_replies')
+local Rows = require('rows')
 
 local token, text, kept = Args.take(3)
 if text ~= '' then
-  StoredReplies.put(Expirations.REPLY, token, text, tonumber(kept))
-  Redis.flush()
+  LongReplies.put(Expirations.LONG_REPLY, token, text, tonumber(kept))
+  Rows.commit()
 end
-return StoredReplies.get(token) or ''
+return LongReplies.get(token) or ''

@@ -1,20 +1,25 @@
 -- Cancels a waiting or dead job, or by force a running one.
 --
--- Arguments: job id, and 1 to force.
--- Reply: the job's state afterwards, or 'missing'.
+-- Arguments: a token, the job id, and 1 to force.
+-- Reply: the job's state afterwards, or '' if it is missing.
 local Args = require('args')
+local Changes = require('changes')
 local Commit = require('commit')
 local Jobs = require('jobs')
 local Move = require('move')
+local StoredReplies = require('stored_replies')
 
-local id, force = Args.take(2)
+local token, id, force = Args.take(3)
+if StoredReplies.get(token) then
+  return 'cancelled'
+end
 local job = Jobs.get(id)
 if not job then
-  return 'missing'
+  return ''
 end
-local state = job.header.state
-if state == 'waiting' or state == 'dead' or state == 'running' and force == '1' then
-  Move.cancel({job})
+if Move.allows(job, 'cancelled') and (job.status.state ~= 'running' or force == '1') then
+  Changes.cancel(job)
+  StoredReplies.put(token, '')
+  Commit.last()
 end
-Commit.last()
-return job.header.state
+return job.status.state

@@ -4,11 +4,10 @@
 --   and for a replay that is spread, a list of each one's wait.
 -- Reply: how many jobs it changed.
 local Args = require('args')
+local Changes = require('changes')
 local Clock = require('clock')
 local Commit = require('commit')
-local Expirations = require('expirations')
 local Jobs = require('jobs')
-local Move = require('move')
 local Shard = require('shard')
 local StoredReplies = require('stored_replies')
 
@@ -20,23 +19,20 @@ if repeated then
   return tonumber(repeated)
 end
 
-local jobs, count = Jobs.load(Shard.split(ids)), 0
-for i, job in ipairs(jobs) do
-  jobs[i] = job and (state == '' or job.header.state == state) and job
-  count = count + (jobs[i] and 1 or 0)
-end
-if #waits > 0 then
-  for i, job in ipairs(jobs) do
-    if job then
-      Move.replay({job}, Clock.after(waits[i]))
+local chosen = {}
+for i, job in ipairs(Jobs.load(Shard.split(ids))) do
+  if job and (state == '' or job.status.state == state) then
+    chosen[#chosen + 1] = job
+    if action == 'replay' then
+      Changes.replay(job, Clock.after(waits[i] or 0))
+    elseif action == 'cancel' then
+      Changes.cancel(job)
     end
   end
-else
-  local apply = ({replay = Move.replay, cancel = Move.cancel, purge = Move.erase})[action]
-  for _, batch in ipairs(Jobs.batches(jobs)) do
-    apply(batch)
-  end
 end
-StoredReplies.put(Expirations.REPLY, token, Clock.text(count))
+if action == 'purge' then
+  require('erase')(chosen)
+end
+StoredReplies.put(token, Clock.text(#chosen))
 Commit.last()
-return count
+return #chosen

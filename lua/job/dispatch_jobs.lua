@@ -1,37 +1,64 @@
 -- Issues tickets for due jobs, in every queue whose workers have room. A repeat issues others;
 -- those whose reply was lost come back at their deadline.
 --
--- Reply: the microseconds until there is more to do, or -1; the messages to publish, each a
---   lane, a dispatch id and joined job ids; and the reservations to fetch (see rate_reservations.lua).
+-- Arguments: how many milliseconds before its run time a job may get a ticket.
+-- Reply: next, the microseconds until there is more to do, or -1; messages to publish; and reservations to
+--   fetch (see rate_reservations.lua).
+local Args = require('args')
 local Clock = require('clock')
 local Commit = require('commit')
-local Keys = require('keys')
 local Queues = require('queues')
 local Redis = require('redis')
 local Reindex = require('reindex')
-local Reservations = require('rate_reservations')
+local Shard = require('shard')
 local Tickets = require('tickets')
+local Timers = require('timers')
 
 local QUEUES = 50
 
-local names = Redis.upTo(Keys.dispatchQueue, Clock.nowText, QUEUES)
-Queues.load(names)
-for _, lane in ipairs((Reindex.promote())) do
+local lead = Args.number()
+local names = Redis.upTo(Queues.DISPATCH_QUEUE, Clock.nowText, QUEUES)
+for _, name in ipairs(names) do
+  Queues.want(name)
+end
+local lanes = Timers.promote(lead)
+for _, lane in ipairs(lanes) do
   names[#names + 1] = lane.queue.name
 end
-Commit.step()
 
-local messages, reservations, served = {}, {}, {}
+local queues, isListed, reservations = {}, {}, nil
 for _, name in ipairs(names) do
-  if not served[name] then
-    served[name] = true
-    local queue = Queues.get(name)
-    if Queues.window(queue) > 0 then
-      Reservations.request(queue, reservations)
-      Tickets.issue(queue, messages)
+  local queue = Queues.get(name)
+  if not isListed[name] and Queues.window(queue) > 0 then
+    isListed[name] = true
+    queues[#queues + 1] = queue
+    if queue.limit and Shard.count > 1 then
+      reservations = {}
     end
   end
 end
-Commit.last()
 
-return {Clock.microsUntil(Redis.firstScore(Keys.timers), Redis.firstScore(Keys.dispatchQueue)), messages, reservations}
+if reservations then
+  Commit.step()
+  for _, queue in ipairs(queues) do
+    require('rate_reservations').request(queue, reservations)
+  end
+end
+Commit.beforePicking()
+for _, queue in ipairs(queues) do
+  Tickets.issue(queue)
+end
+for _, lane in ipairs(lanes) do
+  if lane.future > 0 and lane.nextAt <= Clock.now + lead then
+    Tickets.issueEarly(lane, lead)
+  end
+end
+Commit.last(true)
+
+-- Waking a little before the next timer leaves time for its jobs' early tickets to reach a worker.
+local timer = Redis.firstScore(Reindex.TIMERS)
+if timer and timer > Clock.now + lead then
+  timer = timer - math.floor(lead / 3)
+end
+local wait = Clock.microsUntil(timer, Redis.firstScore(Queues.DISPATCH_QUEUE))
+return Redis.named({next = wait, messages = Tickets.messages, reservations = reservations})

@@ -1,43 +1,42 @@
--- Changes a waiting or dead job, which invalidates any ticket that is out for it.
+-- Changes a waiting or dead job, which makes stale any ticket that is out for it.
 --
--- Arguments: job id, then each of these or '': run time, queue, priority, payload, max attempts.
--- Reply: {'ok', the job (see view.lua)}, {'missing'}, {'queues'} if there are too many, or {its state}.
+-- Arguments: a token, the job id, and then each of these or '': run time, queue, priority, payload, max attempts.
+-- Reply: job (see view.lua), unless it is missing; and refused, which is its state or an answer from the layout.
 local Args = require('args')
+local Changes = require('changes')
 local Clock = require('clock')
 local Commit = require('commit')
 local Jobs = require('jobs')
-local Keys = require('keys')
 local Lanes = require('lanes')
 local Move = require('move')
 local Queues = require('queues')
 local Record = require('record')
 local Redis = require('redis')
-local view = require('view')
+local StoredReplies = require('stored_replies')
+local View = require('view')
 
-local id, when, queue, priority, payload, maxAttempts = Args.take(6)
+local function given(argument)
+  return argument ~= '' and argument or nil
+end
+
+local token, id, when, queue, priority, payload, maxAttempts = Args.take(7)
 local job = Jobs.get(id)
 if not job then
-  return {'missing'}
-elseif job.header.state ~= 'waiting' and job.header.state ~= 'dead' then
-  return {job.header.state}
+  return {}
+elseif StoredReplies.get(token) then
+  return Redis.named({job = View.of(job)})
+elseif not Move.allows(job, job.status.state) then
+  return Redis.named({refused = job.status.state})
 end
 
-local from = Lanes.get(job.header.lane)
+local from = Record.lane(job)
 local to = Lanes.get(Lanes.name(
-  from.tenant.name, queue ~= '' and queue or from.queue.name, priority ~= '' and priority or from.priority.letter))
-if not Queues.admit(to.queue) then
-  return {'queues'}
+  from.tenant.name, given(queue) or from.queue.name, given(priority) or from.priority.letter))
+if not Queues.admit(to.queue, from.tenant.name) then
+  return Redis.named({refused = Layout.AnswerTooManyQueues})
 end
-local changes = {lane = to.name}
-if payload ~= '' then
-  changes.kilobytes = Record.kilobytes(job, payload)
-  Redis.write('HSET', Keys.payloads, id, payload)
-end
-if maxAttempts ~= '' then
-  local details = Record.details(job)
-  details.maxAttempts = maxAttempts
-  Record.setDetails(job, details)
-end
-Move.to({job}, job.header.state, changes, when ~= '' and Clock.read(when))
+local edits = {lane = to.name, payload = given(payload), maxAttempts = given(maxAttempts)}
+Changes.edit(job, edits, given(when) and Clock.read(when, Clock.now))
+StoredReplies.put(token, '')
 Commit.last()
-return {'ok', view(job)}
+return Redis.named({job = View.of(job)})

@@ -1,9 +1,8 @@
 -- Finds the job that an idempotency key made.
 --
--- Arguments: the tenant and key.
+-- Arguments: the key's name.
 -- Reply: the job id, or ''.
 local Args = require('args')
-local Keys = require('keys')
-local Shard = require('shard')
+local KeyIndex = require('key_index')
 
-return string.sub(redis.call('HGET', Keys.keys, Args.text()) or '', 1, Shard.WIDTH)
+return KeyIndex.get(Args.text()) or ''

@@ -1,26 +1,28 @@
 -- Makes a dead, cancelled or expired job wait again: due now, with no attempts spent and no expiry.
 --
 -- Arguments: a token, and the job id.
--- Reply: {'ok', the job (see view.lua)}, {'missing'} or {its state}.
+-- Reply: job (see view.lua), unless it is missing; and refused, which is its state.
 local Args = require('args')
+local Changes = require('changes')
 local Commit = require('commit')
-local Expirations = require('expirations')
 local Jobs = require('jobs')
-local Move = require('move')
+local Redis = require('redis')
 local StoredReplies = require('stored_replies')
-local view = require('view')
+local View = require('view')
+
+local REPLAYED = {dead = true, cancelled = true, expired = true}
 
 local token, id = Args.take(2)
 local job = Jobs.get(id)
 if not job then
-  return {'missing'}
-elseif not StoredReplies.get(token) then
-  local state = job.header.state
-  if state ~= 'dead' and state ~= 'cancelled' and state ~= 'expired' then
-    return {state}
+  return {}
+end
+if not StoredReplies.get(token) then
+  if not REPLAYED[job.status.state] then
+    return Redis.named({refused = job.status.state})
   end
-  Move.replay({job})
-  StoredReplies.put(Expirations.REPLY, token, '')
+  Changes.replay(job)
+  StoredReplies.put(token, '')
   Commit.last()
 end
-return {'ok', view(job)}
+return Redis.named({job = View.of(job)})

@@ -1,28 +1,38 @@
 -- Stores new jobs.
 --
 -- Arguments: a token, and the jobs (see enqueue.lua).
--- Reply: a line for each job, as Enqueue.submit answers.
+-- Reply: submitted, from the layout; and messages to publish. A repeat has none, so those tickets expire.
 local Args = require('args')
+local Clock = require('clock')
 local Commit = require('commit')
 local Enqueue = require('enqueue')
-local Expirations = require('expirations')
+local KeyIndex = require('key_index')
 local Redis = require('redis')
+local Rows = require('rows')
 local StoredReplies = require('stored_replies')
 
 Redis.refuseWhenFull = true
 
 local token = Args.text()
-local reply = StoredReplies.get(token)
-if reply then
-  return reply
+local submitted = StoredReplies.get(token)
+if submitted then
+  return Redis.named({submitted = submitted})
 end
 
-local answers = Enqueue.read()
-for i = 1, #answers do
-  answers[i] = Enqueue.submit(answers[i])
+local items, others, first = Enqueue.read(), {}, nil
+for i = 1, #items do
+  local answer, id, number = Enqueue.submit(items[i])
+  if number then
+    first = first or number
+  else
+    others[#others + 1] = string.format('%d %s %s ', i, answer, id or '-')
+  end
 end
-Enqueue.finish()
-reply = table.concat(answers, '\n')
-StoredReplies.put(Expirations.REPLY, token, reply)
+submitted = Layout.encodeSubmitted({now = Clock.now, first = first or 0, others = table.concat(others)})
+StoredReplies.put(token, submitted)
+local messages = Enqueue.finish()
 Commit.last()
-return reply
+if KeyIndex.grow() then
+  Rows.commit()
+end
+return Redis.named({submitted = submitted, messages = messages})

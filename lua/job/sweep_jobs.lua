@@ -2,105 +2,115 @@
 -- the retention, reports and stored replies. It also goes on with work that is done a part at a time.
 --
 -- Arguments: the retention.
--- Reply: the microseconds until there is more to do, or -1; the leases that expired; the
---   tickets taken back; and the attempts that ended.
+-- Reply: now; next, the microseconds until there is more to do, or -1; how many leases expired, and how many
+--   tickets were taken back; the attempts that ended; sharedSettings to copy; and whether the shard is damaged.
 local Args = require('args')
-local Attempts = require('attempts')
 local Clock = require('clock')
 local Commit = require('commit')
-local DueHistogram = require('due_histogram')
-local Erasure = require('erasure')
 local Expirations = require('expirations')
 local Jobs = require('jobs')
-local Keys = require('keys')
-local LeaseBatches = require('lease_batches')
-local Leases = require('leases')
 local Move = require('move')
 local Redis = require('redis')
-local Reindex = require('reindex')
 local Retention = require('retention')
+local Rows = require('rows')
 local Shard = require('shard')
-local StoredReplies = require('stored_replies')
-local Tenants = require('tenants')
-local Tickets = require('tickets')
-local Uniques = require('uniques')
-local Workers = require('workers')
 
 local LIMIT = 200 -- of each kind
 
--- Some of a lease batch's leases may have ended or been renewed since it was entered.
-local function sweepLeases()
-  local names, seen, ended = Redis.upTo(Keys.deadlines, Clock.now, LIMIT), 0, 0
-  LeaseBatches.load(names)
-  for _, name in ipairs(names) do
-    local leaseBatch, soonest = LeaseBatches.get(name), false
-    for _, job in ipairs(seen < LIMIT and Jobs.load(Shard.split(leaseBatch.ids)) or {}) do
-      seen = seen + 1
-      if job and job.header.leaseBatch == name and Leases.valid(job.header) then
-        soonest = math.min(soonest or math.huge, tonumber(job.header.deadline))
-      elseif job and job.header.leaseBatch == name then
-        Attempts.expire(job)
-        ended = ended + 1
-      end
+local swept = {now = Clock.now, leases = 0, tickets = 0, sharedSettings = {}}
+local jobsSeen, erasing = 0, nil
+
+-- Some of a batch's leases may have ended or been renewed since it was entered.
+local function sweepLeaseBatch(name)
+  local LeaseBatches = require('lease_batches')
+  local batch, soonest = LeaseBatches.get(name), math.huge
+  for _, job in ipairs(Jobs.load(Shard.split(batch.ids))) do
+    jobsSeen = jobsSeen + 1
+    if job and job.status.leaseBatch == name and job.status.deadline > Clock.now then
+      soonest = math.min(soonest, job.status.deadline)
+    elseif job and job.status.leaseBatch == name then
+      require('failures').expire(job)
+      swept.leases = swept.leases + 1
     end
-    LeaseBatches.setDeadline(leaseBatch, soonest or leaseBatch.deadline)
   end
-  Commit.step()
-  return ended
+  if soonest < math.huge then
+    LeaseBatches.setDeadline(batch, soonest)
+  end
 end
 
-local function sweepExpiries()
-  local ids = Redis.upTo(Keys.expiries, Clock.now - 1, LIMIT)
-  for _, batch in ipairs(Jobs.batches(Jobs.load(ids))) do
-    Move.to(batch, 'expired', {})
-  end
-  Commit.step()
+local function sweepTickets(dispatchId)
+  local count = require('redemptions').expire(dispatchId)
+  swept.tickets = swept.tickets + count
+  jobsSeen = jobsSeen + count
 end
 
-local takenBack, repeated, erasing = 0, 0, nil
+-- The stored reply of an HTTP worker's leases is kept while one of them is valid.
+local function sweepHTTPLeases(token)
+  local LongReplies = require('long_replies')
+  local ids = LongReplies.get(token) or ''
+  for _, job in ipairs(Jobs.load(Shard.split(ids))) do
+    jobsSeen = jobsSeen + 1
+    if job and job.status.holder == token and require('leases').valid(job.status) then
+      return LongReplies.put(Expirations.HTTP_LEASES, token, ids)
+    end
+  end
+  LongReplies.drop(token)
+end
 
-local EXPIRE = {
-  [Expirations.TICKET] = function(dispatchId) takenBack = takenBack + Tickets.expire(dispatchId) end,
-  [Expirations.WORKER] = Workers.expire,
-  [Expirations.REPLY] = StoredReplies.drop,
-  [Expirations.KEYS] = Uniques.forgetKeys,
-  [Expirations.TENANT] = function(name) Tenants.touch(Tenants.get(name)) end,
+local SWEEP = {
+  [Expirations.LEASE_BATCH] = sweepLeaseBatch,
+  [Expirations.TICKET] = sweepTickets,
+  [Expirations.HTTP_LEASES] = sweepHTTPLeases,
+  [Expirations.WORKER] = function(name) require('workers').sweep(name) end,
+  [Expirations.REPLIES] = function() require('stored_replies').expire() end,
+  [Expirations.LONG_REPLY] = function(token) require('long_replies').drop(token) end,
+  [Expirations.MERGED_KEYS] = function(id) require('uniques').forgetKeys(id) end,
+  [Expirations.TENANT] = function(name) Rows.touch(require('tenants').get(name)) end,
   [Expirations.ERASURE] = function(name) erasing = name end,
-  -- The stored reply of an HTTP lease is kept while the lease is valid.
-  [Expirations.LEASES] = function(token)
-    local reply, claim = StoredReplies.get(token) or '', Leases.claim(token, '', '', 0)
-    for _, job in ipairs(Jobs.load(Shard.split(reply))) do
-      Leases.addIfRepeat(claim, job)
-      repeated = repeated + 1
-    end
-    if claim.count > 0 then
-      return StoredReplies.put(Expirations.LEASES, token, reply)
-    end
-    StoredReplies.drop(token)
+  [Expirations.CHECK] = function() require('recounts').abandon() end,
+  [Expirations.SHARED_SETTINGS] = function(name)
+    table.insert(swept.sharedSettings, require('shared_settings').copy(name))
   end,
 }
 
-local leases = sweepLeases()
-sweepExpiries()
-for _, member in ipairs(Redis.upTo(Keys.expirations, Clock.now, LIMIT)) do
-  if takenBack + repeated >= LIMIT or erasing then
+for _, member in ipairs(Redis.upTo(Expirations.KEY, Clock.nowText, LIMIT)) do
+  if jobsSeen >= LIMIT or erasing then
     break
   end
-  Redis.write('ZREM', Keys.expirations, member)
-  EXPIRE[string.sub(member, 1, 1)](string.sub(member, 2))
+  local kind, name = string.sub(member, 1, 1), string.sub(member, 2)
+  Expirations.clear(kind, name)
+  SWEEP[kind](name)
 end
-Tickets.save()
 Commit.step()
+
+local expired = Redis.upTo(Move.EXPIRIES, Clock.text(Clock.now - 1), LIMIT)
+for i, job in ipairs(Jobs.load(expired)) do
+  if job and job.status.state == 'waiting' then
+    Move.change(job, 'expired', {})
+  else
+    Redis.write('ZREM', Move.EXPIRIES, expired[i])
+    Shard.change().damaged = true
+  end
+end
+Commit.step()
+
 if erasing then
-  Erasure.step(erasing)
+  require('erasure').step(erasing)
   Commit.step()
 end
+
+local shard = Shard.row()
 local more = Retention.trim(Args.number())
-more = DueHistogram.sweep(LIMIT) == LIMIT or more
-more = Reindex.recheck() or more
+if shard.forecast > 0 and require('forecast').sweep(LIMIT) then
+  more = true
+end
+if shard.recheck ~= '' and require('throttling').recheck(shard.recheck) then
+  more = true
+end
 Commit.last()
 
-local expiry = Redis.firstScore(Keys.expiries)
-local wait = Clock.microsUntil(
-  more and Clock.now, expiry and expiry + 1, Redis.firstScore(Keys.deadlines), Redis.firstScore(Keys.expirations))
-return {wait, leases, takenBack, Attempts.ended}
+local expiry = Redis.firstScore(Move.EXPIRIES)
+swept.next = Clock.microsUntil(more and Clock.now, expiry and expiry + 1, Redis.firstScore(Expirations.KEY))
+swept.ended = package.loaded.attempts and package.loaded.attempts.ended()
+swept.damaged = shard.damaged
+return Redis.named(swept)

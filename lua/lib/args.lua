@@ -14,6 +14,11 @@ function Args.text()
   return ARGV[position]
 end
 
+-- peek returns the next argument, and leaves it to be read.
+function Args.peek()
+  return ARGV[position + 1]
+end
+
 -- number returns nil for an empty argument.
 function Args.number()
   return tonumber(Args.text())

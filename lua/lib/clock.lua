@@ -7,6 +7,7 @@ local Clock = {EPOCH = 1767225600000} -- the start of 2026
 
 -- Unix milliseconds, rounded down.
 Clock.now = seconds * 1000 + math.floor(micros / 1000)
+Clock.micros = seconds * 1000000 + micros
 -- Milliseconds since EPOCH with their fraction, which rates need.
 Clock.fine = seconds * 1000 - Clock.EPOCH + micros / 1000
 
@@ -22,13 +23,13 @@ function Clock.after(wait)
   return wait > 0 and Clock.now + wait + 1 or Clock.now
 end
 
--- read turns "@instant" or "+wait" into an instant. A wait counts from start, or from now.
-function Clock.read(when, start)
+-- read turns "@instant" or "+wait" into an instant. A wait counts from the end of the millisecond `from`.
+function Clock.read(when, from)
   local n = tonumber(string.sub(when, 2))
-  if string.sub(when, 1, 1) == '@' then
+  if string.byte(when) == 64 then -- '@'
     return n
   end
-  return start and start + n or Clock.after(n)
+  return n > 0 and from + n + 1 or from
 end
 
 -- microsUntil returns how long a node should sleep to wake at the first of some instants, or -1

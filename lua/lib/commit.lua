@@ -1,57 +1,75 @@
 -- Writes every change to a job. Redis has no rollback, so a script makes its checks first and then commits.
-local Causes = require('causes')
 local Clock = require('clock')
-local DueHistogram = require('due_histogram')
-local Keys = require('keys')
 local Lanes = require('lanes')
-local LeaseBatches = require('lease_batches')
-local Move = require('move')
-local Pages = require('pages')
 local Queues = require('queues')
 local Redis = require('redis')
 local Reindex = require('reindex')
-local SerialQueues = require('serial_queues')
-local Shard = require('shard')
-local Tenants = require('tenants')
-local Unfinished = require('unfinished')
-local Workers = require('workers')
+local Rows = require('rows')
 
 local Commit = {}
 
--- step sends the jobs' writes, in a script that goes on to pick from their lanes. Commit.last must follow.
-function Commit.step()
-  Move.commit()
-  Pages.commit()
-  Causes.commit()
-  Unfinished.commit()
-  DueHistogram.commit()
-  Redis.flush() -- the serial queues and the lanes are read as they then are
-  local first = SerialQueues.advance()
-  if first then
-    Move.unblock(first)
-    DueHistogram.commit()
-    Redis.flush()
+local loaded = package.loaded
+
+-- These modules gather changes, and turn them into writes at the commit. Most scripts load only a few of them.
+local GATHERERS = {'unfinished', 'lease_batches', 'causes', 'pages', 'forecast', 'finished'}
+
+local function gather()
+  for i = 1, #GATHERERS do
+    local module = loaded[GATHERERS[i]]
+    if module then
+      module.commit()
+    end
   end
   Reindex.commit()
-  Redis.flush()
 end
 
--- last commits, and wakes the nodes if there is work sooner than they know. The message is
--- the microseconds until then, or -1, and the queues in which a job may now start.
-function Commit.last()
-  Commit.step()
+local function hasSerialQueues()
+  return loaded.serial_queues and loaded.serial_queues.pending()
+end
+
+-- settle turns all changes into buffered writes, and lets in the jobs that are now first in their serial queues.
+local function settle()
+  gather()
+  if hasSerialQueues() then
+    Rows.commit()
+    for _, job in ipairs(require('jobs').load(loaded.serial_queues.advance())) do
+      require('move').change(job, 'waiting', {blocked = false})
+    end
+    gather()
+  end
+end
+
+-- step commits, in a script that goes on to read what it has changed. Commit.last must follow.
+function Commit.step()
+  settle()
+  Rows.commit()
+end
+
+-- beforePicking lets a selection see what the script has done so far. That seldom takes a commit.
+function Commit.beforePicking()
+  if loaded.unfinished then
+    loaded.unfinished.commit()
+  end
+  if Lanes.unflushed or hasSerialQueues() then
+    Commit.step()
+  else
+    Reindex.wake()
+  end
+end
+
+-- last commits, and wakes the nodes if there is work sooner than they know. The message is the microseconds
+-- until then, or -1, and the queues in which a job may now start. With quiet, the caller sees to the timers itself.
+function Commit.last(quiet)
+  settle()
   local soonest, opened = Queues.plan()
-  LeaseBatches.commit()
-  Lanes.commit()
-  Tenants.commit()
-  Queues.commit()
-  Workers.commit()
-  Shard.save()
-  Redis.flush()
-  local wait = Clock.microsUntil(soonest, Reindex.soonest)
-  if wait >= 0 or #opened > 0 then
-    table.insert(opened, 1, Clock.text(wait))
-    redis.call('PUBLISH', Keys.wake, table.concat(opened, ' '))
+  local timer = not quiet and Reindex.soonest
+  if timer and (Redis.firstScore(Reindex.TIMERS) or timer) < timer then
+    timer = false -- the nodes will wake for an earlier one
+  end
+  Rows.commit()
+  if soonest or timer or opened[1] then
+    table.insert(opened, 1, Clock.text(Clock.microsUntil(soonest, timer)))
+    redis.call('PUBLISH', Redis.prefix .. Layout.ChannelWake, table.concat(opened, ' '))
   end
 end
 

@@ -2,17 +2,19 @@
 -- which it expires is also one of its fields, since miniredis expires nothing.
 local Args = require('args')
 local Clock = require('clock')
-local Keys = require('keys')
 local Redis = require('redis')
+local Rows = require('rows')
 
 local Counters = {}
 
 local EXPIRY = '\1' -- the field that holds the expiry
-local PEAK = '\2' -- keeps the greatest of its counts, and not their sum
-local REST = '' -- takes the counts of the names that there is no room for
-local MAX_NAMES = 500
+local PEAK, REST, MAX_NAMES = Layout.CounterPeak, Layout.CounterRest, Layout.MaxCounterNames
 
 local expiries = {} -- by key, for commit to set
+
+function Counters.key(name)
+  return Redis.prefix .. Layout.KeyCounters .. name
+end
 
 -- expiry returns when a set expires, or false if it has expired or does not exist.
 function Counters.expiry(key)
@@ -32,7 +34,7 @@ end
 -- ringSlot returns the key and the expiry of the set that counted some steps before the current one.
 function Counters.ringSlot(ring, step, length, stepsAgo)
   local number = math.floor(Clock.now / step) - stepsAgo
-  local key = Keys.counters(ring .. ':' .. number % length)
+  local key = Counters.key(ring .. ':' .. number % length)
   local expiresAt = (number + length) * step
   return key, expiresAt
 end
@@ -114,7 +116,7 @@ function Counters.add(key, expiresAt)
     end
   end
   if isNew or size == 0 then
-    Redis.write('DEL', key) -- a flush sends removals first
+    Redis.write('UNLINK', key) -- a flush sends removals first
   end
   if isNew and size > 0 then
     Counters.setExpiry(key, expiresAt)
@@ -123,7 +125,7 @@ end
 
 -- commit sends all buffered writes. A full Redis takes them too.
 function Counters.commit()
-  Redis.flush()
+  Rows.commit()
   for key, expiresAt in pairs(expiries) do
     redis.call('PEXPIRE', key, Clock.text(expiresAt - Clock.now))
   end

@@ -3,52 +3,49 @@
 local Clock = require('clock')
 local Expirations = require('expirations')
 local Jobs = require('jobs')
-local Keys = require('keys')
-local Lanes = require('lanes')
-local Move = require('move')
 local Pages = require('pages')
-local Record = require('record')
+local Redis = require('redis')
+local Rows = require('rows')
 local Schedules = require('schedules')
 local Shard = require('shard')
 local Tenants = require('tenants')
+local erase = require('erase')
 
 local Erasure = {}
 
-local SCHEDULES = 'schedules' -- after that, a number above the ids to erase
+local SCHEDULES = Tenants.ERASING_SCHEDULES -- after that, an id above those to erase
 local LIMIT = 200
 local PAGES = 20
 
 local function eraseSchedules(tenant)
-  local from, to = Lanes.range(tenant)
-  local names = redis.call('ZRANGE', Keys.scheduleNames, from, to, 'BYLEX', 'LIMIT', 0, LIMIT)
-  Schedules.load(names)
-  for _, name in ipairs(names) do
-    Schedules.remove(Schedules.get(name))
+  local from, to = Tenants.range(tenant)
+  local names = Rows.names(Schedules, from, to, LIMIT)
+  for _, schedule in ipairs(Rows.list(Schedules, names)) do
+    Schedules.remove(schedule)
   end
-  Schedules.commit()
   return #names < LIMIT
 end
 
 local function eraseJobs(tenant)
-  local below, erased = tonumber(tenant.erasing, 16), 0
-  local pages = redis.call('ZRANGE', Keys.index(Pages.ofTenant(tenant)), 0, PAGES - 1)
+  local below, erased, laneStart = tonumber(tenant.erasing, 16), 0, tenant.name .. Layout.Separator
+  local pages = Redis.range(Pages.INDEX .. Pages.ofTenant(tenant), 0, PAGES - 1)
   for _, page in ipairs(pages) do
     if erased >= LIMIT then
       return false
     end
-    local newer = false
-    for _, batch in ipairs(Jobs.batches(Jobs.load(redis.call('LRANGE', Keys.page(page), 0, -1)))) do
-      local old = {}
-      for i = 1, Lanes.get(batch[1].header.lane).tenant == tenant and #batch or 0 do
-        newer = tonumber(batch[i].id, 16) > below
-        old[#old + 1] = not newer and Record.page(batch[i]) == page and batch[i] or nil
-      end
-      erased = erased + math.max(1, #old)
-      if #old > 0 then
-        Move.erase(old)
+    local old, hasNewer = {}, false
+    for _, job in ipairs(Jobs.load(redis.call('LRANGE', Pages.KEY .. page, 0, -1))) do
+      if job and job.page == page and string.sub(job.class.lane, 1, #laneStart) == laneStart then
+        if tonumber(job.id, 16) > below then
+          hasNewer = true
+        else
+          old[#old + 1] = job
+        end
       end
     end
-    if newer then
+    erase(old)
+    erased = erased + math.max(1, #old)
+    if hasNewer then
       return true
     end
   end
@@ -57,14 +54,14 @@ end
 
 -- step does the next part, and returns whether that was the last. If not, the sweeper goes on.
 function Erasure.step(name)
-  local tenant = Tenants.touch(Tenants.get(name))
+  local tenant = Rows.touch(Tenants.get(name))
   if tenant.erasing == SCHEDULES and eraseSchedules(tenant) then
     tenant.erasing = Shard.allocate(Shard.number)
   end
   if tenant.erasing ~= SCHEDULES and (tenant.erasing == '' or eraseJobs(tenant)) then
     tenant.erasing = ''
-    tenant.limits = nil
-    tenant.dirty = true
+    Tenants.configure(tenant, tenant.settings) -- it is no longer paused
+    Expirations.clear(Expirations.ERASURE, name)
     return true
   end
   Expirations.set(Expirations.ERASURE, name, Clock.now)
@@ -73,8 +70,9 @@ end
 
 function Erasure.begin(name)
   local tenant = Tenants.get(name)
-  Tenants.reset(tenant)
   tenant.erasing = SCHEDULES
+  tenant.tat = 0
+  Tenants.configure(tenant, '')
 end
 
 return Erasure

@@ -1,110 +1,97 @@
--- Loads jobs, once each, and buffers their records when they change.
+-- Loads jobs, once each, and buffers their records and statuses when they change.
 --
--- A job is {id, header, lease, body}; see record.lua. A batch is a list of jobs with the same header.
--- Whatever is decided for one of them holds for all, which is what makes a batch cheap.
-local Keys = require('keys')
-local Lanes = require('lanes')
-local LeaseBatches = require('lease_batches')
+-- A job is {id, bucket, record, class, page, lease, status}; see record.lua.
 local Record = require('record')
 local Redis = require('redis')
-local Saved = require('saved')
-local Uniques = require('uniques')
+local Shard = require('shard')
 
-local Jobs = {}
+local match, sub = string.match, string.sub
+local classes, statuses, NO_LEASE = Record.classes, Record.statuses, Record.NO_LEASE
 
-local MAX_BATCH = 250
+-- Jobs are spread over 256 buckets by two digits of their ids. Those that are submitted within about a quarter
+-- of a second share a bucket, so a script seldom needs more than a few.
+local buckets = setmetatable({}, {__index = function(buckets, digits)
+  local prefix = Redis.prefix
+  buckets[digits] = {records = prefix .. Layout.KeyRecords .. digits, statuses = prefix .. Layout.KeyStatuses .. digits}
+  return buckets[digits]
+end})
 
-local cache = {}
+local Jobs = {buckets = buckets}
 
--- load returns the job of each id, or false, and reads their lanes and lease batches in a few calls.
+local cache = {} -- by id: the job, or false
+
+local function read(bucket, ids)
+  local records, texts = Redis.many('HMGET', bucket.records, ids), Redis.many('HMGET', bucket.statuses, ids)
+  for i = 1, #ids do
+    local record, text = records[i], texts[i]
+    if record then
+      local class, page = match(record, '^([^\n]*)\n([^\n]*)')
+      cache[ids[i]] = {
+        id = ids[i], bucket = bucket, record = record, class = classes[class], page = page,
+        lease = text and sub(text, 1, Layout.IDWidth) or NO_LEASE,
+        status = statuses[text and sub(text, Layout.IDWidth + 1) or Record.FRESH],
+      }
+    else
+      Shard.row() -- fails if the whole shard is missing
+    end
+  end
+end
+
+-- load returns the job of each id, or false.
 function Jobs.load(ids)
-  local jobs, lanes, leaseBatches = Redis.many('HMGET', Keys.jobs, ids), {}, {}
-  local decode = Record.decode
+  local unread = {}
   for i = 1, #ids do
     local id = ids[i]
-    local job, fresh = cache[id], false
-    if not job and jobs[i] then
-      job, fresh = decode(id, jobs[i])
-      cache[id] = job
+    if cache[id] == nil then
+      cache[id] = false
+      local bucket = buckets[sub(id, 8, 9)]
+      local list = unread[bucket]
+      if list then
+        list[#list + 1] = id
+      else
+        unread[bucket] = {id}
+      end
     end
-    if fresh then
-      lanes[#lanes + 1] = job.header.lane
-      leaseBatches[#leaseBatches + 1] = job.header.leaseBatch ~= '' and job.header.leaseBatch or nil
-    end
-    jobs[i] = job or false
   end
-  Lanes.load(lanes)
-  LeaseBatches.load(leaseBatches)
+  for bucket, list in pairs(unread) do
+    read(bucket, list)
+  end
+  local jobs = {}
+  for i = 1, #ids do
+    jobs[i] = cache[ids[i]]
+  end
   return jobs
 end
 
 function Jobs.get(id)
-  return cache[id] or Jobs.load({id})[1]
+  return Jobs.load({id})[1]
 end
 
--- batches cuts a list of jobs, from first to last, into batches. It leaves out any that are false.
-function Jobs.batches(jobs, first, last)
-  local batches, header, n = {}, nil, 0
-  for i = first or 1, last or #jobs do
-    local job = jobs[i]
-    if job then
-      if job.header ~= header or n == MAX_BATCH then
-        header = job.header
-        n = 0
-        batches[#batches + 1] = {}
-      end
-      n = n + 1
-      batches[#batches][n] = job
-    end
+-- create buffers the record of a new job, and returns the job. `rest` is its options and its payload.
+function Jobs.create(id, class, page, createdAt, rest)
+  local bucket = buckets[sub(id, 8, 9)]
+  local record = class.encoded .. '\n' .. page .. '\n' .. createdAt .. '\n' .. rest
+  Redis.write('HSET', bucket.records, id, record)
+  local job = {
+    id = id, bucket = bucket, record = record, class = class, page = page, lease = NO_LEASE,
+    status = statuses[Record.FRESH],
+  }
+  if cache[id] == false then
+    cache[id] = job
   end
-  return batches
+  return job
 end
 
-function Jobs.ids(batch)
-  local ids = {}
-  for i = 1, #batch do
-    ids[i] = batch[i].id
-  end
-  return ids
+-- save gives a job a status, and buffers that with its lease.
+function Jobs.save(job, status)
+  job.status = status
+  Redis.write('HSET', job.bucket.statuses, job.id, job.lease .. status.encoded)
 end
 
--- save gives a batch a header, and buffers the records.
-function Jobs.save(batch, header)
-  local values, encode = Redis.values('HSET', Keys.jobs), Record.encode
-  local n = #values
-  for i = 1, #batch do
-    local job = batch[i]
-    job.header = header
-    values[n + 1] = job.id
-    values[n + 2] = encode(job)
-    n = n + 2
-  end
-end
-
--- erase buffers the removal of all that is stored for a batch. internal/store/codec/names.go has the same key names.
-function Jobs.erase(batch, tenant)
-  local ids, start = Jobs.ids(batch), tenant.name .. Lanes.SEPARATOR
-  for _, key in ipairs({Keys.jobs, Keys.payloads, Keys.results, Keys.errors}) do
-    Redis.writeAll('HDEL', key, ids)
-  end
-  for _, key in ipairs(batch[1].header.savedBytes ~= '' and Saved.KEYS or {}) do
-    Redis.writeAll('HDEL', key, ids)
-  end
-  for _, job in ipairs(batch) do
-    cache[job.id] = nil
-    local details = Record.details(job)
-    if details.unique ~= '' then
-      Uniques.forgetKeys(job.id)
-    end
-    if details.key ~= '' then
-      Redis.write('HDEL', Keys.keys, start .. details.key)
-    elseif details.schedule ~= '' then -- a triggered job has no occasion's key, and may share its time
-      local occasion = start .. '@' .. details.schedule .. Lanes.SEPARATOR .. details.firstRun
-      if string.sub(redis.call('HGET', Keys.keys, occasion) or '', 1, #job.id) == job.id then
-        Redis.write('HDEL', Keys.keys, occasion)
-      end
-    end
-  end
+function Jobs.delete(job)
+  cache[job.id] = false
+  Redis.write('HDEL', job.bucket.records, job.id)
+  Redis.write('HDEL', job.bucket.statuses, job.id)
 end
 
 return Jobs

@@ -1,72 +1,64 @@
 -- Merges new jobs into the waiting ones that hold their unique keys. An item is as enqueue.lua reads it.
+local Changes = require('changes')
 local Clock = require('clock')
 local Commit = require('commit')
 local Jobs = require('jobs')
-local Keys = require('keys')
-local Lanes = require('lanes')
+local KeyIndex = require('key_index')
 local Move = require('move')
 local Record = require('record')
-local Redis = require('redis')
 local Uniques = require('uniques')
 
 local Merges = {}
 
-local holders = {} -- ids, by the name of the key
 local replaced, replacements = {}, {} -- ids; and by id, the last item
 
 -- load gives each item that has a unique key its name, and finds the jobs that hold them.
 function Merges.load(items)
   local names, ids = {}, {}
   for _, item in ipairs(items) do
-    if item.options.unique then
-      item.unique = Uniques.name({body = Record.newBody('', '', '', item.spec)}, Lanes.get(item.options.lane).tenant)
+    if item.class.unique then
+      local options, payload = string.match(item.rest, '^([^\n]*)\n(.*)')
+      item.options = Layout.decodeOptions(options)
+      item.inlinePayload = payload
+      item.unique = Uniques.name(item)
       names[#names + 1] = item.unique
     end
   end
-  for i, id in ipairs(Redis.many('HMGET', Keys.uniques, names)) do
-    ids[#ids + 1] = id and not holders[names[i]] and id or nil
-    holders[names[i]] = id
+  KeyIndex.load(names)
+  for _, name in ipairs(names) do
+    ids[#ids + 1] = KeyIndex.get(name)
   end
   -- A request merged into a job that can no longer start would be lost with it.
   for _, job in ipairs(Jobs.load(ids)) do
-    if job.header.expiresAt ~= '' and tonumber(job.header.expiresAt) < Clock.now then
-      holders[Uniques.name(job, Lanes.get(job.header.lane).tenant)] = nil
-      Move.to({job}, 'expired', {})
+    if job and job.status.state == 'waiting' and job.class.expires and Record.expiresAt(job) < Clock.now then
+      Move.change(job, 'expired', {})
     end
   end
-end
-
-function Merges.holder(item)
-  return holders[item.unique]
 end
 
 -- merge returns the id of the job that an item is merged into, if there is one.
 function Merges.merge(item)
-  local id = holders[item.unique]
-  if id and item.digest then
+  local id = KeyIndex.get(item.unique)
+  if id and item.key ~= '' then
     Uniques.noteKey(id, item.key)
   end
-  if id and item.options.replaces then
-    replaced[#replaced + 1] = not replacements[id] and id or nil
+  if id and item.replaces then
+    if not replacements[id] then
+      replaced[#replaced + 1] = id
+    end
     replacements[id] = item
   end
   return id
 end
 
-function Merges.hold(item, id)
-  holders[item.unique] = id
-  Uniques.hold(item.unique, id)
-end
-
+-- The job has not started, so the new run time becomes its first. It keeps its expiry unless the item has one.
 local function replace(job, item)
-  local runAt, details = Clock.read(item.when), Record.details(job)
-  details.firstRun = Clock.text(runAt) -- it has not started
-  Record.setDetails(job, details)
-  Redis.write('HSET', Keys.payloads, job.id, item.payload)
-  Move.to({job}, 'waiting', {
-    kilobytes = Record.kilobytes(job, item.payload),
-    expiresAt = item.options.expiry ~= '' and Clock.text(Clock.read(item.options.expiry, runAt)) or nil,
-  }, runAt)
+  local runAt, expiry = Clock.read(item.when, Clock.now), item.options.expiry
+  if expiry == '' and job.class.expires then
+    expiry = '@' .. Clock.text(Record.expiresAt(job))
+  end
+  local edits = {when = '@' .. Clock.text(runAt), expiry = expiry, payload = item.payload or item.inlinePayload}
+  Changes.edit(job, edits, runAt)
 end
 
 -- finish applies the replacements, once the jobs that this script made are stored.

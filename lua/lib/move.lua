@@ -1,209 +1,209 @@
--- The one way in which jobs change state. It takes a batch (see jobs.lua), works out which indexes
--- and counters change, and buffers the writes. A job moves at most once between two flushes.
-local Causes = require('causes')
+-- The one way in which jobs change state. It works out which indexes and counters change, and buffers the writes.
+-- A job moves at most once between two commits.
 local Clock = require('clock')
-local DueHistogram = require('due_histogram')
-local Flags = require('flags')
 local Jobs = require('jobs')
-local Keys = require('keys')
 local Lanes = require('lanes')
-local LeaseBatches = require('lease_batches')
 local Pages = require('pages')
 local Record = require('record')
 local Redis = require('redis')
 local Shard = require('shard')
-local Workers = require('workers')
+local Tenants = require('tenants')
 
-local Move = {}
+local Move = {EXPIRIES = Redis.prefix .. Layout.KeyExpiries}
 
--- Running jobs are few and are found by their lease batches, so a start changes no index of pages.
-local OPEN = 'open'
-local INDEX = {
-  waiting = OPEN, running = OPEN,
-  succeeded = 'succeeded', dead = 'dead', cancelled = 'cancelled', expired = 'expired',
+-- From each state, the states that a job may go to. It stays in its own when it is edited or unblocked.
+local LEGAL = {
+  waiting = {waiting = true, running = true, cancelled = true, expired = true},
+  running = {waiting = true, succeeded = true, dead = true, cancelled = true},
+  succeeded = {},
+  dead = {waiting = true, dead = true, cancelled = true},
+  cancelled = {waiting = true},
+  expired = {waiting = true},
 }
 
-local finished = {} -- ids for the retention index, where one member serves them all
-
--- setOf returns the sorted set that holds the waiting jobs of a header.
-local function setOf(header, lane)
-  return Record.has(header.flags, Record.BLOCKED) and Keys.blocked(lane.name) or lane.key
+function Move.allows(job, state)
+  return LEGAL[job.status.state][state] == true
 end
 
--- enqueue puts waiting jobs in their places. With counted, the due histogram learns of them.
-function Move.enqueue(batch, lane, counted)
-  local key = setOf(batch[1].header, lane)
-  local values = Redis.values('ZADD', key)
-  Record.eachGroup(batch, function(_, text, first, last)
-    local n, runAt = #values, tonumber(text)
-    for i = first, last do
-      values[n + 1] = text
-      values[n + 2] = batch[i].id
-      n = n + 2
-    end
-    if key == lane.key then
-      lane.nextRunAt = math.min(lane.nextRunAt or runAt, runAt)
-    end
-    if counted then
-      DueHistogram.count(lane.queue, runAt, last - first + 1)
-    end
-  end)
+local INDEX = Pages.OF_STATE
+local nextMinute = Clock.now - Clock.now % 60000 + 60000
+local isChecking
+
+local function laneOf(job)
+  local lane = job.class.row or Record.lane(job)
+  return lane.changed and lane or Lanes.change(lane)
 end
 
-local function count(lane, state, n)
-  lane.tenant[state] = lane.tenant[state] + n
-  lane.queue[state] = lane.queue[state] + n
-  if state == 'waiting' or state == 'running' then
-    lane[state] = lane[state] + n
+local function count(job, lane, state, delta)
+  local tenant, queue = lane.tenant, lane.queue
+  tenant[state] = tenant[state] + delta
+  queue[state] = queue[state] + delta
+  if isChecking == nil then
+    isChecking = Shard.row().check ~= ''
+  end
+  if isChecking then
+    require('recounts').follow(job, lane, state, delta)
   end
 end
 
-local function leave(batch, header, lane)
-  count(lane, header.state, -#batch)
-  if header.state == 'running' then
-    lane.tenant.dirty = true
-    lane.tenant.freedIn = lane.queue
-    LeaseBatches.leave(header.leaseBatch, #batch)
-    Workers.countLeases(header, -#batch)
-  elseif header.state == 'waiting' then
-    DueHistogram.horizon()
-    if not batch.picked then -- picked jobs were due, and were removed from the lane when they were picked
-      lane.nextRunAtUnknown = true
-      Redis.writeAll('ZREM', setOf(header, lane), Jobs.ids(batch))
-      Record.eachGroup(batch, function(_, text, first, last)
-        DueHistogram.count(lane.queue, tonumber(text), first - last - 1)
-      end)
+-- waitsIn returns the lane that holds a waiting job.
+local function waitsIn(job, lane)
+  return job.status.blocked and Lanes.change(Lanes.blockedOf(lane)) or lane
+end
+
+local function stopWaiting(job, lane, picked)
+  if not picked then -- or it was removed from its lane when it was picked
+    local runAt = Record.runAt(job)
+    Lanes.remove(waitsIn(job, lane), job.id, runAt)
+    if runAt >= nextMinute then
+      require('forecast').count(runAt, -1)
     end
-    if header.expiresAt ~= '' then
-      Redis.writeAll('ZREM', Keys.expiries, Jobs.ids(batch))
-    end
-  elseif header.state == 'dead' then
-    Causes.count(batch, header.cause, -1)
+  end
+  if job.class.expires then
+    Redis.write('ZREM', Move.EXPIRIES, job.id)
   end
 end
 
-local function enter(batch, header, lane)
-  Jobs.save(batch, header)
-  count(lane, header.state, #batch)
-  if header.state == 'waiting' then
-    Move.enqueue(batch, lane, true)
-    for i = 1, header.expiresAt ~= '' and #batch or 0 do
-      Redis.write('ZADD', Keys.expiries, header.expiresAt, batch[i].id)
+local function startWaiting(job, lane, runAt, picked)
+  if not picked then
+    Lanes.add(waitsIn(job, lane), job.id, runAt)
+    if runAt >= nextMinute then
+      require('forecast').count(runAt, 1)
     end
-  elseif header.state == 'running' then
-    LeaseBatches.open(header.leaseBatch, Jobs.ids(batch), tonumber(header.deadline))
-    Workers.countLeases(header, #batch)
-  elseif header.state == 'dead' then
-    Causes.count(batch, header.cause, 1)
+  end
+  if job.class.expires then
+    Redis.write('ZADD', Move.EXPIRIES, Clock.text(Record.expiresAt(job)), job.id)
+  end
+end
+
+local LeaseBatches, Finished -- loaded when they are first needed
+
+local function leave(job, lane, picked)
+  local status = job.status
+  local state = status.state
+  count(job, lane, state, -1)
+  if state == 'waiting' then
+    stopWaiting(job, lane, picked)
+  elseif state == 'running' then
+    lane.running = lane.running - 1
+    if lane.tenant.throttled > 0 then
+      lane.tenant.freedIn = lane.queue
+      Tenants.loosen(lane.tenant)
+    end
+    LeaseBatches = LeaseBatches or require('lease_batches')
+    LeaseBatches.leave(status.leaseBatch)
+    if status.overHTTP then
+      require('workers').countLeases(status.worker, -1)
+    end
+  elseif state == 'dead' then
+    require('causes').count(job, -1)
+  end
+end
+
+local function enter(job, lane)
+  local status = job.status
+  local state = status.state
+  count(job, lane, state, 1)
+  if state == 'running' then
+    lane.running = lane.running + 1
+    if status.overHTTP then
+      require('workers').countLeases(status.worker, 1)
+    end
+  elseif state == 'waiting' then
+    startWaiting(job, lane, Record.runAt(job))
+  elseif state == 'dead' then
+    require('causes').count(job, 1)
   else
-    finished[#finished + 1] = table.concat(Jobs.ids(batch))
+    Finished = Finished or require('finished')
+    Finished.add(job.id, status.changedAt)
   end
 end
 
--- exist enters a batch in the indexes of pages, or with a sign of -1 takes it out.
-local function exist(batch, header, lane, sign)
-  local pages = Pages.countByPage(batch)
-  Pages.count(Pages.ALL, pages, sign)
-  Pages.count(Pages.ofTenant(lane.tenant), pages, sign)
-  Pages.count(INDEX[header.state], pages, sign)
+local function countInPage(job, lane, delta)
+  local tenant = lane.tenant
+  tenant.index = tenant.index or Pages.ofTenant(tenant)
+  Pages.count(tenant.index, job.page, delta)
+  Pages.count(INDEX[job.status.state], job.page, delta)
 end
 
--- create stores new jobs, whose bodies have their pages.
-function Move.create(batch, header)
-  local lane = Lanes.change(Lanes.get(header.lane))
-  exist(batch, header, lane, 1)
-  local flags = header.flags ~= '' and Flags.follow(batch, header.flags, lane.tenant, false, header.state) or ''
-  enter(batch, flags == header.flags and header or Record.with(header, {flags = flags}), lane)
-end
-
--- restore stores jobs from an export, in any state but running. The caller follows their flags.
-function Move.restore(jobs)
-  local bySecond = {} -- retention counts from when they finished, not from now
-  for _, job in ipairs(jobs) do
-    local header, before = job.header, #finished
-    local lane = Lanes.change(Lanes.get(header.lane))
-    exist({job}, header, lane, 1)
-    enter({job}, header, lane)
-    if #finished > before then
-      local second = Clock.text(math.ceil(tonumber(header.changedAt) / 1000) * 1000)
-      bySecond[second] = (bySecond[second] or '') .. table.remove(finished)
-    end
+-- create enters a new job. With picked, it does not go in its lane, because it gets a ticket at once.
+function Move.create(job, runAt, picked)
+  local lane = laneOf(job)
+  countInPage(job, lane, 1)
+  if job.class.special and require('special').follow(job, false, 'waiting') then
+    Jobs.save(job, Record.with(job.status, {blocked = true}))
   end
-  for second, ids in pairs(bySecond) do
-    Redis.write('ZADD', Keys.finished, second, ids)
+  count(job, lane, 'waiting', 1)
+  startWaiting(job, lane, runAt, picked)
+end
+
+-- restore enters a job from an export, in any state. The caller sees to what special.lua would.
+function Move.restore(job)
+  local lane = laneOf(job)
+  countInPage(job, lane, 1)
+  enter(job, lane)
+end
+
+-- out takes a job that is being erased out of every index and count.
+function Move.out(job)
+  local lane = laneOf(job)
+  leave(job, lane)
+  countInPage(job, lane, -1)
+  if job.class.special then
+    require('special').follow(job, job.status.state, false)
   end
 end
 
--- erase removes a batch in any state, with its keys.
-function Move.erase(batch)
-  local header = batch[1].header
-  local lane = Lanes.change(Lanes.get(header.lane))
-  leave(batch, header, lane)
-  exist(batch, header, lane, -1)
-  Flags.follow(batch, header.flags, lane.tenant, header.state, false)
-  Jobs.erase(batch, lane.tenant)
-end
-
-local function reschedule(job, runAt)
-  local details = Record.details(job)
-  details.firstRun = details.firstRun ~= '' and details.firstRun or details.runAt
-  details.runAt = Clock.text(runAt)
-  Record.setDetails(job, details)
-end
-
--- to moves a batch to a state, which may be its own. changes are other fields of the header, and
--- runAt, if given, is a new run time.
-function Move.to(batch, state, changes, runAt)
-  local from = batch[1].header
-  local lane = Lanes.change(Lanes.get(from.lane))
-  leave(batch, from, lane)
+-- status returns the status that follows another in some state. changes has its other new fields.
+function Move.status(from, state, changes)
   changes.state = state
-  changes.changedAt = state ~= from.state and Clock.nowText or nil
-  changes.minDispatchId = state == 'waiting' and Shard.allocate(Shard.number) or nil
+  if state ~= from.state then
+    changes.changedAt = Clock.now
+  end
+  if state == 'waiting' then
+    changes.staleUpTo = Shard.row().last
+  else
+    changes.staleUpTo = 0
+    changes.blocked = false
+  end
   if from.state == 'running' then
     changes.leaseBatch = ''
-    changes.deadline = ''
-    changes.length = ''
+    changes.deadline = 0
+    changes.length = 0
+    changes.overHTTP = false
   elseif from.state == 'dead' and state ~= 'dead' then
     changes.cause = ''
   end
-  if from.flags ~= '' then
-    changes.flags = Flags.follow(batch, changes.flags or from.flags, lane.tenant, from.state, state)
-  end
-  if INDEX[state] ~= INDEX[from.state] then
-    local pages = Pages.countByPage(batch)
-    Pages.count(INDEX[from.state], pages, -1)
-    Pages.count(INDEX[state], pages, 1)
-  end
-  for i = 1, runAt and #batch or 0 do
-    reschedule(batch[i], runAt)
-  end
-  local header = Record.with(from, changes)
-  enter(batch, header, Lanes.change(Lanes.get(header.lane)))
+  return Record.with(from, changes)
 end
 
--- replay makes finished jobs wait again, until runAt or now, with no attempts spent and no expiry.
-function Move.replay(batch, runAt)
-  Move.to(batch, 'waiting', {attempts = '0', expiresAt = ''}, runAt or Clock.now)
-end
-
--- cancel also ends the lease of a running job.
-function Move.cancel(batch)
-  Move.to(batch, 'cancelled', {holder = batch[1].header.state == 'running' and '' or nil})
-end
-
--- unblock moves jobs that are now first in their serial queues into their lanes.
-function Move.unblock(ids)
-  for _, batch in ipairs(Jobs.batches(Jobs.load(ids))) do
-    Move.to(batch, 'waiting', {flags = Record.without(batch[1].header.flags, Record.BLOCKED)})
+-- to gives a job a status from Move.status. picked says that it is waiting, and is no longer in its lane.
+-- rewrite, if given, changes its record on the way.
+function Move.to(job, status, picked, rewrite)
+  local from, to = job.status.state, status.state
+  if not LEGAL[from][to] then
+    error('job ' .. job.id .. ' cannot go from ' .. from .. ' to ' .. to)
   end
+  local lane = laneOf(job)
+  leave(job, lane, picked)
+  if rewrite then
+    rewrite(job)
+    lane = laneOf(job)
+  end
+  if job.class.special and require('special').follow(job, from, to) then
+    status = Record.with(status, {blocked = true})
+  end
+  if INDEX[from] ~= INDEX[to] then
+    Pages.count(INDEX[from], job.page, -1)
+    Pages.count(INDEX[to], job.page, 1)
+  end
+  Jobs.save(job, status)
+  enter(job, lane)
 end
 
-function Move.commit()
-  if #finished > 0 then
-    Redis.write('ZADD', Keys.finished, Clock.nowText, table.concat(finished))
-    finished = {}
-  end
+-- change is Move.to for a status that no other job will share.
+function Move.change(job, state, changes, rewrite)
+  Move.to(job, Move.status(job.status, state, changes), false, rewrite)
 end
 
 return Move

@@ -1,64 +1,67 @@
 -- A queue's row: its counts, its settings, and its window.
 local Clock = require('clock')
-local Keys = require('keys')
-local Rate = require('rate')
 local Redis = require('redis')
 local Rows = require('rows')
 local Shard = require('shard')
 
-local MOST = 1000 -- queues in a shard
-
 local loaded = {}
 
 local function isOpen(queue)
-  return queue.readyHigh + queue.readyNormal + queue.readyLow > 0 and queue.paused ~= 1
+  return queue.readyHigh + queue.readyNormal + queue.readyLow > 0 and not queue.paused
 end
 
-local Queues = Rows.new(Keys.queues, {
-  'waiting', 0, 'running', 0, 'succeeded', 0, 'dead', 0, 'cancelled', 0, 'expired', 0,
-  'future', 0, -- jobs entered in the due histogram
-  'readyHigh', 0, 'readyNormal', 0, 'readyLow', 0, -- lanes that are ready
-  'creditHigh', 0, 'creditNormal', 0, 'creditLow', 0, -- see priorities.lua
-  'virtualClockHigh', 0, 'virtualClockNormal', 0, 'virtualClockLow', 0, -- the latest virtual time served
-  'demand', 0, 'idleWorkers', 0, -- free slots reported, and the workers that reported any
-  'polledUntil', 0, -- an HTTP worker is waiting for a job
-  'out', 0, -- tickets
-  'windowShift', 0, -- times the window was halved because tickets were lost
-  'pace', 0, 'pacedAt', 0, -- quick jobs finished per millisecond, lately
-  'dispatchAt', false,
-  'tat', 0,
-  'bucket', 0, 'reservedUntil', 0, 'askedUntil', 0, 'missed', 0, -- see rate_reservations.lua
-  'paused', false, 'rate', '', 'burst', false,
-}, function(queues)
-  for _, queue in ipairs(queues) do
-    queue.limit = Rate.new(queue.rate, queue.burst)
-    queue.wasOpen = isOpen(queue)
-    loaded[#loaded + 1] = queue
+local function readSettings(queue)
+  queue.paused = false
+  queue.limit = false
+  if queue.settings ~= '' then
+    local settings = require('settings').decode(queue.settings)
+    queue.paused = settings.paused == '1'
+    queue.limit = require('rate').new(settings)
   end
-end)
+end
 
+local function prepare(queue)
+  readSettings(queue)
+  queue.wasOpen = isOpen(queue)
+  queue.changedLanes = {}
+  loaded[#loaded + 1] = queue
+end
+
+local function keep(q)
+  local kept = q.waiting + q.running + q.succeeded + q.dead + q.cancelled + q.expired + q.demand + q.out > 0
+    or q.dispatchAt ~= 0 or q.settings ~= ''
+  if q.owner ~= '' and kept ~= (q.stored ~= false) then
+    require('queue_owners').count(q, kept and 1 or -1)
+  end
+  return kept
+end
+
+local Queues = Rows.define({
+  letter = Layout.RowQueue, decode = Layout.decodeQueue, encode = Layout.encodeQueue,
+  keep = keep, prepare = prepare, listed = true,
+})
+
+Queues.DISPATCH_QUEUE = Redis.prefix .. Layout.KeyDispatchQueue
 Queues.isOpen = isOpen
 
-local count
-
--- admit reports whether a queue exists or there is room for it.
-function Queues.admit(queue)
-  if not queue.stored and not queue.admitted then
-    count = count or redis.call('HLEN', Keys.queues)
-    queue.admitted = count < MOST
-    count = count + 1
-  end
-  return queue.stored or queue.admitted
+-- admit reports whether a queue exists, or a tenant may create it. An operator's tenant is ''.
+function Queues.admit(queue, tenantName)
+  return queue.stored or queue.owner ~= '' or require('queue_owners').admit(queue, tenantName)
 end
 
--- changeRate makes a new rate or burst count from now.
-function Queues.changeRate(queue)
-  queue.limit = Rate.new(queue.rate, queue.burst)
-  local furthest = queue.limit and Rate.furthest(queue.limit) or 0
-  queue.tat = math.min(queue.tat, furthest)
-  queue.bucket = math.min(queue.bucket, furthest)
-  queue.reservedUntil = 0
-  queue.wasOpen = false -- wakes the HTTP workers
+-- configure gives a queue new settings. A new rate or burst counts from now.
+function Queues.configure(queue, settings)
+  local before = queue.limit or {}
+  Rows.touch(queue).settings = settings
+  readSettings(queue)
+  local limit = queue.limit or {}
+  if limit.perSecond ~= before.perSecond or limit.burst ~= before.burst then
+    local furthest = queue.limit and require('rate').furthest(limit) or 0
+    queue.tat = math.min(queue.tat, furthest)
+    queue.bucket = math.min(queue.bucket, furthest)
+    queue.reservedUntil = 0
+    queue.wasOpen = false -- wakes the HTTP workers
+  end
 end
 
 -- reservedStarts returns how many starts, from an instant on, the shard's reservation of the queue's rate covers.
@@ -66,7 +69,7 @@ function Queues.reservedStarts(queue, from)
   if Shard.count == 1 then
     return math.huge
   end
-  return math.floor((queue.reservedUntil + Rate.ERROR - math.max(queue.tat, from)) / queue.limit.interval)
+  return math.floor((queue.reservedUntil + require('rate').ERROR - math.max(queue.tat, from)) / queue.limit.interval)
 end
 
 function Queues.needsReservation(queue)
@@ -75,14 +78,14 @@ end
 
 -- room returns how many more jobs the queue's pause and rate let out, and when to look again.
 function Queues.room(queue)
-  if queue.paused == 1 then
+  if queue.paused then
     return 0, false
   elseif not queue.limit then
     return math.huge, false
   elseif Queues.needsReservation(queue) then
     return 0, math.max(Clock.now, queue.askedUntil)
   end
-  local room, later = Rate.room(queue.limit, queue, queue.out)
+  local room, later = require('rate').room(queue.limit, queue, queue.out)
   return math.min(room, Queues.reservedStarts(queue, Clock.fine)) - queue.out, queue.out == 0 and later
 end
 
@@ -93,7 +96,7 @@ end
 
 -- attended reports whether a worker is waiting for the queue's jobs.
 function Queues.attended(queue)
-  return queue.paused ~= 1 and (queue.demand > 0 or queue.polledUntil > Clock.now)
+  return not queue.paused and (queue.demand > 0 or queue.polledUntil > Clock.now)
 end
 
 local MEMORY = 100 -- milliseconds over which the pace fades
@@ -113,27 +116,25 @@ end
 function Queues.plan()
   local soonest, opened = false, {}
   for _, queue in ipairs(loaded) do
-    local at = false
+    local at = 0
     if isOpen(queue) then
       local room, later = Queues.room(queue)
-      at = Queues.window(queue) > 0 and (room > 0 and math.min(Clock.now, queue.dispatchAt or Clock.now) or later)
-      opened[#opened + 1] = not queue.wasOpen and queue.name or nil
+      if Queues.window(queue) > 0 then
+        local wasDue = queue.dispatchAt ~= 0 and queue.dispatchAt < Clock.now
+        at = room > 0 and (wasDue and queue.dispatchAt or Clock.now) or later or 0
+      end
+      if not queue.wasOpen then
+        opened[#opened + 1] = queue.name
+      end
     end
     if at ~= queue.dispatchAt then
-      soonest = at and math.min(at, soonest or at) or soonest
-      Queues.touch(queue).dispatchAt = Redis.schedule(Keys.dispatchQueue, queue.name, queue.dispatchAt, at)
+      if at ~= 0 then
+        soonest = math.min(at, soonest or at)
+      end
+      Rows.touch(queue).dispatchAt = Redis.schedule(Queues.DISPATCH_QUEUE, queue.name, queue.dispatchAt, at)
     end
   end
   return soonest, opened
-end
-
-local function keep(q)
-  return q.waiting + q.running + q.succeeded + q.dead + q.cancelled + q.expired + q.future + q.demand + q.out > 0
-    or q.dispatchAt ~= false or q.paused ~= false or q.rate ~= '' or q.burst ~= false
-end
-
-function Queues.commit()
-  Queues.save(keep)
 end
 
 return Queues

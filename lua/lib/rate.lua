@@ -4,8 +4,9 @@ local Clock = require('clock')
 
 local Rate = {}
 
--- A lease may be given out this long before its start, which its worker waits for. With a
+-- A lease may be given out this long before the rate lets it start, which its worker waits for. With a
 -- burst of 1, every moment between a start falling due and its claim would be lost otherwise.
+-- It is within the layout's Lead.
 Rate.LEAD = 10
 
 Rate.ERROR = 0.0001 -- what storing a time may round off
@@ -14,14 +15,15 @@ function Rate.text(time)
   return string.format('%.6f', time)
 end
 
--- new returns the limit for a rate per second, given as text, or false when that is ''.
-function Rate.new(rate, burst)
-  if rate == '' then
+-- new returns the limit of some settings, or false if they have no rate.
+function Rate.new(settings)
+  if settings.rate == '' then
     return false
   end
   -- Rounded up to a fraction that adds without error, so that many starts in a row cannot creep ahead.
-  local interval = math.ceil(1000 / tonumber(rate) * 16384) / 16384
-  return {interval = interval, slack = ((burst or 1) - 1) * interval}
+  local interval = math.ceil(1000 / tonumber(settings.rate) * 16384) / 16384
+  local burst = tonumber(settings.burst) or 1
+  return {perSecond = settings.rate, burst = burst, interval = interval, slack = (burst - 1) * interval}
 end
 
 -- furthest returns the most that a tat can be under a limit. One beyond it was left by a lower rate.

@@ -2,11 +2,13 @@
 -- a period of the bucket's time. A shard starts jobs only within its reservation, and no two
 -- reservations overlap, so together they keep the rate. Nodes carry the requests and the replies.
 local Clock = require('clock')
+local Lanes = require('lanes')
 local Priorities = require('priorities')
 local Queues = require('queues')
 local Rate = require('rate')
 local Redis = require('redis')
 local Reindex = require('reindex')
+local Rows = require('rows')
 
 local Reservations = {}
 
@@ -18,22 +20,23 @@ local function dueJobs(queue)
   local count = 0
   for _, priority in ipairs(Priorities) do
     if queue[priority.ready] > 0 then
-      local first = redis.call('ZRANGE', Reindex.readyKey(queue, priority), 0, 0)[1]
-      count = count + queue[priority.ready] - 1 + Redis.countUpTo(Reindex.laneKey(first), Clock.nowText)
+      local first = Redis.range(Reindex.readyKey(queue, priority), 0, 0)[1]
+      count = count + queue[priority.ready] - 1 + Lanes.change(Lanes.get(Reindex.laneOf(first))).due
     end
   end
   return count
 end
 
--- request appends to requests if a queue has work and has used up its reservation: its name, the starts
--- it wants, and the start and end of what it has left. What went before must be committed.
+-- request appends to requests if a queue has work and has used up its reservation. What went before must be
+-- committed.
 function Reservations.request(queue, requests)
   if Queues.isOpen(queue) and Queues.needsReservation(queue) and queue.askedUntil <= Clock.now then
-    Queues.touch(queue).askedUntil = Clock.now + ASKED
-    local starts = math.min(dueJobs(queue), math.max(queue.burst or 1, math.ceil(LENGTH / queue.limit.interval)))
-    requests[#requests + 1] = {
-      queue.name, math.max(1, starts), Rate.text(queue.tat), Rate.text(queue.reservedUntil), queue.missed,
-    }
+    Rows.touch(queue).askedUntil = Clock.now + ASKED
+    local starts = math.min(dueJobs(queue), math.max(queue.limit.burst, math.ceil(LENGTH / queue.limit.interval)))
+    requests[#requests + 1] = Redis.named({
+      queue = queue.name, starts = math.max(1, starts), missed = queue.missed,
+      leftFrom = Rate.text(queue.tat), leftUntil = Rate.text(queue.reservedUntil),
+    })
   end
 end
 
@@ -46,16 +49,16 @@ function Reservations.reserve(queue, starts, leftFrom, leftUntil, missed)
   local from = math.max(queue.bucket, Clock.fine + math.min(Rate.LEAD, math.max(0, Rate.LEAD - queue.limit.slack)))
   local length = starts * queue.limit.interval
   local grace = missed and 250 or length / 50 + math.min(Rate.LEAD, queue.limit.slack)
-  Queues.touch(queue).bucket = from + length + grace
+  Rows.touch(queue).bucket = from + length + grace
   return from, queue.bucket
 end
 
 function Reservations.apply(queue, from, ending)
-  Queues.touch(queue).askedUntil = 0
+  Rows.touch(queue).askedUntil = 0
   if ending > queue.reservedUntil then
     queue.tat = math.max(queue.tat, from)
     queue.reservedUntil = ending
-    queue.missed = 1
+    queue.missed = true
   end
 end
 

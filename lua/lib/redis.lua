@@ -1,18 +1,28 @@
 -- Reads that take any number of members, and the buffer that every write goes through.
-local Keys = require('keys')
+local call, unpack = redis.call, unpack
 
 local Redis = {}
 
+-- All of a shard's keys start with this, which has their hash tag.
+Redis.prefix = string.sub(KEYS[1], 1, -#Layout.KeyShard - 1)
+
 local CHUNK = 1000 -- values to an unpack; even, so that pairs stay together
+
+local checked = {} -- the keys that are known to have the right type
 
 -- many sends HMGET or ZMSCORE. A missing member gives false.
 function Redis.many(command, key, members)
-  if #members <= CHUNK then
-    return #members == 0 and {} or redis.call(command, key, unpack(members))
+  local count = #members
+  if count == 0 then
+    return {}
+  end
+  checked[key] = true
+  if count <= CHUNK then
+    return call(command, key, unpack(members))
   end
   local values = {}
-  for first = 1, #members, CHUNK do
-    local part = redis.call(command, key, unpack(members, first, math.min(first + CHUNK - 1, #members)))
+  for first = 1, count, CHUNK do
+    local part = call(command, key, unpack(members, first, math.min(first + CHUNK - 1, count)))
     for i = 1, #part do
       values[first + i - 1] = part[i]
     end
@@ -20,23 +30,45 @@ function Redis.many(command, key, members)
   return values
 end
 
+-- range sends ZRANGE.
+function Redis.range(key, ...)
+  checked[key] = true
+  return call('ZRANGE', key, ...)
+end
+
 -- upTo returns the first members of a sorted set whose scores are at most score.
 function Redis.upTo(key, score, limit)
-  return redis.call('ZRANGE', key, '-inf', score, 'BYSCORE', 'LIMIT', 0, limit)
+  return Redis.range(key, '-inf', score, 'BYSCORE', 'LIMIT', '0', limit)
 end
 
-function Redis.countUpTo(key, score)
-  return redis.call('ZCOUNT', key, '-inf', score)
-end
-
--- firstScore returns the lowest score of a sorted set, or false.
-function Redis.firstScore(key)
-  local score = redis.call('ZRANGE', key, '0', '0', 'WITHSCORES')[2]
+-- scoreAt returns the score of the member of some rank, or false.
+function Redis.scoreAt(key, rank)
+  local score = Redis.range(key, rank, rank, 'WITHSCORES')[2]
   return score ~= nil and tonumber(score)
 end
 
--- Removals go first, so a member that is removed and added in one flush is kept.
-local ORDER = {'ZREMRANGEBYRANK', 'LTRIM', 'DEL', 'HDEL', 'ZREM', 'HSET', 'ZADD', 'RPUSH'}
+function Redis.firstScore(key)
+  return Redis.scoreAt(key, '0')
+end
+
+-- named turns a table into a list of names and values, which Go decodes into a struct. It leaves out what is false.
+function Redis.named(fields)
+  local list = {}
+  for name, value in pairs(fields) do
+    if value then
+      list[#list + 1] = name
+      list[#list + 1] = value
+    end
+  end
+  return list
+end
+
+-- Removals go first, so a member that is removed and added in one flush is kept. Each command is followed by a
+-- read that fails where it would.
+local COMMANDS = {
+  'ZREMRANGEBYRANK', 'ZCARD', 'LTRIM', 'LLEN', 'UNLINK', false, 'HDEL', 'HLEN', 'ZREM', 'ZCARD',
+  'HSET', 'HLEN', 'ZADD', 'ZCARD', 'RPUSH', 'LLEN',
+}
 
 local buffer = {}
 local opened = false
@@ -47,38 +79,68 @@ Redis.refuseWhenFull = false
 
 -- values returns the list of what is buffered for a command and a key, to append to.
 -- It is all sent as one command.
-function Redis.values(command, key)
+local function values(command, key)
   local keys = buffer[command]
   if not keys then
     keys = {}
     buffer[command] = keys
   end
-  keys[key] = keys[key] or {}
-  return keys[key]
+  local list = keys[key]
+  if not list then
+    list = {}
+    keys[key] = list
+  end
+  return list
 end
+
+Redis.values = values
 
 -- write buffers a command with up to two values after its key.
 function Redis.write(command, key, a, b)
-  local values = Redis.values(command, key)
-  local n = #values
-  values[n + 1] = a
-  values[n + 2] = b
-end
-
-function Redis.writeAll(command, key, list)
-  local values = Redis.values(command, key)
-  local n = #values
-  for i = 1, #list do
-    values[n + i] = list[i]
+  local keys = buffer[command]
+  local list = keys and keys[key]
+  if list then
+    local n = #list
+    list[n + 1] = a
+    list[n + 2] = b
+  elseif keys then
+    keys[key] = {a, b}
+  else
+    buffer[command] = {[key] = {a, b}}
   end
 end
 
-local function send(command, key, values)
-  local first = 1
-  repeat
-    redis.call(command, key, unpack(values, first, math.min(first + CHUNK - 1, #values)))
-    first = first + CHUNK
-  until first > #values
+function Redis.writeAll(command, key, members)
+  local list = values(command, key)
+  local n = #list
+  for i = 1, #members do
+    list[n + i] = members[i]
+  end
+end
+
+-- Redis has no rollback, so no write is sent until all of them are sure to work.
+local function checkTypes()
+  for i = 1, #COMMANDS, 2 do
+    local keys, read = buffer[COMMANDS[i]], COMMANDS[i + 1]
+    if keys and read then
+      for key in pairs(keys) do
+        if not checked[key] and type(redis.pcall(read, key)) ~= 'number' then
+          error('nothing was changed, because the key ' .. key .. ' has the wrong type: delete it')
+        end
+        checked[key] = true
+      end
+    end
+  end
+end
+
+local function send(command, key, list)
+  local count = #list
+  if count <= CHUNK then
+    return call(command, key, unpack(list))
+  end
+  for first = 1, count, CHUNK do
+    call(command, key, unpack(list, first, math.min(first + CHUNK - 1, count)))
+  end
 end
 
 -- flush sends the buffered writes. A script that changes a job leaves it to commit.lua.
@@ -86,33 +148,37 @@ function Redis.flush()
   if not next(buffer) then
     return
   end
+  checkTypes()
   if not opened then
     opened = true
     if Redis.refuseWhenFull then
-      redis.call('HSETNX', Keys.shard, 'row', '')
+      call('HSETNX', KEYS[1], 'format', Layout.Format)
     else
-      redis.call('HDEL', Keys.shard, '')
+      call('HDEL', KEYS[1], '')
     end
   end
-  for _, command in ipairs(ORDER) do
+  for i = 1, #COMMANDS, 2 do
+    local command = COMMANDS[i]
     if buffer[command] then
-      for key, values in pairs(buffer[command]) do
-        send(command, key, values)
+      for key, list in pairs(buffer[command]) do
+        send(command, key, list)
       end
     end
   end
   buffer = {}
 end
 
--- schedule keeps a member of a sorted set at a score, or out of it when score is false.
--- It takes the current score, to skip a needless write, and returns the new one.
-function Redis.schedule(key, member, current, score)
-  if score and score ~= current then
-    Redis.write('ZADD', key, score, member)
-  elseif current and not score then
+-- schedule keeps a member of a sorted set at an instant, or out of it when that is 0.
+-- It takes the current one, to skip a needless write, and returns the new one.
+function Redis.schedule(key, member, current, instant)
+  if instant == current then
+    return instant
+  elseif instant == 0 then
     Redis.write('ZREM', key, member)
+  else
+    Redis.write('ZADD', key, string.format('%d', instant), member)
   end
-  return score
+  return instant
 end
 
 return Redis

@@ -6,21 +6,26 @@
 --
 -- A dispatch reads only the first, so idle, capped and paused tenants cost it nothing.
 local Clock = require('clock')
-local Keys = require('keys')
 local Lanes = require('lanes')
-local Queues = require('queues')
 local Redis = require('redis')
-local Shard = require('shard')
 local Tenants = require('tenants')
 
-local Reindex = {soonest = false} -- the soonest timer that the nodes do not know of
+local READY = Redis.prefix .. Layout.KeyReady
+local OLDEST = Redis.prefix .. Layout.KeyOldest
+local TIMERS = Redis.prefix .. Layout.KeyTimers
+local RECOUNTS = Redis.prefix .. Layout.KeyRecounts
+local THROTTLED = Redis.prefix .. Layout.KeyThrottled
+
+local Reindex = {
+  OLDEST = OLDEST, TIMERS = TIMERS, RECOUNTS = RECOUNTS, THROTTLED = THROTTLED,
+  soonest = false, -- of the timers that this script has brought forward
+}
 
 local VIRTUAL_TIME_WIDTH = 22
 local LAG = 64 -- how much virtual time a lane may save up while it is not ready
-local RESERVED_FOR = 100 -- milliseconds for which a freed slot waits for the queue whose turn it is
 
 function Reindex.readyKey(queue, priority)
-  return Keys.ready(queue.name .. Lanes.SEPARATOR .. priority.letter)
+  return READY .. queue.name .. Layout.Separator .. priority.letter
 end
 
 -- laneOf returns the name of the lane that a member of a ready set stands for.
@@ -28,138 +33,129 @@ function Reindex.laneOf(member)
   return string.sub(member, VIRTUAL_TIME_WIDTH + 1)
 end
 
-function Reindex.laneKey(member)
-  return Keys.lane(Reindex.laneOf(member))
+-- catchUp brings the virtual time of a lane that joins the rotation near that of the others.
+function Reindex.catchUp(lane)
+  local virtualClock = lane.queue[lane.priority.virtualClock]
+  if lane.virtualTime == 0 then
+    lane.virtualTime = virtualClock + 0.5 / Tenants.limits(lane.tenant).weight
+  else
+    lane.virtualTime = math.max(0.000001, virtualClock - LAG, lane.virtualTime)
+  end
 end
 
 -- A ready set is scored by level. Its members start with their virtual time, which breaks ties.
 local function setReady(lane, ready)
   local queue, priority = lane.queue, lane.priority
-  local member, level = '', false
+  local readyAs, level = '', 0
   if ready then
-    local virtualClock = queue[priority.virtualClock]
-    local virtualTime = lane.virtualTime or virtualClock + 0.5 / Tenants.limits(lane.tenant).weight
-    lane.virtualTime = math.max(0, virtualClock - LAG, virtualTime)
-    member = string.format('%022.6f', lane.virtualTime) .. lane.name
+    Reindex.catchUp(lane)
+    readyAs = string.format('%022.6f', lane.virtualTime)
     level = Lanes.level(lane)
   end
-  if member ~= lane.member or level ~= lane.level then
-    local key = Reindex.readyKey(queue, priority)
-    if lane.member ~= '' and member ~= lane.member then
-      Redis.write('ZREM', key, lane.member)
-    end
-    if ready then
-      Redis.write('ZADD', key, level, member)
-    end
-    queue[priority.ready] = queue[priority.ready] + (ready and 1 or 0) - (lane.level and 1 or 0)
-    lane.member = member
-    lane.level = level
+  if readyAs == lane.readyAs and level == lane.level then
+    return
   end
+  local key = Reindex.readyKey(queue, priority)
+  if lane.readyAs == '' then
+    queue[priority.ready] = queue[priority.ready] + 1
+  elseif readyAs ~= lane.readyAs then
+    Redis.write('ZREM', key, lane.readyAs .. lane.name)
+  end
+  if ready then
+    Redis.write('ZADD', key, Clock.text(level), readyAs .. lane.name)
+  else
+    queue[priority.ready] = queue[priority.ready] - 1
+  end
+  lane.readyAs = readyAs
+  lane.level = level
 end
 
-local knownTimer
-
 local function setTimer(lane, at)
-  if at and at ~= lane.timer then
-    knownTimer = knownTimer or Redis.firstScore(Keys.timers) or math.huge
-    if at < knownTimer then
-      knownTimer = at
-      Reindex.soonest = at
-    end
+  local wasSooner = lane.timer ~= 0 and lane.timer <= at and lane.timer > Clock.now
+  if at ~= 0 and not wasSooner then
+    Reindex.soonest = math.min(at, Reindex.soonest or at)
   end
-  lane.timer = Redis.schedule(Keys.timers, lane.name, lane.timer, at)
+  lane.timer = Redis.schedule(TIMERS, lane.name, lane.timer, at)
 end
 
 local function setThrottled(lane, throttled)
-  lane.tenant.throttled = lane.tenant.throttled + (throttled and 1 or 0) - (lane.throttled and 1 or 0)
-  lane.throttled = Redis.schedule(Keys.throttled, lane.name, lane.throttled, throttled and 0)
+  lane.throttled = throttled
+  lane.tenant.throttled = lane.tenant.throttled + (throttled and 1 or -1)
+  if throttled then
+    Redis.write('ZADD', THROTTLED, '0', lane.name)
+  else
+    Redis.write('ZREM', THROTTLED, lane.name)
+  end
+end
+
+local function setOldest(lane)
+  local oldest = lane.due > 0 and lane.priority and Clock.text(lane.oldestAt) or ''
+  if oldest == lane.indexedOldest then
+    return
+  elseif oldest == '' then
+    Redis.write('ZREM', OLDEST .. lane.queue.name, lane.name)
+  else
+    Redis.write('ZADD', OLDEST .. lane.queue.name, oldest, lane.name)
+  end
+  lane.indexedOldest = oldest
 end
 
 local function place(lane)
-  if lane.nextRunAtUnknown then
-    lane.nextRunAt = Redis.firstScore(lane.key)
-    lane.nextRunAtUnknown = false
+  if lane.taken > 0 then
+    Redis.write('ZREMRANGEBYRANK', lane.key, '0', Clock.text(lane.taken - 1))
+    lane.taken = 0
   end
-  if lane.nextRunAt ~= lane.indexedRunAt then
-    lane.indexedRunAt = Redis.schedule(Keys.queueLanes(lane.queue.name), lane.name, lane.indexedRunAt, lane.nextRunAt)
+  if lane.future == 0 then
+    lane.nextAt = 0
   end
-  local due = lane.nextRunAt and lane.nextRunAt <= Clock.now
-  local room, later = 0, lane.nextRunAt
-  if due then
-    room, later = Lanes.room(lane)
-  end
-  setReady(lane, room > 0)
-  setTimer(lane, room <= 0 and later)
-  setThrottled(lane, due and room <= 0)
-end
-
--- offer keeps the slot that a capped tenant has freed for the next of its queues that has a
--- worker waiting. The queue that freed it would otherwise always be first to ask again.
-local function offer(tenant, lanes)
-  local after, first
-  for _, lane in ipairs(lanes) do
-    if lane.queue == tenant.freedIn then
-      after = false
-    elseif Queues.attended(lane.queue) then
-      first = first or lane.queue
-      after = after or (after == false and lane.queue) or nil
+  local ready, throttled, timer, recount = false, false, 0, lane.nextAt
+  if lane.priority and lane.due > 0 then
+    local room, later = Lanes.room(lane)
+    if room > 0 and lane.deferred then -- see throttling.lua
+      room = 0
+      later = Clock.now
     end
+    ready = room > 0
+    throttled = not ready
+    timer = throttled and later or 0
+  elseif lane.priority then
+    timer = lane.nextAt
+    recount = 0
   end
-  if first then
-    tenant.reservedFor = (after or first).name
-    tenant.reservedUntil = Clock.now + RESERVED_FOR
+  if ready or lane.readyAs ~= '' then
+    setReady(lane, ready)
+  end
+  if timer ~= lane.timer then
+    setTimer(lane, timer)
+  end
+  if throttled ~= lane.throttled then
+    setThrottled(lane, throttled)
+  end
+  lane.recount = Redis.schedule(RECOUNTS, lane.name, lane.recount, recount)
+  setOldest(lane)
+end
+
+-- wake marks as changed the throttled lanes of the tenants whose limits may have loosened.
+function Reindex.wake()
+  if Tenants.loosened[1] then
+    require('throttling').wake()
   end
 end
 
--- commit places the changed lanes, and the throttled lanes of each tenant marked as dirty.
+-- commit places the changed lanes.
 function Reindex.commit()
-  for _, tenant in ipairs(Tenants.touched()) do
-    if tenant.dirty and tenant.throttled > 0 then
-      local lanes = Lanes.of(tenant, Keys.throttled)
-      for _, lane in ipairs(lanes) do
-        Lanes.change(lane)
-      end
-      if tenant.freedIn and tenant.reservedUntil <= Clock.now and Tenants.limits(tenant).maxRunning then
-        offer(tenant, lanes)
-      end
-    end
-    tenant.dirty = false
-    tenant.freedIn = false
-  end
-  for _, lane in ipairs(Lanes.touched()) do
-    if lane.changed then
-      lane.changed = false
-      place(lane)
+  Reindex.wake()
+  local lanes = Lanes.changed
+  for i = 1, #lanes do
+    local lane = lanes[i]
+    place(lane)
+    lane.changed = false
+    if lane.queue.changedLanes[1] then
+      lane.queue.changedLanes = {}
     end
   end
-end
-
-local LIMIT = 200
-
-local function changeAll(names)
-  local lanes = Lanes.list(names)
-  for _, lane in ipairs(lanes) do
-    Lanes.change(lane)
-  end
-  return lanes, #lanes == LIMIT
-end
-
--- promote marks the lanes whose timers have run out, to be placed again. It returns them, and
--- whether there may be more.
-function Reindex.promote()
-  return changeAll(Redis.upTo(Keys.timers, Clock.nowText, LIMIT))
-end
-
--- recheck marks the next of the throttled lanes, which new tenant defaults may let go. The sweeper
--- goes on from where the last call stopped. It returns whether there are more.
-function Reindex.recheck(restart)
-  local from = restart and '-' or Shard.row().recheck
-  if from == '' then
-    return false
-  end
-  local lanes, more = changeAll(redis.call('ZRANGE', Keys.throttled, from, '+', 'BYLEX', 'LIMIT', 0, LIMIT))
-  Shard.change().recheck = more and '(' .. lanes[LIMIT].name or ''
-  return more
+  Lanes.changed = {}
+  Lanes.unflushed = false
 end
 
 return Reindex

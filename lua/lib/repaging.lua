@@ -4,7 +4,6 @@
 -- Only where two stores' ids interleave closely is there no room. Those go in new pages at the end. A page is
 -- sorted even then, but an older one may still list the id: a job is in the page that its record names.
 local Clock = require('clock')
-local Keys = require('keys')
 local Pages = require('pages')
 local Redis = require('redis')
 local Shard = require('shard')
@@ -13,7 +12,7 @@ local Repaging = {}
 
 local RESERVED = 1048576 -- page numbers left free for the rest of an import
 
-local INDEX = Keys.index(Pages.ALL)
+local INDEX = Pages.INDEX .. Pages.ALL
 
 local function value(id)
   return tonumber(id, 16)
@@ -25,7 +24,7 @@ local function at(rank)
   if not name then
     return math.huge, math.huge
   end
-  return tonumber(name), value(redis.call('LINDEX', Keys.page(name), 0))
+  return tonumber(name), value(redis.call('LINDEX', Pages.KEY .. name, 0))
 end
 
 -- locate returns the last page that starts at or before an id, with the number and first id of the one after.
@@ -44,7 +43,7 @@ local function locate(id)
   local page = {following = following, limit = limit, ids = {}}
   if low > 0 then
     page.number = at(low - 1)
-    page.ids = redis.call('LRANGE', Keys.page(Clock.text(page.number)), 0, -1)
+    page.ids = redis.call('LRANGE', Pages.KEY .. Clock.text(page.number), 0, -1)
   else
     page.number = following < math.huge and following - RESERVED or 0
   end
@@ -53,8 +52,8 @@ end
 
 local function save(page)
   if page and page.changed then
-    local key = Keys.page(Clock.text(page.number))
-    Redis.values('DEL', key)
+    local key = Pages.KEY .. Clock.text(page.number)
+    Redis.write('UNLINK', key)
     Redis.writeAll('RPUSH', key, page.ids)
   end
 end

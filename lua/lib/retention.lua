@@ -1,38 +1,48 @@
--- Trims the jobs that finished longer ago than the retention. Dead jobs are never entered for it.
+-- Trims the jobs that finished longer ago than the retention.
 local Clock = require('clock')
-local Jobs = require('jobs')
-local Keys = require('keys')
-local Move = require('move')
+local Finished = require('finished')
 local Redis = require('redis')
-local Shard = require('shard')
 
 local Retention = {}
 
 local LIMIT = 200
 local TRIMMED = {succeeded = true, cancelled = true, expired = true}
 
--- trim erases about LIMIT jobs, and returns whether there may be more. What went before must be committed.
-function Retention.trim(retention)
-  local before, ids, seen, groups = Clock.now - retention, {}, {}, 0
-  while #ids < LIMIT and groups < LIMIT do
-    local group = redis.call('ZRANGE', Keys.finished, '-inf', before, 'BYSCORE', 'LIMIT', groups, 1)[1]
+-- takeGroups returns about LIMIT ids of one minute, and removes them from its list.
+local function takeGroups(minute, before)
+  local key, ids, groups = Finished.KEY .. minute, {}, 0
+  while #ids < LIMIT do
+    local group = Redis.range(key, '-inf', before, 'BYSCORE', 'LIMIT', groups, 1)[1]
     if not group then
       break
     end
     groups = groups + 1
-    Redis.write('ZREM', Keys.finished, group)
-    for _, id in ipairs(Shard.split(group)) do
-      ids[#ids + 1] = not seen[id] and id or nil
-      seen[id] = true
+    Redis.write('ZREM', key, group)
+    require('shard').split(group, ids)
+  end
+  if groups == redis.call('ZCARD', key) then
+    Redis.write('ZREM', Finished.MINUTES, minute)
+  end
+  return ids
+end
+
+-- trim erases about LIMIT jobs, and returns whether there may be more. What went before must be committed.
+function Retention.trim(retention)
+  local before = Clock.now - retention
+  local minutes = Redis.upTo(Finished.MINUTES, Clock.text(before), 2)
+  if #minutes == 0 then
+    return false
+  end
+  local ids, jobs, seen = takeGroups(minutes[1], Clock.text(before)), {}, {}
+  for _, job in ipairs(require('jobs').load(ids)) do
+    -- A job may have been replayed since.
+    if job and not seen[job] and TRIMMED[job.status.state] and job.status.changedAt <= before then
+      seen[job] = true
+      jobs[#jobs + 1] = job
     end
   end
-  for _, batch in ipairs(Jobs.batches(Jobs.load(ids))) do
-    local header = batch[1].header -- the jobs may have been replayed since
-    if TRIMMED[header.state] and tonumber(header.changedAt) <= before then
-      Move.erase(batch)
-    end
-  end
-  return #ids >= LIMIT or groups == LIMIT
+  require('erase')(jobs)
+  return #ids >= LIMIT or #minutes > 1
 end
 
 return Retention

@@ -1,126 +1,164 @@
--- Tables of small rows: a hash of tab-separated text, read once and written back at commit.
+-- Small rows of many kinds, in one hash. A script says which rows it will want, and the first one that it needs
+-- brings all of those in one call. The rows that it touches are written back in one call too.
+local Expirations = require('expirations')
 local Redis = require('redis')
 
-local Rows = {}
+local KEY = Redis.prefix .. Layout.KeyRows
+local NAMES = Redis.prefix .. Layout.KeyRowNames
 
-local format, gmatch = string.format, string.gmatch
+local Rows = {KEY = KEY}
 
-local layouts = {} -- made at first use, since a script may not read every table that it describes
+local WANTED = true
+local texts = {[Layout.RowShard] = WANTED} -- by field: WANTED, its text, or false if there is no such row
+local wanted = {Layout.RowShard}
+local touched = {}
 
--- newLayout lists the columns' names, and is a metatable that gives their default values.
-local function newLayout(columns)
-  local layout = {__index = {}}
-  for i = 1, #columns, 2 do
-    layout[(i + 1) / 2] = columns[i]
-    layout.__index[columns[i]] = columns[i + 1]
+local function want(field)
+  if texts[field] == nil then
+    texts[field] = WANTED
+    wanted[#wanted + 1] = field
   end
-  layouts[columns] = layout
-  return layout
 end
 
--- Most columns are at their default, so a row holds only the others, and its metatable has the rest.
-local function decode(columns, name, text)
-  local layout = layouts[columns] or newLayout(columns)
-  local row, spent = setmetatable({name = name, stored = text, touched = false}, layout), 0
-  for at, value in gmatch(text or '', '()([^\t]+)') do
-    local column = layout[at - spent] -- all before it that is not a value is a tab
-    if column then
-      row[column] = layout.__index[column] == '' and value or tonumber(value)
+local function read(field)
+  want(field)
+  if texts[field] == WANTED then
+    local found = Redis.many('HMGET', KEY, wanted)
+    for i = 1, #wanted do
+      texts[wanted[i]] = found[i]
     end
-    spent = spent + #value
+    wanted = {}
+    if not texts[Layout.RowShard] then
+      error(Layout.ErrorNoShard .. ' the key ' .. KEY .. ' is missing')
+    end
   end
-  return row
+  return texts[field]
 end
 
-local function encode(columns, row)
-  local parts = {}
-  for i = 1, #columns, 2 do
-    local value, default = row[columns[i]], columns[i + 1]
-    if value == default then
-      value = ''
-    elseif default ~= '' then
-      value = format(value % 1 == 0 and '%d' or '%.6f', value)
-    end
-    parts[(i + 1) / 2] = value
-  end
-  return table.concat(parts, '\t') .. '\t'
-end
+-- define completes the description of a kind of row, which has:
+--
+--   letter           starts the fields of its rows
+--   decode, encode   from the layout
+--   keep(row)        says at the commit whether to store a row or to delete it
+--   prepare(row)     if given, completes a row that has been read
+--   listed           is set if its names are kept for Rows.names
+--
+-- It adds want(name), get(name), and create(name) for a name that is known to be new.
+-- A row that is not stored has only zero values.
+function Rows.define(kind)
+  local letter, cache = kind.letter, {}
 
--- new describes a table. Columns alternate names and default values: 0 for a number, false
--- for an optional number and '' for text. A row that is not stored has only defaults,
--- so a column may be added at the end. prepare, if given, gets each batch of rows as it is read.
-function Rows.new(key, columns, prepare)
-  local rows = {}
-  local cache, touched = {}, {}
-
-  -- load reads many rows in one call, ahead of get.
-  function rows.load(names)
-    local missing = {}
-    for i = 1, #names do
-      if cache[names[i]] == nil then
-        cache[names[i]] = false
-        missing[#missing + 1] = names[i]
-      end
-    end
-    if #missing == 0 then
-      return
-    end
-    local fresh = Redis.many('HMGET', key, missing)
-    for i = 1, #missing do
-      fresh[i] = decode(columns, missing[i], fresh[i])
-      cache[missing[i]] = fresh[i]
-    end
-    if prepare then
-      prepare(fresh)
-    end
-  end
-
-  function rows.get(name)
-    if not cache[name] then
-      rows.load({name})
-    end
-    return cache[name]
-  end
-
-  -- create returns a row of defaults, for a name that is known to be new.
-  function rows.create(name)
-    cache[name] = decode(columns, name, false)
-    return cache[name]
-  end
-
-  -- touch marks a row for the next commit, and returns it.
-  function rows.touch(row)
-    if not row.touched then
-      row.touched = true
-      touched[#touched + 1] = row
+  local function build(name, field, text)
+    local row = kind.decode(text or '')
+    row.name = name
+    row.field = field
+    row.kind = kind
+    row.stored = text
+    cache[name] = row
+    if kind.prepare then
+      kind.prepare(row)
     end
     return row
   end
 
-  function rows.touched()
-    return touched
-  end
-
-  -- save writes the touched rows for which keep holds, and deletes the others.
-  -- directory, if given, is a sorted set of the names of the stored rows.
-  function rows.save(keep, directory)
-    for _, row in ipairs(touched) do
-      local text = keep(row) and encode(columns, row)
-      if text and text ~= row.stored then
-        Redis.write('HSET', key, row.name, text)
-      elseif row.stored and not text then
-        Redis.write('HDEL', key, row.name)
-      end
-      if directory then
-        Redis.schedule(directory, row.name, row.stored and '0', text and '0')
-      end
-      row.stored = text
-      row.touched = false
+  function kind.want(name)
+    if not cache[name] then
+      want(letter .. name)
     end
-    touched = {}
   end
 
+  function kind.get(name)
+    local row = cache[name]
+    if row then
+      return row
+    end
+    local field = letter .. name
+    return build(name, field, read(field))
+  end
+
+  function kind.create(name)
+    return build(name, letter .. name, false)
+  end
+
+  return kind
+end
+
+-- list returns the rows of some names.
+function Rows.list(kind, names)
+  for i = 1, #names do
+    kind.want(names[i])
+  end
+  local rows = {}
+  for i = 1, #names do
+    rows[i] = kind.get(names[i])
+  end
   return rows
+end
+
+-- names returns up to limit names of a listed kind, between two ends as ZRANGE BYLEX takes them.
+-- With reversed it starts at the upper end.
+function Rows.names(kind, from, to, limit, reversed)
+  local letter = kind.letter
+  from = from == '-' and '[' .. letter or string.sub(from, 1, 1) .. letter .. string.sub(from, 2)
+  to = to == '+' and '(' .. string.char(string.byte(letter) + 1) or string.sub(to, 1, 1) .. letter .. string.sub(to, 2)
+  local names
+  if reversed then
+    names = Redis.range(NAMES, to, from, 'BYLEX', 'REV', 'LIMIT', '0', limit)
+  else
+    names = Redis.range(NAMES, from, to, 'BYLEX', 'LIMIT', '0', limit)
+  end
+  for i = 1, #names do
+    names[i] = string.sub(names[i], 2)
+  end
+  return names
+end
+
+-- touch marks a row for the next commit, and returns it.
+function Rows.touch(row)
+  if not row.touched then
+    row.touched = true
+    touched[#touched + 1] = row
+  end
+  return row
+end
+
+local function save(row)
+  local kind, stored = row.kind, row.stored
+  local text = kind.keep(row) and kind.encode(row) or false
+  if text == stored then
+    return
+  elseif text then
+    Redis.write('HSET', KEY, row.field, text)
+  else
+    Redis.write('HDEL', KEY, row.field)
+  end
+  if kind.listed and not stored then
+    Redis.write('ZADD', NAMES, '0', row.field)
+  elseif kind.listed and not text then
+    Redis.write('ZREM', NAMES, row.field)
+  end
+  row.stored = text
+end
+
+-- commit sends the touched rows, with all else that is buffered.
+function Rows.commit()
+  local i = 1
+  while touched[i] do -- saving one row may touch another
+    touched[i].touched = false
+    save(touched[i])
+    i = i + 1
+  end
+  touched = {}
+  Expirations.commit()
+  Redis.flush()
+end
+
+-- defineCount defines a kind of row that is one number, and is deleted at 0.
+function Rows.defineCount(letter, listed)
+  return Rows.define({
+    letter = letter, decode = Layout.decodeCount, encode = Layout.encodeCount, listed = listed,
+    keep = function(row) return row.count > 0 end,
+  })
 end
 
 return Rows

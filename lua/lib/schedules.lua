@@ -1,22 +1,25 @@
 -- A schedule's row, which is named by its tenant and its name. Its plan is stored apart, and only
 -- Go reads that: the scripts know when a schedule is next due, but not why.
 local Clock = require('clock')
-local Keys = require('keys')
 local Redis = require('redis')
 local Rows = require('rows')
 local Shard = require('shard')
 
-local Schedules = Rows.new(Keys.schedules, {
-  'version', '', -- new at each change, so that a change based on an older read is refused; '' if there is no schedule
-  'next', false, -- its next occasion
-  'paused', 0,
-  'createdAt', 0,
-  'lastRunAt', false,
-  'lastJob', '',
-  'skipped', 0,
-  'owner', '',
-  'size', 0, -- of the plan, in bytes
+local function exists(schedule)
+  return schedule.version ~= ''
+end
+
+local Schedules = Rows.define({
+  letter = Layout.RowSchedule, decode = Layout.decodeSchedule, encode = Layout.encodeSchedule,
+  keep = exists, listed = true,
 })
+
+local OCCASIONS = Redis.prefix .. Layout.KeyOccasions
+local BEHIND = Redis.prefix .. Layout.KeyBehind
+
+Schedules.OCCASIONS = OCCASIONS
+Schedules.BEHIND = BEHIND
+Schedules.exists = exists
 
 local MAX_REPLY_BYTES = 2097152 -- of plans
 
@@ -26,64 +29,73 @@ local version -- for all the changes of this script
 -- is overdue because the schedule is catching up. It then waits for the schedules that are on time.
 function Schedules.change(schedule, occasion, behind)
   version = version or Shard.allocate(Shard.number)
-  Schedules.touch(schedule)
+  Rows.touch(schedule)
   schedule.version = version
-  schedule.next = occasion or false
+  schedule.next = occasion or 0
   if not occasion then
-    Redis.write('ZREM', Keys.occasions, schedule.name)
-    Redis.write('ZREM', Keys.behind, schedule.name)
+    Redis.write('ZREM', OCCASIONS, schedule.name)
+    Redis.write('ZREM', BEHIND, schedule.name)
   elseif behind then
-    Redis.write('ZREM', Keys.occasions, schedule.name)
-    Redis.write('ZADD', Keys.behind, Clock.nowText, schedule.name)
+    Redis.write('ZREM', OCCASIONS, schedule.name)
+    Redis.write('ZADD', BEHIND, Clock.nowText, schedule.name)
   else
-    Redis.write('ZREM', Keys.behind, schedule.name)
-    Redis.write('ZADD', Keys.occasions, Clock.text(occasion), schedule.name)
+    Redis.write('ZREM', BEHIND, schedule.name)
+    Redis.write('ZADD', OCCASIONS, Clock.text(occasion), schedule.name)
   end
+end
+
+-- Plans are spread over 256 hashes.
+local function plansKey(schedule)
+  return Redis.prefix .. Layout.KeyPlans .. string.sub(redis.sha1hex(schedule.name), 1, 2)
+end
+
+function Schedules.plan(schedule)
+  return schedule.plan or redis.call('HGET', plansKey(schedule), schedule.name) or ''
+end
+
+function Schedules.setPlan(schedule, plan)
+  schedule.plan = plan
+  schedule.planBytes = #plan
+  Redis.write('HSET', plansKey(schedule), schedule.name, plan)
 end
 
 function Schedules.remove(schedule)
   Schedules.change(schedule, nil)
   schedule.version = ''
-  Redis.write('HDEL', Keys.plans, schedule.name)
+  Redis.write('HDEL', plansKey(schedule), schedule.name)
 end
 
-function Schedules.exists(schedule)
-  return schedule.version ~= ''
+function Schedules.tenantName(schedule)
+  return string.match(schedule.name, '^[^' .. Layout.Separator .. ']*')
 end
 
--- commit must be called before Commit.last.
-function Schedules.commit()
-  Schedules.save(Schedules.exists, Keys.scheduleNames)
+-- announce wakes the tickers for an occasion. It goes after the commit.
+function Schedules.announce(occasion)
+  if occasion < math.huge then
+    redis.call('PUBLISH', Redis.prefix .. Layout.ChannelTick, Clock.text(Clock.microsUntil(occasion)))
+  end
 end
 
 -- fitting returns the schedules of the first names, as many as fit in a reply with their plans, and at least one.
 function Schedules.fitting(names)
-  Schedules.load(names)
   local schedules = {}
   local bytes = 0
-  for i, name in ipairs(names) do
+  for i, schedule in ipairs(Rows.list(Schedules, names)) do
     if bytes >= MAX_REPLY_BYTES then
       break
     end
-    schedules[i] = Schedules.get(name)
-    bytes = bytes + schedules[i].size
+    schedules[i] = schedule
+    bytes = bytes + schedule.planBytes
   end
   return schedules
 end
 
--- describe returns, for each schedule: its row's name, its version, its plan, and the columns from next
--- to skipped. What is not set is ''.
+-- describe returns the name, the row and the plan of each schedule.
 function Schedules.describe(schedules)
-  local names = {}
-  for i, schedule in ipairs(schedules) do
-    names[i] = schedule.name
-  end
-  local plans = Redis.many('HMGET', Keys.plans, names)
   local reply = {}
-  for i, s in ipairs(schedules) do
-    reply[i] = {
-      s.name, s.version, plans[i] or '', s.next or '', s.paused, s.createdAt, s.lastRunAt or '', s.lastJob, s.skipped,
-    }
+  for i, schedule in ipairs(schedules) do
+    local plan = schedule.stored and Schedules.plan(schedule)
+    reply[i] = Redis.named({name = schedule.name, row = schedule.stored, plan = plan})
   end
   return reply
 end

@@ -6,7 +6,7 @@ local Priorities = require('priorities')
 local Queues = require('queues')
 local Redis = require('redis')
 local Reindex = require('reindex')
-local Tenants = require('tenants')
+local Rows = require('rows')
 
 local Selection = {}
 
@@ -14,121 +14,155 @@ local READ = 250 -- the most lanes of one priority that one selection looks at
 local TURN = 3 -- milliseconds
 
 local function before(a, b)
-  return a.rank < b.rank or (a.rank == b.rank and a.virtualTime < b.virtualTime)
+  if a.rank ~= b.rank then
+    return a.rank < b.rank
+  elseif a.virtualTime ~= b.virtualTime then
+    return a.virtualTime < b.virtualTime
+  end
+  return a.name < b.name
 end
 
--- A ready list is the ready lanes of one priority, in order. `fresh` are read from Redis as they are
--- needed, and `again` have had a turn in this selection and can take another.
+-- A ready list is the ready lanes of one priority. Those that this script has changed are in `known`, and the
+-- others are read into `fresh` as they are needed. Both keep their first lane at the end.
 local function newReadyList(queue, priority)
   return {
-    key = Reindex.readyKey(queue, priority), size = math.min(queue[priority.ready], READ),
-    fresh = {}, read = 0, again = {},
+    queue = queue, priority = priority, size = math.min(queue[priority.ready], READ), read = 0, fresh = {}, known = {},
+    unread = queue[priority.ready], -- lanes in Redis's set that are not changed
   }
 end
 
 local function hasLane(list)
-  return list.read < list.size or #list.fresh > 0 or #list.again > 0
+  return list.known[1] or list.fresh[1] or (list.unread > 0 and list.read < list.size)
 end
 
--- Both lists keep their first lane at the end.
-local function popLane(list, turns)
-  if #list.fresh == 0 and list.read < list.size then
-    local members = redis.call('ZRANGE', list.key, list.read, math.min(list.read + turns, list.size) - 1)
-    local names = {}
-    for i, member in ipairs(members) do
-      names[#members + 1 - i] = Reindex.laneOf(member)
-    end
-    list.fresh = Lanes.list(names)
-    list.read = list.read + #members
-    for _, lane in ipairs(list.fresh) do
+local function readLanes(list, count)
+  local key = Reindex.readyKey(list.queue, list.priority)
+  local last = math.min(list.read + count, list.size)
+  local names = Redis.range(key, Clock.text(list.read), Clock.text(last - 1))
+  list.read = last
+  for i = 1, #names do
+    names[i] = Reindex.laneOf(names[i])
+  end
+  local lanes = Rows.list(Lanes, names)
+  for i = #lanes, 1, -1 do
+    local lane = lanes[i]
+    if not lane.changed then
       lane.rank = lane.level
+      list.fresh[#list.fresh + 1] = lane
+      list.unread = list.unread - 1
     end
   end
-  local fresh, again = list.fresh[#list.fresh], list.again[#list.again]
-  return table.remove(fresh and not (again and before(again, fresh)) and list.fresh or list.again)
+end
+
+-- popLane returns the lane whose turn it is, or nil. About `turns` more are expected.
+local function popLane(list, turns)
+  while not list.fresh[1] and list.unread > 0 and list.read < list.size do
+    readLanes(list, turns)
+    turns = 2 * turns
+  end
+  local fresh, known = list.fresh[#list.fresh], list.known[#list.known]
+  if fresh and not (known and before(known, fresh)) then
+    return table.remove(list.fresh)
+  end
+  return table.remove(list.known)
 end
 
 local function pushLane(list, lane)
   lane.rank = Lanes.level(lane)
-  local i = 1
-  while list.again[i] and before(lane, list.again[i]) do
-    i = i + 1
+  local known = list.known
+  local low, high = 1, #known + 1
+  while low < high do
+    local middle = math.floor((low + high) / 2)
+    if before(lane, known[middle]) then
+      low = middle + 1
+    else
+      high = middle
+    end
   end
-  table.insert(list.again, i, lane)
+  table.insert(known, low, lane)
 end
 
--- charge records that n jobs of a lane are out, or with a negative n that they came back unstarted.
-function Selection.charge(lane, contenders, n)
-  lane.out = lane.out + n
-  lane.queue.out = lane.queue.out + n
-  lane.virtualTime = (lane.virtualTime or 0) + n / Tenants.limits(lane.tenant).weight
-  Priorities.charge(lane.queue, lane.priority, contenders, n)
+-- readyLists returns a queue's lists by priority, and how many lanes they have.
+local function readyLists(queue)
+  local lists, count = {}, 0
+  for _, priority in ipairs(Priorities) do
+    lists[priority] = newReadyList(queue, priority)
+  end
+  for _, lane in ipairs(queue.changedLanes) do
+    local list = lists[lane.priority or false]
+    if lane.readyAs ~= '' then
+      list.unread = list.unread - 1
+    end
+    if list and lane.due > 0 and Lanes.room(lane) > 0 then
+      Reindex.catchUp(lane)
+      pushLane(list, lane)
+    end
+  end
+  for _, list in pairs(lists) do
+    count = count + list.unread + #list.known
+  end
+  return lists, count
 end
 
--- stride returns how many jobs one turn is worth. Among many tenants with quick jobs it is about
--- TURN of work, since a message for each job would cost more than the job.
-local function stride(queue)
-  local lanes = queue.readyHigh + queue.readyNormal + queue.readyLow
-  return lanes == 1 and math.huge or math.max(1, math.floor(math.min(TURN * Queues.pace(queue, 0), lanes / 8, 32)))
-end
-
--- take gives a lane one turn of up to `most` jobs. It returns how many it took.
-local function take(pick, most, contenders)
-  local lane = pick.lane
-  local n = math.min(most, (Lanes.room(lane)))
-  if pick.count + n > 1 then -- a ready lane has at least one
-    pick.due = pick.due or Redis.countUpTo(lane.key, Clock.nowText)
-    n = math.min(n, pick.due - pick.count)
+-- stride returns how many jobs one turn is worth. With quick jobs it is up to TURN of the queue's work, since
+-- a message for each job would cost more than the job: more among many lanes, or when each gets several turns anyway.
+local function stride(queue, lanes, room)
+  if lanes == 1 then
+    return math.huge
   end
-  if n <= 0 or lane.nextRunAt > Clock.now then
-    return 0
-  end
-  local virtualClock = lane.priority.virtualClock
-  lane.queue[virtualClock] = math.max(lane.queue[virtualClock], lane.virtualTime)
-  Selection.charge(lane, contenders, n)
-  pick.count = pick.count + n
-  pick.contenders = contenders
-  return n
+  local worth = math.max(lanes / 8, room / (2 * lanes))
+  return math.max(1, math.floor(math.min(TURN * Queues.pace(queue, 0), worth, 32)))
 end
 
 local function contendersIn(lists)
   local contenders = ''
   for _, priority in ipairs(Priorities) do
-    contenders = hasLane(lists[priority]) and contenders .. priority.letter or contenders
+    if hasLane(lists[priority]) then
+      contenders = contenders .. priority.letter
+    end
   end
   return contenders
 end
 
 -- pick takes up to `room` due jobs out of a queue's lanes and counts them as out. It returns a list
--- of {lane, ids, contenders}, in the order of their first turns. What went before must be committed.
+-- of {lane, ids, contenders}, in the order of their first turns. Commit.beforePicking must go first.
 function Selection.pick(queue, room)
   room = math.min(room, (Queues.room(queue)))
-  if room <= 0 or not Queues.isOpen(queue) then
+  if room <= 0 then
     return {}
   end
-  local lists, byLane, picks = {}, {}, {}
-  for _, priority in ipairs(Priorities) do
-    lists[priority] = newReadyList(queue, priority)
-  end
-  local most, contenders = stride(queue), contendersIn(lists)
+  local lists, lanes = readyLists(queue)
+  local byLane, picks = {}, {}
+  local most, contenders = stride(queue, lanes, room), contendersIn(lists)
   while room > 0 and contenders ~= '' do
     local list = lists[Priorities.choose(queue, contenders)]
-    local lane = Lanes.change(popLane(list, math.floor(room / most) + 1))
-    local pick = byLane[lane] or {lane = lane, count = 0}
-    local n = take(pick, math.min(most, room), contenders)
+    local lane = popLane(list, math.floor(room / most) + 1)
+    local n = lane and math.min(most, room, Lanes.change(lane).due, (Lanes.room(lane))) or 0
     if n > 0 then
-      picks[#picks + 1] = not byLane[lane] and pick or nil
-      byLane[lane] = pick
+      if not byLane[lane] then
+        byLane[lane] = {lane = lane, count = 0, contenders = '', ids = false}
+        picks[#picks + 1] = byLane[lane]
+      end
+      byLane[lane].count = byLane[lane].count + n
+      byLane[lane].contenders = contenders
+      local virtualClock = lane.priority.virtualClock
+      queue[virtualClock] = math.max(queue[virtualClock], lane.virtualTime)
+      Lanes.charge(lane, contenders, n)
+      lane.due = lane.due - n
       room = room - n
-      pushLane(list, lane)
-    elseif not hasLane(list) then
+      if lane.due > 0 then
+        pushLane(list, lane)
+      end
+    end
+    if not hasLane(list) then
       contenders = contendersIn(lists)
     end
   end
   for _, pick in ipairs(picks) do
-    pick.ids = redis.call('ZRANGE', pick.lane.key, 0, pick.count - 1)
-    Redis.write('ZREMRANGEBYRANK', pick.lane.key, 0, pick.count - 1)
-    pick.lane.nextRunAtUnknown = true
+    pick.ids = Lanes.take(pick.lane, pick.count)
+    if #pick.ids < pick.count then
+      Lanes.charge(pick.lane, pick.contenders, #pick.ids - pick.count)
+    end
   end
   return picks
 end

@@ -1,44 +1,44 @@
 -- A serial queue is the unfinished jobs of one tenant and serial name, or of a schedule whose jobs wait for
 -- each other: a sorted set of ids, in the order they joined. A job joins blocked, and only the first
 -- is let into its lane. Its score is then 0, so that nothing can get in front of it.
-local Keys = require('keys')
-local Lanes = require('lanes')
 local Record = require('record')
 local Redis = require('redis')
 
 local SerialQueues = {}
 
-local OF_SCHEDULE = '@' -- in place of a serial name, which is quoted
+local KEY = Redis.prefix .. Layout.KeySerialQueue
 
 local touched, schedules = {}, {} -- keys of serial queues; and by key, its schedule or false
 
 local function touch(key, schedule)
-  touched[#touched + 1] = schedules[key] == nil and key or nil
+  if schedules[key] == nil then
+    touched[#touched + 1] = key
+  end
   schedules[key] = schedule
   return key
 end
 
 local function ofSchedule(name)
-  return Keys.serialQueue(OF_SCHEDULE .. Lanes.SEPARATOR .. name)
+  return KEY .. Layout.Separator .. name -- no tenant's name is empty
 end
 
 -- of returns the key of a job's serial queue, and the name of the schedule that it belongs to, or false.
-function SerialQueues.of(job, tenant)
-  local details = Record.details(job)
-  if details.serial == OF_SCHEDULE then
-    local schedule = tenant.name .. Lanes.SEPARATOR .. details.schedule
+function SerialQueues.of(job)
+  local options, tenantName = Record.options(job), Record.lane(job).tenant.name
+  if options.serial == Layout.ScheduleSerial then
+    local schedule = tenantName .. Layout.Separator .. options.schedule
     return ofSchedule(schedule), schedule
   end
-  return Keys.serialQueue(tenant.name .. Lanes.SEPARATOR .. details.serial), false
+  return KEY .. tenantName .. Layout.Separator .. options.serial, false
 end
 
--- join puts a job at a place, which is a number as Shard.allocate encodes it.
-function SerialQueues.join(job, tenant, place)
-  Redis.write('ZADD', touch(SerialQueues.of(job, tenant)), tonumber(place, 16), job.id)
+-- join puts a job at a place, which is an id from Shard.allocate.
+function SerialQueues.join(job, place)
+  Redis.write('ZADD', touch(SerialQueues.of(job)), tonumber(place, 16), job.id)
 end
 
-function SerialQueues.leave(job, tenant)
-  Redis.write('ZREM', touch(SerialQueues.of(job, tenant)), job.id)
+function SerialQueues.leave(job)
+  Redis.write('ZREM', touch(SerialQueues.of(job)), job.id)
 end
 
 -- recheck has a schedule's serial queue looked at, since one of the schedule's jobs has finished.
@@ -52,24 +52,27 @@ function SerialQueues.stopWaiting(schedule)
 end
 
 -- review has a job's serial queue looked at.
-function SerialQueues.review(job, tenant)
-  touch(SerialQueues.of(job, tenant))
+function SerialQueues.review(job)
+  touch(SerialQueues.of(job))
 end
 
 -- Jobs that a schedule made before it was told to wait are in no serial queue, and are waited for all the same.
-local function waitsForOthers(key, schedule)
-  return schedule and (tonumber(redis.call('HGET', Keys.unfinished, schedule)) or 0) > redis.call('ZCARD', key)
+function SerialQueues.waitsForOthers(key, schedule)
+  return schedule and require('unfinished').get(schedule).count > redis.call('ZCARD', key)
 end
 
--- advance returns the ids of the blocked jobs that are now first, or nil. What went before must be flushed.
+-- pending reports whether any serial queue is to be looked at.
+function SerialQueues.pending()
+  return #touched > 0
+end
+
+-- advance returns the ids of the blocked jobs that are now first. What went before must be flushed.
 function SerialQueues.advance()
-  if #touched == 0 then
-    return nil
-  end
   local ids = {}
   for _, key in ipairs(touched) do
-    local first = redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')
-    if first[1] and tonumber(first[2]) > 0 and not waitsForOthers(key, schedules[key]) then
+    local first = Redis.range(key, 0, 0, 'WITHSCORES')
+    local isBlocked = first[1] and tonumber(first[2]) > 0
+    if isBlocked and not SerialQueues.waitsForOthers(key, schedules[key]) then
       ids[#ids + 1] = first[1]
       Redis.write('ZADD', key, 0, first[1])
     end
@@ -80,10 +83,10 @@ function SerialQueues.advance()
 end
 
 -- ahead returns the id of the job just before one in its serial queue, or ''.
-function SerialQueues.ahead(job, tenant)
-  local key = SerialQueues.of(job, tenant)
+function SerialQueues.ahead(job)
+  local key = SerialQueues.of(job)
   local rank = redis.call('ZRANK', key, job.id)
-  return rank and rank > 0 and redis.call('ZRANGE', key, rank - 1, rank - 1)[1] or ''
+  return rank and rank > 0 and Redis.range(key, rank - 1, rank - 1)[1] or ''
 end
 
 return SerialQueues

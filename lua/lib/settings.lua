@@ -1,14 +1,21 @@
--- Applies a change of settings to a row.
-local Args = require('args')
-
+-- The settings of tenants and queues. A row keeps them as text, which is '' if none is set.
 local Settings = {}
 
--- change reads a list of: a column, and its value or '' to clear it.
-function Settings.change(row)
-  Args.list(function()
-    local column, value = Args.take(2)
-    row[column] = column == 'rate' and value or tonumber(value) or false
-  end)
+local decode, encode = Layout.decodeSettings, Layout.encodeSettings
+
+Settings.decode = decode
+
+-- apply returns settings with a change made. In a change, an empty setting stays as it is.
+function Settings.apply(text, change)
+  local settings = decode(text)
+  for name, value in pairs(decode(change)) do
+    if value == Layout.ClearSetting then
+      settings[name] = ''
+    elseif value ~= '' then
+      settings[name] = value
+    end
+  end
+  return (string.gsub(encode(settings), '\t+$', ''))
 end
 
 return Settings

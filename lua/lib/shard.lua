@@ -1,36 +1,23 @@
 -- The shard's own row, and the numbers that it gives out.
 local Clock = require('clock')
-local Keys = require('keys')
 local Rows = require('rows')
 
 local Shard = {number = tonumber(ARGV[1]), count = tonumber(ARGV[2])}
 
--- Job ids, lease numbers and dispatch ids are encoded in this many hexadecimal digits:
--- they then sort as text, join without a delimiter, and fit Redis's 16-byte strings.
-Shard.WIDTH = 14
+local format, sub = string.format, string.sub
 
-local SLOTS = 32
-Shard.SLOTS = SLOTS
-
-local format = string.format
-
-local rows = Rows.new(Keys.shard, {
-  'last', 0, -- the last n given out
-  'seen', 0, -- the latest time at which a job moved; see due_histogram.lua
-  'filled', 0, -- jobs ever entered in pages; see pages.lua
-  'recheck', '', -- how far the throttled lanes have been checked against new tenant defaults
+local kind = Rows.define({
+  letter = Layout.RowShard, decode = Layout.decodeShard, encode = Layout.encodeShard,
+  keep = function() return true end,
 })
 
 function Shard.row()
-  return rows.get('row')
+  return kind.get('')
 end
 
 function Shard.change()
-  return rows.touch(Shard.row())
+  return Rows.touch(kind.get(''))
 end
-
-local least = (Clock.now - Clock.EPOCH) * 128
-local shard
 
 local base, start, ends = nil, nil, {}
 
@@ -45,34 +32,41 @@ local function encode(number)
   return start .. ends[low]
 end
 
--- allocate returns a number above all earlier ones, whose remainder by SLOTS is slot. Since it follows
--- the clock, a replica that missed the last writes does not give one out again. Those that one script
--- allocates are consecutive.
+local least = (Clock.now - Clock.EPOCH) * 128
+local row
+
+-- allocate returns an id above all earlier ones, whose remainder by the number of slots is slot, and its number.
+-- Since numbers follow the clock, a replica that missed the last writes does not give one out again.
+-- Those that one script allocates are consecutive.
 function Shard.allocate(slot)
-  shard = shard or Shard.change()
-  local n = shard.last < least and least or shard.last + 1
-  shard.last = n
-  return encode(n * SLOTS + slot)
-end
-
--- reserve makes sure that only numbers above one are given out from now on.
-function Shard.reserve(number)
-  local row = Shard.change()
-  row.last = math.max(row.last, math.floor(number / SLOTS))
-end
-
--- split appends the numbers that are joined in text to a list, or to a new one.
-function Shard.split(text, numbers)
-  numbers = numbers or {}
-  local n, sub, width = #numbers, string.sub, Shard.WIDTH
-  for i = 1, #text / width do
-    numbers[n + i] = sub(text, (i - 1) * width + 1, i * width)
+  if not row or not row.touched then
+    row = Shard.change()
   end
-  return numbers
+  local n = row.last < least and least or row.last + 1
+  row.last = n
+  return encode(n * Layout.Slots + slot), n
 end
 
-function Shard.save()
-  rows.save(function() return true end)
+-- numberOf returns the number of an id.
+function Shard.numberOf(id)
+  return math.floor(tonumber(id, 16) / Layout.Slots)
+end
+
+-- reserve makes sure that only ids above one, given as a number, are allocated from now on.
+function Shard.reserve(id)
+  local changed = Shard.change()
+  changed.last = math.max(changed.last, math.floor(id / Layout.Slots))
+end
+
+-- split appends the ids that are joined in text to a list, or to a new one.
+function Shard.split(text, ids)
+  ids = ids or {}
+  local n = #ids
+  for last = Layout.IDWidth, #text, Layout.IDWidth do
+    n = n + 1
+    ids[n] = sub(text, last - Layout.IDWidth + 1, last)
+  end
+  return ids
 end
 
 return Shard

@@ -1,36 +1,54 @@
 -- A tenant's row: its counts, its settings, and what those allow.
 local Clock = require('clock')
 local Expirations = require('expirations')
-local Keys = require('keys')
-local Rate = require('rate')
 local Rows = require('rows')
+local Shard = require('shard')
 
-local Tenants = Rows.new(Keys.tenants, {
-  'waiting', 0, 'running', 0, 'succeeded', 0, 'dead', 0, 'cancelled', 0, 'expired', 0,
-  'throttled', 0, -- how many of its lanes are throttled
-  'tat', 0,
-  'reservedFor', '', 'reservedUntil', 0, -- a queue for which one slot under the cap is kept, briefly
-  'maxRunning', false, 'maxWaiting', false, 'weight', false, 'paused', false, 'rate', '', 'burst', false,
-  'erasing', '', -- see erasure.lua
+local function keep(t)
+  if t.waiting + t.running + t.succeeded + t.dead + t.cancelled + t.expired > 0
+    or t.settings ~= '' or t.erasing ~= '' then
+    return true
+  elseif t.tat > Clock.fine then -- forgetting it would give it a fresh burst
+    Expirations.set(Expirations.TENANT, t.name, math.ceil(Clock.EPOCH + t.tat))
+    return true
+  end
+  return false
+end
+
+local Tenants = Rows.define({
+  letter = Layout.RowTenant, decode = Layout.decodeTenant, encode = Layout.encodeTenant, keep = keep, listed = true,
 })
 
--- The row of the tenant defaults. No tenant has this name.
-Tenants.DEFAULTS = ''
+Tenants.ERASING_SCHEDULES = 'schedules' -- see erasure.lua
 
--- limits returns the settings in force: the tenant's own, or else the defaults.
+local NO_LIMITS = {weight = 1, unlimited = true}
+
+local function readLimits(tenant)
+  local defaults = Shard.row().defaults
+  if tenant.settings == '' and defaults == '' and tenant.erasing == '' then
+    return NO_LIMITS
+  end
+  local Rate, Settings = require('rate'), require('settings')
+  local settings = Settings.decode(Settings.apply(defaults, tenant.settings))
+  local limits = {
+    maxRunning = tonumber(settings.maxRunning),
+    maxWaiting = tonumber(settings.maxWaiting),
+    weight = tonumber(settings.weight) or 1,
+    paused = settings.paused == '1' or tenant.erasing ~= '',
+    rate = Rate.new(settings),
+  }
+  limits.unlimited = not (limits.maxRunning or limits.paused or limits.rate)
+  if limits.rate and tenant.tat > Rate.furthest(limits.rate) + Rate.ERROR then
+    Rows.touch(tenant).tat = Rate.furthest(limits.rate)
+  end
+  return limits
+end
+
+-- limits returns the settings in force: the tenant's own, or else the defaults. Its `unlimited` means
+-- that nothing holds the tenant's jobs back.
 function Tenants.limits(tenant)
   if not tenant.limits then
-    local defaults = Tenants.get(Tenants.DEFAULTS)
-    tenant.limits = {
-      maxRunning = tenant.maxRunning or defaults.maxRunning,
-      maxWaiting = tenant.maxWaiting or defaults.maxWaiting,
-      weight = tenant.weight or defaults.weight or 1,
-      paused = (tenant.paused or defaults.paused) == 1 or tenant.erasing ~= '',
-      rate = Rate.new(tenant.rate ~= '' and tenant.rate or defaults.rate, tenant.burst or defaults.burst),
-    }
-    if tenant.limits.rate and tenant.tat > Rate.furthest(tenant.limits.rate) + Rate.ERROR then
-      Tenants.touch(tenant).tat = Rate.furthest(tenant.limits.rate)
-    end
+    tenant.limits = readLimits(tenant)
   end
   return tenant.limits
 end
@@ -49,28 +67,25 @@ function Tenants.slots(tenant, queueName)
   return limits.maxRunning - tenant.running, false
 end
 
--- reset clears a tenant's settings.
-function Tenants.reset(tenant)
-  for _, column in ipairs({'maxRunning', 'maxWaiting', 'weight', 'paused', 'burst'}) do
-    tenant[column] = false
+Tenants.loosened = {} -- for reindex.lua
+
+-- loosen notes that a tenant's limits may now let more of its jobs start.
+function Tenants.loosen(tenant)
+  if tenant.throttled > 0 and not tenant.isLoosened then
+    tenant.isLoosened = true
+    Tenants.loosened[#Tenants.loosened + 1] = tenant
   end
-  tenant.rate = ''
-  tenant.tat = 0
 end
 
-local function keep(t)
-  if t.waiting + t.running + t.succeeded + t.dead + t.cancelled + t.expired > 0
-    or t.maxRunning or t.maxWaiting or t.weight or t.paused or t.rate ~= '' or t.burst or t.erasing ~= '' then
-    return true
-  elseif t.tat > Clock.fine then -- forgetting it would give it a fresh burst
-    Expirations.set(Expirations.TENANT, t.name, math.ceil(Clock.EPOCH + t.tat))
-    return true
-  end
-  return false
+function Tenants.configure(tenant, settings)
+  Rows.touch(tenant).settings = settings
+  tenant.limits = nil
+  Tenants.loosen(tenant)
 end
 
-function Tenants.commit()
-  Tenants.save(keep, Keys.tenantNames)
+-- range returns the ends, for ZRANGE BYLEX, of the names that start with a tenant's.
+function Tenants.range(tenant)
+  return '[' .. tenant.name .. Layout.Separator, '(' .. tenant.name .. ' '
 end
 
 return Tenants

@@ -1,125 +1,94 @@
--- Tickets. The jobs of one JetStream message share a dispatch id and one entry here, so issuing
--- them touches no job's record. A job that changes invalidates its ticket by raising its minDispatchId.
+-- Issues tickets. The jobs of one JetStream message share a dispatch id and one row, so issuing them
+-- touches no job. A job that changes makes its ticket stale through its status.
 local Clock = require('clock')
 local Expirations = require('expirations')
-local Jobs = require('jobs')
-local Keys = require('keys')
 local Lanes = require('lanes')
-local Leases = require('leases')
 local Queues = require('queues')
-local Redis = require('redis')
-local Selection = require('selection')
+local Rows = require('rows')
 local Shard = require('shard')
+local Tenants = require('tenants')
 
-local Tickets = {}
+local Tickets = Rows.define({
+  letter = Layout.RowTicket, decode = Layout.decodeTicket, encode = Layout.encodeTicket,
+  keep = function(ticket) return ticket.ids ~= '' end,
+})
 
-local LIFETIME = 3000 -- protocol.TicketLifetime
+-- messages lists what the caller must publish.
+Tickets.messages = {}
+
 local PER_MESSAGE = 250
 
 local budget = 500 -- tickets that this script may still issue
+local encodeMessage = Layout.encodeMessage
 
-local function store(dispatchId, issuedAt, contenders, laneName, ids)
-  Redis.write('HSET', Keys.tickets, dispatchId, issuedAt .. '\t' .. contenders .. '\t' .. laneName .. '\t' .. ids)
-end
-
--- issue fills a queue's window, and appends each message's lane, dispatch id and ids to messages.
-function Tickets.issue(queue, messages)
+local function send(lane, ids, contenders, early)
+  local queue, messages = lane.queue, Tickets.messages
   -- A message goes to one worker, so it is no larger than a fair part of the free slots.
   local size = math.min(PER_MESSAGE, math.ceil(queue.demand / math.max(1, queue.idleWorkers)))
-  for _, pick in ipairs(Selection.pick(queue, math.min(Queues.window(queue), budget))) do
-    budget = budget - pick.count
-    for first = 1, pick.count, size do
-      local dispatchId = Shard.allocate(Shard.number)
-      local ids = table.concat(pick.ids, '', first, math.min(first + size - 1, pick.count))
-      store(dispatchId, Clock.nowText, pick.contenders, pick.lane.name, ids)
-      Expirations.set(Expirations.TICKET, dispatchId, Clock.now + LIFETIME)
-      messages[#messages + 1] = {pick.lane.name, dispatchId, ids}
+  for first = 1, #ids, size do
+    local ticket = Rows.touch(Tickets.create((Shard.allocate(Shard.number))))
+    ticket.lane = lane.name
+    ticket.issuedAt = Clock.now
+    ticket.early = early
+    ticket.contenders = contenders
+    ticket.ids = table.concat(ids, '', first, math.min(first + size - 1, #ids))
+    Expirations.set(Expirations.TICKET, ticket.name, Clock.now + Layout.TicketLifetime)
+    messages[#messages + 1] = encodeMessage({lane = lane.name, dispatchId = ticket.name, ids = ticket.ids})
+  end
+  budget = budget - #ids
+end
+
+local function hasDueJobs(queue)
+  if queue.readyHigh + queue.readyNormal + queue.readyLow > 0 then
+    return true
+  end
+  for _, lane in ipairs(queue.changedLanes) do
+    if lane.due > 0 and lane.priority and Lanes.room(lane) > 0 then
+      return true
+    end
+  end
+  return false
+end
+
+-- issue fills a queue's window with due jobs. Commit.beforePicking must go first.
+function Tickets.issue(queue)
+  local room = math.min(Queues.window(queue), budget)
+  if room > 0 and hasDueJobs(queue) then
+    for _, pick in ipairs(require('selection').pick(queue, room)) do
+      send(pick.lane, pick.ids, pick.contenders, false)
     end
   end
 end
 
-local open = {}
-
--- load reads the entries of some dispatches. It returns a table of those that are still out.
-function Tickets.load(dispatchIds)
-  for i, text in ipairs(Redis.many('HMGET', Keys.tickets, dispatchIds)) do
-    if text and not open[dispatchIds[i]] then
-      local issuedAt, contenders, lane, rest = string.match(text, '^(%d+)\t(%a*)\t([^\t]*)\t()')
-      open[dispatchIds[i]] = {
-        dispatchId = dispatchIds[i], issuedAt = issuedAt, contenders = contenders, lane = lane,
-        ids = string.sub(text, rest),
-      }
-    end
-  end
-  return open
-end
-
--- remove takes the jobs of some tickets out of an entry. It returns those that were in it, and their number.
-local function remove(entry, tickets)
-  if string.sub(entry.ids, 1, #tickets.joined) == tickets.joined then
-    entry.ids = string.sub(entry.ids, #tickets.joined + 1)
-    return Jobs.batches(tickets.jobs, tickets.first, tickets.last), tickets.last - tickets.first + 1
-  end
-  local asked, found, rest = {}, {}, {}
-  for i, id in ipairs(Shard.split(tickets.joined)) do
-    asked[id] = tickets.jobs[tickets.first + i - 1]
-  end
-  for _, id in ipairs(Shard.split(entry.ids)) do
-    table.insert(asked[id] == nil and rest or found, asked[id] == nil and id or asked[id])
-  end
-  entry.ids = table.concat(rest)
-  return Jobs.batches(found), #found
-end
-
--- redeem resolves some tickets of one dispatch: for a claim, or with none to take them back.
--- tickets has their ids, joined, and their jobs from first to last in a list. entry is nil if
--- none of the dispatch is still out.
-function Tickets.redeem(claim, entry, tickets)
-  local removed = 0
-  if entry then
-    local valid, lane = {}, Lanes.change(Lanes.get(entry.lane))
-    local batches, count = remove(entry, tickets)
-    removed = count
-    for _, batch in ipairs(batches) do
-      local header = batch[1].header
-      if header.state == 'waiting' and (tonumber(header.minDispatchId, 16) or 0) < tonumber(entry.dispatchId, 16) then
-        valid[#valid + 1] = batch
-      end
-    end
-    -- They were due when they were issued, which proves nothing if the clock has gone back since.
-    Leases.resolve(tonumber(entry.issuedAt) <= Clock.now and claim, valid, removed, lane, entry.contenders)
-    lane.queue.windowShift = math.max(0, lane.queue.windowShift - (claim and 1 or 0))
-  end
-  for i = tickets.first, claim and removed <= tickets.last - tickets.first and tickets.last or 0 do
-    Leases.addIfRepeat(claim, tickets.jobs[i])
-  end
-end
-
--- expire takes back the tickets of a dispatch that nobody claimed. It returns how many.
-function Tickets.expire(dispatchId)
-  local entry = Tickets.load({dispatchId})[dispatchId]
-  if not entry then
+-- spareRoom returns how many tickets a queue can take with nothing to decide: it has no backlog, pause or rate.
+function Tickets.spareRoom(queue)
+  if queue.paused or queue.limit or queue.demand == 0 or hasDueJobs(queue) then
     return 0
   end
-  local ids = Shard.split(entry.ids)
-  Tickets.redeem(nil, entry, {joined = entry.ids, jobs = Jobs.load(ids), first = 1, last = #ids})
-  local queue = Lanes.get(entry.lane).queue
-  queue.windowShift = queue.halved and queue.windowShift or math.min(queue.windowShift + 1, 4)
-  queue.halved = true
-  return #ids
+  return math.min(Queues.window(queue), budget)
 end
 
--- save buffers what is left of the entries that were loaded. It goes before a commit.
-function Tickets.save()
-  for dispatchId, entry in pairs(open) do
-    if entry.ids == '' then
-      Redis.write('HDEL', Keys.tickets, dispatchId)
-      Expirations.clear(Expirations.TICKET, dispatchId)
-    else
-      store(dispatchId, entry.issuedAt, entry.contenders, entry.lane, entry.ids)
-    end
+-- isFree reports whether a changed lane has no backlog, and no limit of its tenant to hold a job back.
+function Tickets.isFree(lane)
+  return lane.due == 0 and Tenants.limits(lane.tenant).unlimited
+end
+
+-- issueDirect issues tickets for new jobs of a free lane, within its queue's spare room.
+function Tickets.issueDirect(lane, ids)
+  Lanes.charge(lane, '', #ids)
+  send(lane, ids, '', false)
+end
+
+-- issueEarly issues tickets for a lane's jobs that fall due within `lead` milliseconds, if they are few for the
+-- free slots. Their workers wait out the rest, so they start on time and share their calls.
+function Tickets.issueEarly(lane, lead)
+  local queue = lane.queue
+  local most = math.min(Tickets.spareRoom(queue), math.floor(queue.demand / 2) - queue.out)
+  if most > 0 and Tickets.isFree(Lanes.change(lane)) then
+    local ids = Lanes.takeEarly(lane, Clock.now + lead, most)
+    Lanes.charge(lane, '', #ids)
+    send(lane, ids, '', true)
   end
-  open = {}
 end
 
 return Tickets

@@ -1,43 +1,27 @@
 -- Counts each schedule's jobs that are waiting or running, which is what overlap goes by.
 -- The count belongs to the jobs, so it outlives a schedule that is deleted and put again.
-local Clock = require('clock')
-local Keys = require('keys')
-local Lanes = require('lanes')
 local Record = require('record')
-local Redis = require('redis')
-local SerialQueues = require('serial_queues')
+local Rows = require('rows')
 
-local Unfinished = {}
+local Unfinished = Rows.defineCount(Layout.RowUnfinished)
 
-local names, deltas = {}, {}
+local deltas = {} -- by schedule
 
--- count adds delta for each job of a batch that a schedule made.
-function Unfinished.count(batch, tenant, delta)
-  for i = 1, #batch do
-    local name = tenant.name .. Lanes.SEPARATOR .. Record.schedule(batch[i])
-    names[#names + 1] = not deltas[name] and name or nil
-    deltas[name] = (deltas[name] or 0) + delta
-  end
-end
-
--- read returns the counts of some schedules, as of the last commit, with false for none.
-function Unfinished.read(schedules)
-  return Redis.many('HMGET', Keys.unfinished, schedules)
+-- count adds delta for a job that a schedule made.
+function Unfinished.count(job, delta)
+  local name = Record.lane(job).tenant.name .. Layout.Separator .. Record.options(job).schedule
+  Unfinished.want(name)
+  deltas[name] = (deltas[name] or 0) + delta
 end
 
 function Unfinished.commit()
-  for i, before in ipairs(Unfinished.read(names)) do
-    local count = (tonumber(before) or 0) + deltas[names[i]]
-    if count > 0 then
-      Redis.write('HSET', Keys.unfinished, names[i], count == 1 and '1' or Clock.text(count))
-      if before and count < tonumber(before) then
-        SerialQueues.recheck(names[i])
-      end
-    else
-      Redis.write('HDEL', Keys.unfinished, names[i])
+  for name, delta in pairs(deltas) do
+    local row = Rows.touch(Unfinished.get(name))
+    row.count = row.count + delta
+    if delta < 0 and row.count > 0 then
+      require('serial_queues').recheck(name)
     end
   end
-  names = {}
   deltas = {}
 end
 

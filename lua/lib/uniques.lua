@@ -2,44 +2,45 @@
 -- into it meanwhile, and a list beside the job has their idempotency keys, which last as long as it does.
 local Clock = require('clock')
 local Expirations = require('expirations')
-local Keys = require('keys')
-local Lanes = require('lanes')
+local KeyIndex = require('key_index')
 local Record = require('record')
 local Redis = require('redis')
 
 local Uniques = {}
 
-local budget = 1000 -- merged keys that this script may still forget
+local budget = 500 -- merged keys that this script may still forget
 
--- name needs only the job's body.
-function Uniques.name(job, tenant)
-  local details = Record.details(job)
-  return tenant.name .. Lanes.SEPARATOR .. details.kind .. Lanes.SEPARATOR .. details.unique
+function Uniques.name(job)
+  return KeyIndex.uniqueName(Record.lane(job).tenant.name, job.class.kind, Record.options(job).unique)
 end
 
-function Uniques.hold(name, id)
-  Redis.write('HSET', Keys.uniques, name, id)
+function Uniques.release(job)
+  KeyIndex.remove(Uniques.name(job), job.id)
 end
 
-function Uniques.release(job, tenant)
-  Redis.write('HDEL', Keys.uniques, Uniques.name(job, tenant))
+function Uniques.mergedKey(id)
+  return Redis.prefix .. Layout.KeyMerged .. id
 end
 
-function Uniques.noteKey(id, key)
-  Redis.write('RPUSH', Keys.merged(id), key)
+function Uniques.noteKey(id, name)
+  Redis.write('RPUSH', Uniques.mergedKey(id), name)
 end
 
 -- forgetKeys removes the keys merged into a job that is erased. The sweeper goes on with a long list.
 function Uniques.forgetKeys(id)
-  local keys = redis.call('LRANGE', Keys.merged(id), 0, budget)
-  if #keys > budget then
-    Expirations.set(Expirations.KEYS, id, Clock.now)
+  local names = redis.call('LRANGE', Uniques.mergedKey(id), 0, budget)
+  if #names > budget then
+    Expirations.set(Expirations.MERGED_KEYS, id, Clock.now)
   end
-  if #keys > 0 then
-    Redis.writeAll('HDEL', Keys.keys, keys)
-    Redis.write('LTRIM', Keys.merged(id), #keys, -1)
-    budget = math.max(0, budget - #keys)
+  if #names == 0 then
+    return
   end
+  KeyIndex.load(names)
+  for _, name in ipairs(names) do
+    KeyIndex.remove(name, id)
+  end
+  Redis.write('LTRIM', Uniques.mergedKey(id), #names, -1)
+  budget = math.max(0, budget - #names)
 end
 
 return Uniques

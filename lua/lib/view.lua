@@ -1,20 +1,23 @@
--- A job in full, as internal/store/codec/record.go reads it.
-local Keys = require('keys')
-local Lanes = require('lanes')
-local Record = require('record')
-local Saved = require('saved')
-local SerialQueues = require('serial_queues')
+-- A job in full, for internal/store/codec to decode.
+local Extras = require('extras')
+local Redis = require('redis')
 
--- view returns a job's record, payload, errors, result, what it has saved (see saved.lua), and the id of
--- the job that it waits for. A part that is not set is ''.
-return function(job)
-  local header = job.header
-  local function part(key, mayBeSet)
-    return mayBeSet and redis.call('HGET', key, job.id) or ''
-  end
-  return {
-    Record.encode(job), part(Keys.payloads, true), part(Keys.errors, header.errorBytes ~= ''),
-    part(Keys.results, header.state == 'succeeded'), Saved.read(job),
-    Record.has(header.flags, Record.BLOCKED) and SerialQueues.ahead(job, Lanes.get(header.lane).tenant) or '',
-  }
+local View = {}
+
+-- of returns a job's id, lease, record, status and extras, and the id of the job that it waits for.
+-- What went before must be committed.
+function View.of(job)
+  local hasExtras = job.class.kilobytes > 0 or job.status.extraBytes > 0
+  return Redis.named({
+    id = job.id, lease = job.lease, record = job.record, status = job.status.encoded,
+    extras = hasExtras and Extras.all(job),
+    waitsFor = job.status.blocked and require('serial_queues').ahead(job),
+  })
 end
+
+-- bytes returns about how large a job's view is.
+function View.bytes(job)
+  return #job.record + #job.status.encoded + job.class.kilobytes * 1024 + job.status.extraBytes
+end
+
+return View

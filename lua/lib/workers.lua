@@ -1,13 +1,13 @@
 -- The workers seen lately, and the free slots that they add to their queues' demand.
 local Clock = require('clock')
 local Expirations = require('expirations')
-local Keys = require('keys')
 local Queues = require('queues')
 local Rows = require('rows')
 
 -- A row is named by a JetStream worker's session, or by HTTP and the worker's name.
-local Workers = Rows.new(Keys.workers, {
-  'title', '', 'queues', '', 'slots', 0, 'running', 0, 'free', 0, 'seen', 0,
+local Workers = Rows.define({
+  letter = Layout.RowWorker, decode = Layout.decodeWorker, encode = Layout.encodeWorker, listed = true,
+  keep = function(worker) return worker.seen > 0 end,
 })
 
 Workers.HTTP = '/' -- also starts the token of an HTTP lease; no session has it
@@ -15,32 +15,35 @@ Workers.HTTP = '/' -- also starts the token of an HTTP lease; no session has it
 local REPORTED = 2000 -- a report of free slots expires after this long
 local LISTED = 60000 -- and a silent worker is forgotten after this
 
--- queuesOf returns the queues whose names are in text, with spaces between.
-function Workers.queuesOf(text)
-  local queues = {}
+-- queueNames returns the names in a text, which has spaces between them, and wants their rows.
+function Workers.queueNames(text)
+  local names = {}
   for name in string.gmatch(text, '%S+') do
-    queues[#queues + 1] = name
+    names[#names + 1] = name
+    Queues.want(name)
   end
-  Queues.load(queues)
-  for i, name in ipairs(queues) do
-    queues[i] = Queues.get(name)
-  end
-  return queues
+  return names
 end
 
 local function setFree(worker, free)
   if free ~= worker.free then
-    for _, queue in ipairs(Workers.queuesOf(worker.queues)) do
-      Queues.touch(queue).demand = queue.demand + free - worker.free
+    for _, name in ipairs(Workers.queueNames(worker.queues)) do
+      local queue = Rows.touch(Queues.get(name))
+      queue.demand = queue.demand + free - worker.free
       queue.idleWorkers = queue.idleWorkers + math.min(free, 1) - math.min(worker.free, 1)
     end
     worker.free = free
   end
 end
 
+local function sweepAt(worker, instant)
+  worker.sweepAt = instant
+  Expirations.set(Expirations.WORKER, worker.name, instant)
+end
+
 -- report records that a worker is there, and how many tickets it has slots for.
 function Workers.report(worker, title, queues, free)
-  Workers.touch(worker)
+  Rows.touch(worker)
   if queues ~= worker.queues then
     setFree(worker, 0)
   end
@@ -48,38 +51,37 @@ function Workers.report(worker, title, queues, free)
   worker.queues = queues
   worker.seen = Clock.now
   setFree(worker, free)
-  Expirations.set(Expirations.WORKER, worker.name, Clock.now + REPORTED)
+  if worker.sweepAt == 0 or worker.sweepAt > Clock.now + REPORTED then
+    sweepAt(worker, Clock.now + REPORTED)
+  end
 end
 
 -- forget removes a worker that has stopped.
 function Workers.forget(worker)
-  setFree(Workers.touch(worker), 0)
+  setFree(Rows.touch(worker), 0)
   worker.seen = 0
+  worker.sweepAt = 0
   Expirations.clear(Expirations.WORKER, worker.name)
 end
 
--- expire handles a worker that has not reported in time.
-function Workers.expire(name)
-  local worker = Workers.get(name)
+-- sweep looks at a worker that may not have reported in time.
+function Workers.sweep(name)
+  local worker = Rows.touch(Workers.get(name))
   local holdsLeases = worker.running > 0 and string.sub(name, 1, 1) == Workers.HTTP
-  if worker.seen + LISTED > Clock.now or holdsLeases then
-    setFree(Workers.touch(worker), 0)
-    Expirations.set(Expirations.WORKER, name, holdsLeases and Clock.now + LISTED or worker.seen + LISTED)
+  if worker.seen + REPORTED > Clock.now then
+    sweepAt(worker, worker.seen + REPORTED)
+  elseif worker.seen + LISTED > Clock.now or holdsLeases then
+    setFree(worker, 0)
+    sweepAt(worker, holdsLeases and Clock.now + LISTED or worker.seen + LISTED)
   else
     Workers.forget(worker)
   end
 end
 
 -- countLeases keeps count of an HTTP worker's leases. A JetStream worker reports its own.
-function Workers.countLeases(header, delta)
-  if string.sub(header.holder, 1, 1) == Workers.HTTP then
-    local worker = Workers.touch(Workers.get(Workers.HTTP .. header.worker))
-    worker.running = worker.running + delta
-  end
-end
-
-function Workers.commit()
-  Workers.save(function(worker) return worker.seen > 0 end)
+function Workers.countLeases(title, delta)
+  local worker = Rows.touch(Workers.get(Workers.HTTP .. title))
+  worker.running = math.max(0, worker.running + delta)
 end
 
 return Workers

@@ -1,11 +1,12 @@
 -- Reserves a period of a queue's rate for a shard. It runs in the first shard.
 --
--- Arguments: a request (see rate_reservations.lua).
--- Reply: the queue's rate, and the period's start and end; or nothing if it has no rate.
+-- Arguments: a request's queue, starts, leftFrom, leftUntil and missed (see rate_reservations.lua).
+-- Reply: the queue's rate, unless it has none; and the period, as from and ending.
 local Args = require('args')
 local Commit = require('commit')
 local Queues = require('queues')
 local Rate = require('rate')
+local Redis = require('redis')
 local Reservations = require('rate_reservations')
 
 local name, starts, leftFrom, leftUntil, missed = Args.take(5)
@@ -16,4 +17,4 @@ end
 local from, ending = Reservations.reserve(
   queue, tonumber(starts), tonumber(leftFrom), tonumber(leftUntil), missed == '1')
 Commit.last()
-return {queue.rate, Rate.text(from), Rate.text(ending)}
+return Redis.named({rate = queue.limit.perSecond, from = Rate.text(from), ending = Rate.text(ending)})

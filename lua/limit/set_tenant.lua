@@ -1,22 +1,17 @@
--- Changes a tenant's settings, or the defaults, whose name is ''.
+-- Changes a tenant's settings.
 --
--- Arguments: the name, and the changes (see settings.lua).
+-- Arguments: a token, the name, and the change (see settings.lua).
 local Args = require('args')
 local Commit = require('commit')
-local Keys = require('keys')
-local Lanes = require('lanes')
-local Reindex = require('reindex')
 local Settings = require('settings')
+local StoredReplies = require('stored_replies')
 local Tenants = require('tenants')
 
-local tenant = Tenants.touch(Tenants.get(Args.text()))
-Settings.change(tenant)
-if tenant.name == Tenants.DEFAULTS then
-  Reindex.recheck(true)
-else
-  for _, lane in ipairs(Lanes.of(tenant, Keys.laneNames)) do
-    Lanes.change(lane)
-  end
+local token, name, change = Args.take(3)
+if not StoredReplies.get(token) then
+  local tenant = Tenants.get(name)
+  Tenants.configure(tenant, Settings.apply(tenant.settings, change))
+  StoredReplies.put(token, '')
+  Commit.last()
 end
-Commit.last()
 return 'ok'

@@ -1,11 +1,25 @@
--- Counts a part of the waiting jobs that fall due later.
+-- Counts the waiting jobs that fall due later. The lanes' counts should be fresh: see recount_lanes.lua.
 --
--- Arguments: the instant to go on from, or '' at first; and how many milliseconds to look ahead.
--- Reply: the time; the instant to go on from, or ''; and a list of buckets as their start and count.
+-- Arguments: how many minutes to look ahead.
+-- Reply: now; and minutes, each with its start and its number of jobs. The first is the current one.
 local Args = require('args')
 local Clock = require('clock')
-local DueHistogram = require('due_histogram')
+local Forecast = require('forecast')
+local Redis = require('redis')
+local Shard = require('shard')
 
-local from, ahead = Args.take(2)
-local counts, following = DueHistogram.ahead(tonumber(from), Clock.now + tonumber(ahead))
-return {Clock.now, following or '', counts}
+local UNSWEPT = 200 -- room for minutes that have come
+
+local ahead = Args.number()
+local current = Shard.row().future - Shard.row().forecast
+local minutes = {false}
+for _, row in ipairs(Forecast.upTo(ahead, ahead + UNSWEPT)) do
+  local start = tonumber((string.gsub(row.name, '^0+', ''))) * 60000
+  if start <= Clock.now then
+    current = current + row.count
+  else
+    minutes[#minutes + 1] = Redis.named({start = start, jobs = row.count})
+  end
+end
+minutes[1] = Redis.named({start = Clock.now, jobs = math.max(0, current)})
+return Redis.named({now = Clock.now, minutes = minutes})

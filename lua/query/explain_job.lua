@@ -1,41 +1,57 @@
 -- Says what keeps a waiting job from starting, of all that one shard knows.
 --
 -- Arguments: job id.
--- Reply: {'missing'}, {its state} if it is not waiting, or {'waiting', the time, its lane, a list of reasons,
---   and how many jobs are before it in the lane}. A reason is a job.ReasonCode and a figure that goes with it.
+-- Reply: state, unless it is missing. If it is waiting: now; its lane; reasons, each a job.ReasonCode and a figure
+--   that goes with it; and how many jobs are ahead of it in the lane.
 local Args = require('args')
 local Clock = require('clock')
 local Jobs = require('jobs')
-local Lanes = require('lanes')
 local Record = require('record')
+local Redis = require('redis')
 local SerialQueues = require('serial_queues')
 local Tenants = require('tenants')
 
 local job = Jobs.get(Args.text())
-if not job or job.header.state ~= 'waiting' then
-  return {job and job.header.state or 'missing'}
+if not job or job.status.state ~= 'waiting' then
+  return Redis.named({state = job and job.status.state})
 end
-local lane, reasons = Lanes.get(job.header.lane), {}
+local lane, reasons = Record.lane(job), {}
 local tenant, queue, limits = lane.tenant, lane.queue, Tenants.limits(lane.tenant)
 
-local function give(holds, code, figure)
-  reasons[#reasons + 1] = holds and {code, figure or ''} or nil
+local function give(code, figure)
+  reasons[#reasons + 1] = Redis.named({code = code, figure = figure})
 end
 
 -- A rate lets a job out every so often, so it counts if it had no room at some time in the last second.
-local function spent(limit, row)
+local function isSpent(limit, row)
   return limit and row.tat - limit.slack > Clock.fine - 1000
 end
 
-local due, blocked = tonumber(Record.runAt(job)) <= Clock.now, Record.has(job.header.flags, Record.BLOCKED)
-give(not due, 'not_due', Record.runAt(job))
-give(blocked, 'in_line', blocked and SerialQueues.ahead(job, tenant))
-give(limits.paused, 'tenant_paused')
-give(queue.paused == 1, 'queue_paused')
-if due and not blocked then
-  give(limits.maxRunning and tenant.running >= limits.maxRunning, 'tenant_cap', limits.maxRunning)
-  local rate = tenant.rate ~= '' and tenant.rate or Tenants.get(Tenants.DEFAULTS).rate
-  give(spent(limits.rate, tenant), 'tenant_rate', rate)
-  give(spent(queue.limit, queue), 'queue_rate', queue.rate)
+local runAt = Record.runAt(job)
+if runAt > Clock.now then
+  give('not_due', Clock.text(runAt))
 end
-return {'waiting', Clock.now, lane.name, reasons, redis.call('ZRANK', lane.key, job.id) or 0}
+if job.status.blocked then
+  give('in_line', SerialQueues.ahead(job))
+end
+if limits.paused then
+  give('tenant_paused')
+end
+if queue.paused then
+  give('queue_paused')
+end
+if runAt <= Clock.now and not job.status.blocked then
+  if limits.maxRunning and tenant.running >= limits.maxRunning then
+    give('tenant_cap', Clock.text(limits.maxRunning))
+  end
+  if isSpent(limits.rate, tenant) then
+    give('tenant_rate', limits.rate.perSecond)
+  end
+  if isSpent(queue.limit, queue) then
+    give('queue_rate', queue.limit.perSecond)
+  end
+end
+return Redis.named({
+  state = 'waiting', now = Clock.now, lane = lane.name, reasons = reasons,
+  ahead = redis.call('ZRANK', lane.key, job.id),
+})

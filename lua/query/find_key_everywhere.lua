@@ -1,21 +1,19 @@
 -- Finds the jobs that an idempotency key made in some tenants.
 --
 -- Arguments: the tenant to go on after, or ''; and the key, as it follows a tenant's name.
--- Reply: the last tenant looked at, or '' at the end; and the job ids, joined.
+-- Reply: ids, joined; and after, the last tenant looked at, unless that was the last of all.
 local Args = require('args')
-local Keys = require('keys')
+local KeyIndex = require('key_index')
 local Redis = require('redis')
-local Shard = require('shard')
+local Rows = require('rows')
+local Tenants = require('tenants')
 
-local LIMIT = 1000
+local LIMIT = 500
 
 local after, key = Args.take(2)
-local tenants = redis.call('ZRANGE', Keys.tenantNames, '(' .. after, '+', 'BYLEX', 'LIMIT', 0, LIMIT)
-local names, ids = {}, {}
-for i, tenant in ipairs(tenants) do
-  names[i] = tenant .. key
+local tenants = Rows.names(Tenants, '(' .. after, '+', LIMIT)
+local ids = {}
+for _, tenant in ipairs(tenants) do
+  ids[#ids + 1] = KeyIndex.get(tenant .. key)
 end
-for i, owner in ipairs(Redis.many('HMGET', Keys.keys, names)) do
-  ids[i] = string.sub(owner or '', 1, Shard.WIDTH)
-end
-return {tenants[LIMIT] or '', table.concat(ids)}
+return Redis.named({after = tenants[LIMIT], ids = table.concat(ids)})

@@ -3,6 +3,6 @@
 -- Arguments: how many.
 -- Reply: each cause, followed by its count.
 local Args = require('args')
-local Keys = require('keys')
+local Redis = require('redis')
 
-return redis.call('ZREVRANGE', Keys.causes, 0, Args.number() - 1, 'WITHSCORES')
+return Redis.range(Redis.prefix .. Layout.KeyCauses, 0, Args.number() - 1, 'REV', 'WITHSCORES')

@@ -1,29 +1,19 @@
--- Reads queues.
+-- Reads queues. Their counts of due jobs should be fresh: see recount_lanes.lua.
 --
--- Arguments: a list of names; if it is empty, every queue.
--- Reply: for each: name; its counts of waiting, due, running, succeeded, dead, cancelled and expired
---   jobs; the milliseconds for which its oldest job has been due; rate, burst and paused, or ''.
+-- Arguments: a name, and how many queues to read after it, or 0 to read that one.
+-- Reply: for each: name; row; and dueFor, the milliseconds for which its oldest job has been due.
 local Args = require('args')
 local Clock = require('clock')
-local DueHistogram = require('due_histogram')
-local Keys = require('keys')
 local Queues = require('queues')
 local Redis = require('redis')
+local Rows = require('rows')
 
-local names = Args.list(Args.text)
-if #names == 0 then
-  names = redis.call('HKEYS', Keys.queues)
-end
-Queues.load(names)
+local name, limit = Args.take(2)
+local names = limit == '0' and {name} or Rows.names(Queues, '(' .. name, '+', limit)
 
-local passed, reply = DueHistogram.passed(), {}
-for i, name in ipairs(names) do
-  local q = Queues.get(name)
-  local due = q.waiting - q.future + (passed[name] or 0)
-  local oldest = due > 0 and Redis.firstScore(Keys.queueLanes(name)) or Clock.now
-  reply[i] = {
-    name, q.waiting, due, q.running, q.succeeded, q.dead, q.cancelled, q.expired,
-    math.max(0, Clock.now - oldest), q.rate, q.burst or '', q.paused or '',
-  }
+local reply = {}
+for i, queue in ipairs(Rows.list(Queues, names)) do
+  local oldest = queue.waiting > queue.future and Redis.firstScore(Redis.prefix .. Layout.KeyOldest .. queue.name)
+  reply[i] = Redis.named({name = queue.name, row = queue.stored, dueFor = oldest and math.max(0, Clock.now - oldest)})
 end
 return reply

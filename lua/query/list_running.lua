@@ -1,16 +1,16 @@
 -- Reads the jobs of some lease batches, among which are all that are running.
 --
 -- Arguments: the lease batch to go on after, or ''.
--- Reply: the last lease batch read, or '' at the end; and the job ids, joined.
+-- Reply: ids, joined; and after, the last lease batch read, unless that was the last of all.
 local Args = require('args')
-local Keys = require('keys')
 local LeaseBatches = require('lease_batches')
+local Redis = require('redis')
+local Rows = require('rows')
 
 local LIMIT = 200
 
-local names, ids = redis.call('ZRANGE', Keys.leaseBatchNames, '(' .. Args.text(), '+', 'BYLEX', 'LIMIT', 0, LIMIT), {}
-LeaseBatches.load(names)
-for i, name in ipairs(names) do
-  ids[i] = LeaseBatches.get(name).ids
+local names, ids = Rows.names(LeaseBatches, '(' .. Args.text(), '+', LIMIT), {}
+for i, batch in ipairs(Rows.list(LeaseBatches, names)) do
+  ids[i] = batch.ids
 end
-return {names[LIMIT] or '', table.concat(ids)}
+return Redis.named({after = names[LIMIT], ids = table.concat(ids)})

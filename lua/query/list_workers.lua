@@ -1,13 +1,15 @@
--- Reads the workers.
+-- Reads workers.
 --
--- Reply: for each: its row's name, its own name, queues, slots, running jobs, and when it was last seen.
-local Keys = require('keys')
+-- Arguments: the name of the row to go on after, or ''; and how many to read.
+-- Reply: for each: the name of its row, and the row.
+local Args = require('args')
+local Redis = require('redis')
+local Rows = require('rows')
 local Workers = require('workers')
 
-local names, reply = redis.call('HKEYS', Keys.workers), {}
-Workers.load(names)
-for i, name in ipairs(names) do
-  local w = Workers.get(name)
-  reply[i] = {name, w.title, w.queues, w.slots, w.running, w.seen}
+local after, limit = Args.take(2)
+local reply = {}
+for i, worker in ipairs(Rows.list(Workers, Rows.names(Workers, '(' .. after, '+', limit))) do
+  reply[i] = Redis.named({name = worker.name, row = worker.stored})
 end
 return reply

@@ -1,10 +1,11 @@
 -- Reads rings of counters (see counters.lua).
 --
 -- Arguments: a list of rings, each a name, a step and a length.
--- Reply: the time, and for each ring its sets from the oldest on, as Counters.read returns them.
+-- Reply: now; and rings, each as its sets from the oldest on, as Counters.read returns them.
 local Args = require('args')
 local Clock = require('clock')
 local Counters = require('counters')
+local Redis = require('redis')
 
 local function readRing()
   local ring = Args.text()
@@ -18,4 +19,4 @@ local function readRing()
   return sets
 end
 
-return {Clock.now, Args.list(readRing)}
+return Redis.named({now = Clock.now, rings = Args.list(readRing)})

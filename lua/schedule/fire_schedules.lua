@@ -3,23 +3,23 @@
 -- Arguments: the jobs of all the schedules (see enqueue.lua), then a list of: the schedule's name, the version
 --   read, its next occasion or '', 1 if that is overdue, how many occasions were skipped, 1 if its jobs must
 --   not overlap, how many of the jobs are its own, and the occasion of the last of those.
--- Reply: how many jobs were made, and for each schedule how many occasions it skipped.
+-- Reply: made, a number of jobs; skipped, a number of occasions for each schedule; and messages to publish.
 local Args = require('args')
 local Commit = require('commit')
 local Enqueue = require('enqueue')
-local Record = require('record')
+local KeyIndex = require('key_index')
+local Redis = require('redis')
+local Rows = require('rows')
 local Schedules = require('schedules')
-local SerialQueues = require('serial_queues')
-local Shard = require('shard')
 local Unfinished = require('unfinished')
 
 local jobs = Enqueue.read()
 local nextJob = 1
-local names = {}
 
 local function readFiring()
   local name, version, occasion, behind, skipped, noOverlap, jobCount, lastOccasion = Args.take(8)
-  table.insert(names, name)
+  Schedules.want(name)
+  Unfinished.want(name)
   local firing = {
     name = name, version = version, next = tonumber(occasion), behind = behind == '1', skipped = tonumber(skipped),
     noOverlap = noOverlap == '1', lastOccasion = tonumber(lastOccasion), jobs = {},
@@ -35,42 +35,43 @@ end
 local function submit(firing, schedule, hasUnfinished)
   local made = 0
   for _, job in ipairs(firing.jobs) do
-    local answer = Enqueue.submit(job)
-    if string.sub(answer, 1, 1) == 'c' then
+    local answer, id = Enqueue.submit(job)
+    if answer == Layout.AnswerCreated then
       made = made + 1
     end
-    schedule.lastJob = string.sub(answer, 2, 1 + Shard.WIDTH)
+    schedule.lastJob = id or ''
     schedule.lastRunAt = firing.lastOccasion
     -- A schedule whose jobs are now allowed to overlap may always have one unfinished. Jobs that are
     -- still in its serial queue would then wait for ever.
-    if hasUnfinished and not Record.has(job.options.flags, Record.SERIAL) then
-      SerialQueues.stopWaiting(firing.name)
+    if hasUnfinished and not job.class.serial then
+      require('serial_queues').stopWaiting(firing.name)
     end
   end
   return made
 end
 
 local firings = Args.list(readFiring)
-Schedules.load(names)
-local unfinished = Unfinished.read(names)
 
 local made = 0
 local skipped = {}
 for i, firing in ipairs(firings) do
   local schedule = Schedules.get(firing.name)
+  local hasUnfinished = Unfinished.get(firing.name).count > 0
   skipped[i] = 0
   if schedule.version == firing.version then
     skipped[i] = firing.skipped
-    if firing.noOverlap and unfinished[i] then
+    if firing.noOverlap and hasUnfinished then
       skipped[i] = skipped[i] + #firing.jobs
     else
-      made = made + submit(firing, schedule, unfinished[i])
+      made = made + submit(firing, schedule, hasUnfinished)
     end
     schedule.skipped = schedule.skipped + skipped[i]
     Schedules.change(schedule, firing.next, firing.behind)
   end
 end
-Enqueue.finish()
-Schedules.commit()
+local messages = Enqueue.finish()
 Commit.last()
-return {made, skipped}
+if KeyIndex.grow() then
+  Rows.commit()
+end
+return Redis.named({made = made, skipped = skipped, messages = messages})

@@ -1,11 +1,12 @@
 -- Reads schedules by name.
 --
 -- Arguments: a list of names.
--- Reply: the time, and as many of the schedules as fit (see schedules.lua).
+-- Reply: now, and as many schedules as fit (see schedules.lua).
 local Args = require('args')
 local Clock = require('clock')
+local Redis = require('redis')
 local Schedules = require('schedules')
 
 local names = Args.list(Args.text)
 local schedules = Schedules.fitting(names)
-return {Clock.now, Schedules.describe(schedules)}
+return Redis.named({now = Clock.now, schedules = Schedules.describe(schedules)})

@@ -1,9 +1,10 @@
 -- Reads a page of schedules, in the order of their names.
 --
 -- Arguments: the two ends of a range of names, as ZRANGE takes them; an owner or ''; the most to read.
--- Reply: the name to go on after, or '' at the end of the range; and the schedules (see schedules.lua).
+-- Reply: after, the name to go on after, or '' at the end of the range; and schedules (see schedules.lua).
 local Args = require('args')
-local Keys = require('keys')
+local Redis = require('redis')
+local Rows = require('rows')
 local Schedules = require('schedules')
 
 local SCANNED_FOR_OWNER = 1000 -- there is no index by owner
@@ -16,18 +17,17 @@ if owner ~= '' then
 end
 
 -- One name more than is scanned tells whether the range goes on.
-local names = redis.call('ZRANGE', Keys.scheduleNames, from, to, 'BYLEX', 'LIMIT', 0, scanned + 1)
+local names = Rows.names(Schedules, from, to, scanned + 1)
 local cursor = ''
 if #names > scanned then
   table.remove(names)
   cursor = names[scanned] or ''
 end
-Schedules.load(names)
 
 local matches = {}
-for _, name in ipairs(names) do
-  if owner == '' or Schedules.get(name).owner == owner then
-    table.insert(matches, name)
+for _, schedule in ipairs(Rows.list(Schedules, names)) do
+  if owner == '' or schedule.owner == owner then
+    table.insert(matches, schedule.name)
   end
 end
 
@@ -36,4 +36,4 @@ local page = Schedules.fitting(wanted)
 if #page < #matches then
   cursor = page[#page].name
 end
-return {cursor, Schedules.describe(page)}
+return Redis.named({after = cursor, schedules = Schedules.describe(page)})

@@ -2,16 +2,14 @@
 --
 -- Arguments: a token, and a list of: name, the version read or '', plan, owner, queue, 1 if paused,
 --   when it was created, and its next occasion or ''.
--- Reply: a character for each: '.' stored, 's' stale, 'q' too many queues.
+-- Reply: an answer from the layout for each, with spaces between.
 local Args = require('args')
-local Clock = require('clock')
 local Commit = require('commit')
-local Expirations = require('expirations')
-local Keys = require('keys')
 local Queues = require('queues')
 local Redis = require('redis')
 local Schedules = require('schedules')
 local StoredReplies = require('stored_replies')
+local Tenants = require('tenants')
 
 local token = Args.text()
 local storedReply = StoredReplies.get(token)
@@ -19,25 +17,29 @@ if storedReply then
   return storedReply
 end
 
-local names = {}
 local soonest = math.huge -- of the next occasions stored
 
 local function readPut()
   local name, version, plan, owner, queue, paused, createdAt, occasion = Args.take(8)
-  table.insert(names, name)
+  Schedules.want(name)
+  Queues.want(queue)
   return {
-    name = name, version = version, plan = plan, owner = owner, queue = queue, paused = tonumber(paused),
+    name = name, version = version, plan = plan, owner = owner, queue = queue, paused = paused == '1',
     createdAt = tonumber(createdAt), next = tonumber(occasion),
   }
 end
 
 local function apply(put)
   local schedule = Schedules.get(put.name)
-  if schedule.version ~= put.version then
-    return 's'
+  local tenant = Tenants.get(Schedules.tenantName(schedule))
+  if tenant.erasing == Tenants.ERASING_SCHEDULES then
+    return Layout.AnswerErasing
   end
-  if not Queues.admit(Queues.get(put.queue)) then
-    return 'q'
+  if schedule.version ~= put.version then
+    return Layout.AnswerDiffers
+  end
+  if not Queues.admit(Queues.get(put.queue), tenant.name) then
+    return Layout.AnswerTooManyQueues
   end
   -- A full Redis refuses only new schedules, since a pause must always work.
   if not Schedules.exists(schedule) then
@@ -47,26 +49,21 @@ local function apply(put)
   schedule.paused = put.paused
   schedule.createdAt = put.createdAt
   schedule.owner = put.owner
-  schedule.size = #put.plan
-  Redis.write('HSET', Keys.plans, schedule.name, put.plan)
+  Schedules.setPlan(schedule, put.plan)
   if put.next then
     soonest = math.min(soonest, put.next)
   end
-  return '.'
+  return Layout.AnswerCreated
 end
 
 local puts = Args.list(readPut)
-Schedules.load(names)
 local answers = {}
 for i, put in ipairs(puts) do
   answers[i] = apply(put)
 end
 
-local reply = table.concat(answers)
-StoredReplies.put(Expirations.REPLY, token, reply)
-Schedules.commit()
+local reply = table.concat(answers, ' ')
+StoredReplies.put(token, reply)
 Commit.last()
-if soonest < math.huge then
-  redis.call('PUBLISH', Keys.tick, Clock.text(Clock.microsUntil(soonest)))
-end
+Schedules.announce(soonest)
 return reply

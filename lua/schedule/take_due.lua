@@ -2,11 +2,10 @@
 -- they fall due again. Those that are catching up come only when no other is due.
 --
 -- Arguments: the most to take.
--- Reply: the time; the schedules (see schedules.lua); and if there are none, the microseconds
+-- Reply: now; schedules (see schedules.lua); and if there are none, next, the microseconds
 --   until one is due, or -1.
 local Args = require('args')
 local Clock = require('clock')
-local Keys = require('keys')
 local Redis = require('redis')
 local Schedules = require('schedules')
 
@@ -14,7 +13,7 @@ local HIDDEN_FOR = 1000 -- milliseconds
 
 local limit = Args.number()
 local hiddenUntil = Clock.text(Clock.now + HIDDEN_FOR)
-for _, key in ipairs({Keys.occasions, Keys.behind}) do
+for _, key in ipairs({Schedules.OCCASIONS, Schedules.BEHIND}) do
   local due = Redis.upTo(key, Clock.nowText, limit)
   local schedules = Schedules.fitting(due)
   if #schedules > 0 then
@@ -22,9 +21,9 @@ for _, key in ipairs({Keys.occasions, Keys.behind}) do
       Redis.write('ZADD', key, hiddenUntil, schedule.name)
     end
     Redis.flush()
-    return {Clock.now, Schedules.describe(schedules), 0}
+    return Redis.named({now = Clock.now, schedules = Schedules.describe(schedules)})
   end
 end
 
-local wait = Clock.microsUntil(Redis.firstScore(Keys.occasions), Redis.firstScore(Keys.behind))
-return {Clock.now, {}, wait}
+local wait = Clock.microsUntil(Redis.firstScore(Schedules.OCCASIONS), Redis.firstScore(Schedules.BEHIND))
+return Redis.named({now = Clock.now, next = wait})

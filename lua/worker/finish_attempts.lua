@@ -4,7 +4,8 @@
 -- Reply: those refused, and the attempts that ended.
 local Attempts = require('attempts')
 local Commit = require('commit')
+local Redis = require('redis')
 
-local refused = Attempts.finish()
+local refused = Attempts.finish(Attempts.read())
 Commit.last()
-return {refused, Attempts.ended}
+return Redis.named({refused = refused, ended = Attempts.ended()})

@@ -1,10 +1,11 @@
 -- Reads a lease.
 --
 -- Arguments: the lease.
--- Reply: the time, and a list of the lease if it is valid (see leases.lua).
+-- Reply: micros, the time; and leases (see leases.lua), which has it if it is valid.
 local Args = require('args')
 local Clock = require('clock')
 local Leases = require('leases')
+local Redis = require('redis')
 
 local job = Leases.find({Args.text()})[1]
-return {Clock.now, Leases.describe({job and {job} or nil})}
+return Redis.named({micros = Clock.micros, leases = Leases.describe({job or nil})})

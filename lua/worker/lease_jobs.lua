@@ -2,74 +2,94 @@
 --
 -- Arguments: token, worker, queues, count (0 only to get the token's earlier leases), lease length,
 --   bytes for the reply, and 1 if the worker will wait for a job.
--- Reply: the time; the microseconds after which to ask again, or -1 to wait to be woken; the
---   leases (see leases.lua); and the reservations to fetch first (see rate_reservations.lua).
+-- Reply: micros, the time; again, the microseconds after which to ask again, or -1 to wait to be woken;
+--   leases (see leases.lua); and reservations to fetch first (see rate_reservations.lua).
 local Args = require('args')
+local Claims = require('claims')
 local Clock = require('clock')
 local Commit = require('commit')
 local Expirations = require('expirations')
 local Jobs = require('jobs')
 local Leases = require('leases')
+local LongReplies = require('long_replies')
 local Queues = require('queues')
-local Reindex = require('reindex')
-local Reservations = require('rate_reservations')
-local Selection = require('selection')
+local Redis = require('redis')
+local Rows = require('rows')
 local Shard = require('shard')
-local StoredReplies = require('stored_replies')
+local Timers = require('timers')
 local Workers = require('workers')
 
 local POLLED = 1500 -- a waiting worker asks again sooner than this
 
 local token, name, queueNames, count, length, bytes, waits = Args.take(7)
 count = tonumber(count)
-local claim = Leases.claim(Workers.HTTP .. token, name, length, tonumber(bytes))
-claim.together = true
+local claim = Claims.new(Workers.HTTP .. token, name, tonumber(length), tonumber(bytes), true)
 
-for _, job in ipairs(Jobs.load(Shard.split(StoredReplies.get(claim.token) or ''))) do
-  Leases.addIfRepeat(claim, job)
+for _, job in ipairs(Jobs.load(Shard.split(LongReplies.get(claim.token) or ''))) do
+  Claims.addIfRepeat(claim, job)
 end
-if claim.count > 0 or count == 0 then
-  return {Clock.now, -1, Leases.describe(claim.batches)}
+if #claim.jobs > 0 or count == 0 then
+  return Redis.named({micros = Clock.micros, again = -1, leases = Leases.describe(claim.jobs)})
 end
 
+Workers.want(Workers.HTTP .. name)
+local queues = Rows.list(Queues, Workers.queueNames(queueNames))
 local worker = Workers.get(Workers.HTTP .. name)
 if worker.seen + 1000 < Clock.now then
   Workers.report(worker, name, queueNames, 0)
 end
-local _, unpromoted = Reindex.promote()
+local _, moreTimers = Timers.promote(0)
 Commit.step()
 
-local queues, open, reservations = Workers.queuesOf(queueNames), 0, {}
+local open, reservations = 0, {}
 for _, queue in ipairs(queues) do
-  Reservations.request(queue, reservations)
+  if queue.limit and Shard.count > 1 then
+    require('rate_reservations').request(queue, reservations)
+  end
   open = open + (Queues.isOpen(queue) and 1 or 0)
 end
+
+local function lease(queue, most)
+  for _, pick in ipairs(require('selection').pick(queue, most)) do
+    local found = {}
+    for _, job in ipairs(Jobs.load(pick.ids)) do
+      if job and job.status.state == 'waiting' then
+        found[#found + 1] = job
+      else
+        Shard.change().damaged = true
+      end
+    end
+    Claims.resolve(claim, found, #pick.ids, pick.lane, pick.contenders, false)
+  end
+end
+
 for _, queue in ipairs(queues) do
   if Queues.isOpen(queue) then
-    for _, pick in ipairs(Selection.pick(queue, math.ceil((count - claim.count) / open))) do
-      Leases.resolve(claim, Jobs.batches(Jobs.load(pick.ids)), pick.count, pick.lane, pick.contenders)
-    end
+    lease(queue, math.ceil((count - #claim.jobs) / open))
     open = open - 1
   end
-  if waits == '1' and claim.count == 0 and queue.polledUntil < Clock.now + POLLED - 250 then
-    Queues.touch(queue).polledUntil = Clock.now + POLLED
+  if waits == '1' and #claim.jobs == 0 and queue.polledUntil < Clock.now + POLLED - 250 then
+    Rows.touch(queue).polledUntil = Clock.now + POLLED
   end
 end
 
 local ids = {}
-for i, batch in ipairs(claim.batches) do
-  ids[i] = table.concat(Jobs.ids(batch))
+for i, job in ipairs(claim.jobs) do
+  ids[i] = job.id
 end
 if #ids > 0 then
-  StoredReplies.put(Expirations.LEASES, claim.token, table.concat(ids))
+  LongReplies.put(Expirations.HTTP_LEASES, claim.token, table.concat(ids))
 end
 Commit.last()
 
-local again = unpromoted and Clock.now or math.huge
+local again = moreTimers and Clock.now or math.huge
 for _, queue in ipairs(queues) do
   if Queues.isOpen(queue) then
     local room, later = Queues.room(queue)
     again = math.min(again, room > 0 and Clock.now or later or math.huge)
   end
 end
-return {Clock.now, Clock.microsUntil(again), Leases.describe(claim.batches), reservations}
+return Redis.named({
+  micros = Clock.micros, again = Clock.microsUntil(again), leases = Leases.describe(claim.jobs),
+  reservations = reservations,
+})

@@ -1,23 +1,24 @@
 -- Gives a leased job back, with its attempt refunded.
 --
 -- Arguments: a token, and the lease.
--- Reply: 'ok' or 'lost', and the attempts that ended.
+-- Reply: lost, if the lease is not valid; and the attempts that ended.
 local Args = require('args')
 local Attempts = require('attempts')
 local Commit = require('commit')
-local Expirations = require('expirations')
+local Failures = require('failures')
 local Leases = require('leases')
+local Redis = require('redis')
 local StoredReplies = require('stored_replies')
 
 local token, lease = Args.take(2)
 if StoredReplies.get(token) then
-  return {'ok'}
+  return {}
 end
 local job = Leases.find({lease})[1]
 if not job then
-  return {'lost'}
+  return Redis.named({lost = true})
 end
-Attempts.release(job)
-StoredReplies.put(Expirations.REPLY, token, '')
+Failures.release(job)
+StoredReplies.put(token, '')
 Commit.last()
-return {'ok', Attempts.ended}
+return Redis.named({ended = Attempts.ended()})

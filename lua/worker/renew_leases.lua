@@ -15,7 +15,7 @@ end)
 
 local left = {}
 for i, job in ipairs(Leases.find(leases)) do
-  left[i] = job and Leases.renew(job, lengths[i]) or -1
+  left[i] = job and Leases.renew(job, lengths[i], 0) or -1
 end
 Commit.last()
 return left

@@ -1,13 +1,12 @@
 -- Saves what running jobs have done so far, and extends their leases.
 --
 -- Arguments: a list of: lease, and then each of these or '': its new length, a sequence number, progress,
---   checkpoint, and a step's name, sleep and result (see saved.lua).
+--   checkpoint, and a step's name, sleep and result (see extras.lua).
 -- Reply: for each, the milliseconds left, or -1 if the lease is lost, or -2 if the step does not fit.
 local Args = require('args')
 local Commit = require('commit')
+local Extras = require('extras')
 local Leases = require('leases')
-local Record = require('record')
-local Saved = require('saved')
 
 local leases = {}
 local saves = Args.list(function()
@@ -19,13 +18,21 @@ local saves = Args.list(function()
   }
 end)
 
+local function apply(job, save)
+  local growth = 0
+  if save.step ~= '' then
+    growth = Extras.addStep(job, save.step, save.sleep, save.result)
+  end
+  if not growth then
+    return -2
+  end
+  growth = growth + Extras.saveProgress(job, save.sequence, save.progress, save.checkpoint)
+  return Leases.renew(job, save.length, growth)
+end
+
 local left = {}
 for i, job in ipairs(Leases.find(leases)) do
-  local bytes = job and Saved.write(job, saves[i])
-  if bytes then
-    job.header = Record.with(job.header, {savedBytes = bytes})
-  end
-  left[i] = bytes and Leases.renew(job, saves[i].length) or job and -2 or -1
+  left[i] = job and apply(job, saves[i]) or -1
 end
 Commit.last()
 return left

@@ -4,85 +4,96 @@
 -- Arguments: reports (see attempts.lua), then a list of workers. Each is: session, token,
 --   name, queues, slots (0 when it has stopped), running, free, lease length, bytes for the reply,
 --   a list of claims and a list of tickets handed back. Those are a dispatch id and joined job ids.
--- Reply: the time; the reports refused; for each worker its leases (see leases.lua) and whether
---   its queues have more jobs that may start; the messages to publish (see job/dispatch_jobs.lua); and the
---   attempts that ended.
+-- Reply: micros, the time; the reports refused; workers, each with its leases (see leases.lua) and whether
+--   its queues have a backlog of jobs that may start; messages to publish; and the attempts that ended.
 local Args = require('args')
-local Attempts = require('attempts')
 local Clock = require('clock')
 local Commit = require('commit')
-local Jobs = require('jobs')
-local Leases = require('leases')
 local Queues = require('queues')
+local Redis = require('redis')
+local Rows = require('rows')
 local Shard = require('shard')
 local Tickets = require('tickets')
 local Workers = require('workers')
 
-local refused = Attempts.finish()
+-- All the arguments are read first, so that one call brings every row that they need.
+local Attempts, reports
+if Args.peek() == '' then
+  Args.take(3) -- there are no reports
+else
+  Attempts = require('attempts')
+  reports = Attempts.read()
+end
 
-local sessions, dispatchIds, jobIDs = {}, {}, {}
+local ids = {}
 
 local function readTickets()
   local dispatchId, joined = Args.take(2)
-  local first = #jobIDs + 1
-  dispatchIds[#dispatchIds + 1] = dispatchId
-  return {dispatchId = dispatchId, joined = joined, first = first, last = #Shard.split(joined, jobIDs)}
+  Tickets.want(dispatchId)
+  local first = #ids + 1
+  return {dispatchId = dispatchId, joined = joined, first = first, last = #Shard.split(joined, ids)}
 end
 
 local syncs = Args.list(function()
   local session, token, name, queues, slots, running, free, length, bytes = Args.take(9)
-  sessions[#sessions + 1] = session
-  local sync = {
-    session = session, queues = queues, slots = tonumber(slots), running = tonumber(running), free = tonumber(free),
-    claim = Leases.claim(token, name, length, tonumber(bytes)),
+  Workers.want(session)
+  return {
+    session = session, token = token, name = name, queues = queues, queueNames = Workers.queueNames(queues),
+    slots = tonumber(slots), running = tonumber(running), free = tonumber(free), length = tonumber(length),
+    bytes = tonumber(bytes), claimed = Args.list(readTickets), returned = Args.list(readTickets),
   }
-  sync.claimed = Args.list(readTickets)
-  sync.returned = Args.list(readTickets)
-  return sync
 end)
-Workers.load(sessions)
-local jobs, entries = Jobs.load(jobIDs), Tickets.load(dispatchIds)
+local jobs = ids[1] and require('jobs').load(ids)
+
+local refused = Attempts and Attempts.finish(reports)
 
 local function redeem(claim, list)
-  for _, tickets in ipairs(list) do
-    tickets.jobs = jobs
-    Tickets.redeem(claim, entries[tickets.dispatchId], tickets)
+  for i = 1, #list do
+    local tickets = list[i]
+    local own = {unpack(jobs or {}, tickets.first, tickets.last)}
+    require('redemptions').redeem(claim, tickets.dispatchId, tickets.joined, own)
   end
 end
 
 for _, sync in ipairs(syncs) do
-  redeem(sync.claim, sync.claimed)
+  sync.leased = {}
+  if sync.claimed[1] then
+    local claim = require('claims').new(sync.token, sync.name, sync.length, sync.bytes, false)
+    redeem(claim, sync.claimed)
+    sync.leased = claim.jobs
+  end
   redeem(nil, sync.returned)
-  local worker, leased = Workers.get(sync.session), sync.claim.count
+  local worker = Workers.get(sync.session)
   if sync.slots > 0 then
-    Workers.report(worker, sync.claim.worker, sync.queues, math.max(0, sync.free - leased))
+    Workers.report(worker, sync.name, sync.queues, math.max(0, sync.free - #sync.leased))
     worker.slots = sync.slots
-    worker.running = sync.running + leased
+    worker.running = sync.running + #sync.leased
   else
     Workers.forget(worker)
   end
 end
-Tickets.save()
-Commit.step()
 
-local messages, served = {}, {}
+Commit.beforePicking()
+local served = {}
 for _, sync in ipairs(syncs) do
-  sync.queues = Workers.queuesOf(sync.queues)
-  for _, queue in ipairs(sync.queues) do
-    if not served[queue] then
-      served[queue] = true
-      Tickets.issue(queue, messages)
+  for _, name in ipairs(sync.queueNames) do
+    if not served[name] then
+      served[name] = true
+      Tickets.issue(Queues.get(name))
     end
   end
 end
 Commit.last()
 
-local replies = {}
+local workers = {}
 for i, sync in ipairs(syncs) do
-  local backlog = 0
-  for _, queue in ipairs(sync.queues) do
-    backlog = Queues.isOpen(queue) and Queues.room(queue) > 0 and 1 or backlog
+  local backlog = false
+  for _, queue in ipairs(Rows.list(Queues, sync.queueNames)) do
+    backlog = backlog or (Queues.isOpen(queue) and Queues.room(queue) > 0)
   end
-  replies[i] = {Leases.describe(sync.claim.batches), backlog}
+  workers[i] = Redis.named({leases = sync.leased[1] and require('leases').describe(sync.leased), backlog = backlog})
 end
-return {Clock.now, refused, replies, messages, Attempts.ended}
+return Redis.named({
+  micros = Clock.micros, refused = refused, workers = workers, messages = Tickets.messages,
+  ended = Attempts and Attempts.ended(),
+})

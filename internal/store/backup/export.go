@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
@@ -32,6 +33,9 @@ type Job struct {
 	// Place orders the jobs of a serial queue. It is 0 for the one that may run.
 	Place int64 `json:"place,omitempty"`
 
+	// Running has the lease of a running job. Only a migration sets it.
+	Running *layout.Status `json:"-"`
+
 	page   string
 	merged bool // it has MergedKeys
 }
@@ -47,7 +51,7 @@ type MergedKey struct {
 // Cursor is how far an export has got in the jobs. The zero value is the start.
 type Cursor struct {
 	// Shards has the last id looked at in each.
-	Shards [codec.Slots]pagedID `json:"shards"`
+	Shards [layout.Slots]pagedID `json:"shards"`
 	// Keys is how many of the keys merged into job KeysOf have been read, while there may be more.
 	KeysOf int64  `json:"keys_of,omitempty"`
 	Keys   uint32 `json:"keys,omitempty"`
@@ -67,11 +71,14 @@ func (s Service) ReserveIDs(ctx context.Context, last int64) (now time.Time, hig
 		if last > 0 {
 			run = sh.RunConfirmed
 		}
-		answer, err := run(ctx, "backup/reserve_ids", last)
-		if err != nil {
+		var reply struct {
+			Now     time.Time
+			Highest int64
+		}
+		if err := run(ctx, "backup/reserve_ids", &reply, last); err != nil {
 			return time.Time{}, 0, err
 		}
-		now, highest = answer.At(0).Time(), max(highest, answer.At(1).Int())
+		now, highest = reply.Now, max(highest, reply.Highest)
 	}
 	return now, highest, nil
 }
@@ -118,14 +125,17 @@ func (s Service) nextIDs(ctx context.Context, cursor *Cursor, last int64) ([]pag
 		if cursor.Shards[n].ID != 0 {
 			page = cursor.Shards[n].Page
 		}
-		pages, err := sh.Run(ctx, "backup/export_ids", page, codec.EncodeID(cursor.Shards[n].ID), codec.EncodeID(last), exportIDs)
+		var pages []struct {
+			Page int64
+			IDs  string
+		}
+		err := sh.Run(ctx, "backup/export_ids", &pages, page, codec.EncodeID(cursor.Shards[n].ID), codec.EncodeID(last), exportIDs)
 		if err != nil {
 			return nil, err
 		}
-		for i := range pages.Len() {
-			joined := pages.At(i).At(1).Text()
-			for k := range len(joined) / codec.IDWidth {
-				lists[n] = append(lists[n], pagedID{pages.At(i).At(0).Int(), codec.IDAt(joined, k)})
+		for _, listed := range pages {
+			for _, id := range codec.SplitIDs(listed.IDs) {
+				lists[n] = append(lists[n], pagedID{listed.Page, id})
 			}
 		}
 	}
@@ -152,26 +162,32 @@ func (s Service) readJobs(ctx context.Context, ids []pagedID) (map[int64]*Job, e
 		asked[s.store.ShardOf(next.ID)] = codec.AppendID(asked[s.store.ShardOf(next.ID)], next.ID)
 	}
 	for sh, joined := range asked {
-		rows, err := sh.Run(ctx, "backup/export_jobs", joined, exportBytes/len(asked))
-		if err != nil {
+		var rows []exported
+		if err := sh.Run(ctx, "backup/export_jobs", &rows, joined, exportBytes/len(asked)); err != nil {
 			return nil, err
 		}
-		for i, text := 0, string(joined); i < rows.Len(); i++ {
-			found[codec.IDAt(text, i)] = decodeJob(codec.IDAt(text, i), rows.At(i))
+		for i, id := range codec.SplitIDs(string(joined))[:len(rows)] {
+			j, err := rows[i].decode()
+			if err != nil {
+				return nil, err
+			}
+			found[id] = j
 		}
 	}
 	return found, nil
 }
 
 func (s Service) exportKeys(ctx context.Context, cursor *Cursor, items []any) ([]any, error) {
-	rows, err := s.store.ShardOf(cursor.KeysOf).Run(ctx, "backup/export_keys", codec.EncodeID(cursor.KeysOf), cursor.Keys, exportIDs)
-	for i := range rows.Len() {
-		tenant, key, _ := strings.Cut(rows.At(i).At(0).Text(), codec.Separator)
-		if digest, owned := strings.CutPrefix(rows.At(i).At(1).Text(), codec.EncodeID(cursor.KeysOf)); owned {
-			items = append(items, MergedKey{Job: cursor.KeysOf, Tenant: tenant, Key: codec.Unquote(key), Digest: digest})
+	var rows []struct{ Name, Digest string }
+	err := s.store.ShardOf(cursor.KeysOf).Run(ctx, "backup/export_keys", &rows, codec.EncodeID(cursor.KeysOf), cursor.Keys, exportIDs)
+	for _, row := range rows {
+		tenant, key, _ := strings.Cut(row.Name, layout.Separator)
+		if row.Digest != "" {
+			items = append(items, MergedKey{Job: cursor.KeysOf, Tenant: tenant, Key: codec.Unquote(key), Digest: row.Digest})
 		}
 	}
-	if cursor.Keys += exportIDs; rows.Len() < exportIDs {
+	cursor.Keys += exportIDs
+	if len(rows) < exportIDs {
 		cursor.KeysOf, cursor.Keys = 0, 0
 	}
 	return items, err

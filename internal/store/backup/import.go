@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 	"github.com/ninesharp/ninesharp/internal/store/tokens"
@@ -40,7 +42,7 @@ type importItem struct {
 func (s Service) RestoreJobs(ctx context.Context, jobs []Job) ([]Restored, error) {
 	items := make([]importItem, len(jobs))
 	for i, j := range jobs {
-		items[i] = importItem{i, fmt.Sprint("job ", j.ID), []*store.Shard{s.store.ShardOf(j.ID)}, encodeJob(j)}
+		items[i] = importItem{i, fmt.Sprint("job ", j.ID), []*store.Shard{s.store.ShardOf(j.ID)}, encodeJob(&j)}
 	}
 	slices.SortStableFunc(items, func(a, b importItem) int { return cmp.Compare(jobs[a.place].ID, jobs[b.place].ID) })
 	return s.restore(ctx, "backup/import_jobs", items)
@@ -52,7 +54,7 @@ func (s Service) RestoreKeys(ctx context.Context, keys []MergedKey) ([]Restored,
 	for i, k := range keys {
 		items[i] = importItem{
 			i, fmt.Sprintf("a request merged into job %d", k.Job), []*store.Shard{s.store.ShardOfTenant(k.Tenant)},
-			[]any{codec.EncodeID(k.Job), k.Tenant, codec.KeyName(k.Tenant, k.Key), k.Digest},
+			[]any{codec.EncodeID(k.Job), k.Tenant, codec.KeyName(k.Tenant, k.Key), shortDigest(k.Digest)},
 		}
 	}
 	return s.restore(ctx, "backup/import_keys", items)
@@ -62,10 +64,14 @@ func (s Service) RestoreKeys(ctx context.Context, keys []MergedKey) ([]Restored,
 func (s Service) RestoreSchedules(ctx context.Context, puts []store.SchedulePut) ([]Restored, error) {
 	items := make([]importItem, len(puts))
 	for i, p := range puts {
-		items[i] = importItem{i, fmt.Sprintf("schedule %q of tenant %q", p.Name, p.Tenant), []*store.Shard{s.store.ShardOfTenant(p.Tenant)}, []any{
-			p.Row(), p.Plan, p.Owner, p.Queue, p.Paused, codec.EncodeTime(p.CreatedAt),
-			codec.EncodeTime(p.Next), codec.EncodeTime(p.LastRunAt), codec.EncodeIDIfSet(p.LastJob), p.Skipped,
-		}}
+		row := layout.Schedule{
+			Next: codec.UnixMilli(p.Next), Paused: p.Paused, CreatedAt: codec.UnixMilli(p.CreatedAt), Owner: p.Owner,
+			LastRunAt: codec.UnixMilli(p.LastRunAt), LastJob: codec.EncodeIDIfSet(p.LastJob), Skipped: p.Skipped,
+		}
+		items[i] = importItem{
+			i, fmt.Sprintf("schedule %q of tenant %q", p.Name, p.Tenant), []*store.Shard{s.store.ShardOfTenant(p.Tenant)},
+			[]any{p.Row(), layout.Encode(&row), p.Plan, p.Queue},
+		}
 	}
 	return s.restore(ctx, "backup/import_schedules", items)
 }
@@ -81,13 +87,8 @@ type Settings struct {
 func (s Service) RestoreSettings(ctx context.Context, list []Settings) ([]Restored, error) {
 	items := make([]importItem, len(list))
 	for i, c := range list {
-		args := []any{c.Queue, c.Name, 0}
-		for _, pair := range codec.TenantChanges(c.TenantChange) {
-			if len(pair) > 0 && pair[1] != "" {
-				args = append(args, pair...)
-			}
-		}
-		args[2] = (len(args) - 3) / 2
+		settings := strings.ReplaceAll(codec.EncodeChange(c.TenantChange), layout.ClearSetting, "")
+		args := []any{c.Queue || c.Name == codec.DefaultsName, c.Name, settings}
 		items[i] = importItem{i, "the tenant defaults", s.store.Shards(), args}
 		if c.Queue {
 			items[i].name = fmt.Sprintf("the settings of queue %q", c.Name)
@@ -124,20 +125,20 @@ func (s Service) restore(ctx context.Context, script string, items []importItem)
 	for _, sh := range s.store.Shards() {
 		rest := slices.DeleteFunc(slices.Clone(items), func(r importItem) bool { return !slices.Contains(r.shards, sh) })
 		for len(rest) > 0 {
-			args, n := []any{0}, 0
+			args, n := []any{s.migrating, 0}, 0
 			for bytes := 0; n < min(len(rest), restoreItems) && bytes < restoreBytes; n++ {
 				args, bytes = append(args, rest[n].args...), bytes+rest[n].size()
 			}
-			args[0] = n
-			if err := sh.CheckRoom(); err != nil {
+			args[1] = n
+			if err := sh.CheckRoom(); err != nil && !s.migrating {
 				return answers, err
 			}
-			letters, err := sh.RunConfirmed(ctx, script, args...)
-			if err != nil {
+			var replies []importAnswer
+			if err := sh.RunConfirmed(ctx, script, &replies, args...); err != nil {
 				return answers, err
 			}
 			for i, item := range rest[:n] {
-				answers[item.place].note(item, sh, letters.At(i).Text())
+				answers[item.place].note(item, sh, replies[i])
 			}
 			rest = rest[n:]
 		}
@@ -153,35 +154,37 @@ func (r importItem) size() (bytes int) {
 	return bytes
 }
 
-var conflicts = map[byte]string{
-	'i': "another job has its id",
-	'k': "its key or its occasion belongs to job",
-	'u': "its unique key is held by job",
-	'm': "that job is not here",
-	'd': "what is here differs",
-	'e': "its tenant is being deleted",
-	'q': "it needs a new queue, and there are 1,000 already",
+// importAnswer is what lua/lib/import.lua says of an item.
+type importAnswer struct{ Answer, ID string }
+
+var conflicts = map[string]string{
+	layout.AnswerIDTaken:       "another job has its id",
+	layout.AnswerKeyConflict:   "its key or its occasion belongs to job",
+	layout.AnswerUniqueHeld:    "its unique key is held by job",
+	layout.AnswerMissing:       "that job is not here",
+	layout.AnswerDiffers:       "what is here differs",
+	layout.AnswerErasing:       "its tenant is being deleted",
+	layout.AnswerTooManyQueues: "it needs a new queue, and its tenant has made 1,000 already",
 }
 
 // note takes a shard's answer. An item for all shards counts as created only once the last has it.
-func (r *Restored) note(item importItem, sh *store.Shard, answer string) {
-	if conflict := conflicts[answer[0]]; conflict != "" {
-		if r.Conflict = item.name + ": " + conflict; len(answer) > 1 {
-			r.Conflict += fmt.Sprint(" ", codec.ParseID(answer[1:]))
-		}
+func (r *Restored) note(item importItem, sh *store.Shard, reply importAnswer) {
+	if conflict := conflicts[reply.Answer]; conflict != "" {
+		r.Conflict = item.name + ": " + conflict
 	}
-	r.Created = answer == "+" && r.Conflict == "" && sh == item.shards[len(item.shards)-1]
+	if reply.ID != "" {
+		r.Conflict += fmt.Sprint(" ", codec.ParseID(reply.ID))
+	}
+	r.Created = reply.Answer == layout.AnswerCreated && r.Conflict == "" && sh == item.shards[len(item.shards)-1]
 }
 
 // FinishImport ends an import: it lets every serial queue that has no job in front move on.
 func (s Service) FinishImport(ctx context.Context) error {
 	for _, sh := range s.store.Shards() {
 		for more := true; more; {
-			answer, err := sh.RunConfirmed(ctx, "backup/finish_import")
-			if err != nil {
+			if err := sh.RunConfirmed(ctx, "backup/finish_import", &more); err != nil {
 				return err
 			}
-			more = answer.Int() == 1
 		}
 	}
 	return nil
@@ -189,12 +192,12 @@ func (s Service) FinishImport(ctx context.Context) error {
 
 // StoreReply keeps a text under a token for some time.
 func (s Service) StoreReply(ctx context.Context, token, text string, kept time.Duration) error {
-	_, err := s.store.Shards()[0].RunConfirmed(ctx, "backup/store_reply", token, text, codec.Millis(kept))
-	return err
+	return s.store.Shards()[0].RunConfirmed(ctx, "backup/store_reply", nil, token, text, codec.Millis(kept))
 }
 
 // StoredReply returns what StoreReply kept, or "".
 func (s Service) StoredReply(ctx context.Context, token string) (string, error) {
-	text, err := s.store.Shards()[0].Run(ctx, "backup/store_reply", token, "", 0)
-	return text.Text(), err
+	var text string
+	err := s.store.Shards()[0].Run(ctx, "backup/store_reply", &text, token, "", 0)
+	return text, err
 }

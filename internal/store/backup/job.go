@@ -8,39 +8,44 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
 
 // This file turns records into Jobs and back.
 
-// decodeJob reads a row of lua/backup/export_jobs.lua.
-func decodeJob(id int64, row codec.Reply) *Job {
-	if row.Len() == 0 {
-		return nil
+// exported is a job as lua/backup/export_jobs.lua returns it.
+type exported struct {
+	Job                        *codec.View
+	Digest                     *string
+	Place                      int64
+	HoldsUnique, HasMergedKeys bool
+}
+
+// decode returns nil for a job that is gone.
+func (e *exported) decode() (*Job, error) {
+	if e.Job == nil {
+		return nil, nil
 	}
-	j := &Job{Job: codec.DecodeView(id, row.At(0)), Place: row.At(2).Int(), merged: row.At(3).Int() > 0}
+	stored, err := e.Job.Decode()
+	j := &Job{
+		Job: stored.Job, Lease: codec.ParseID(e.Job.Lease), Place: e.Place, HoldsUnique: e.HoldsUnique,
+		AfterSchedule: stored.Options.Serial == layout.ScheduleSerial, page: stored.Page, merged: e.HasMergedKeys,
+	}
 	j.WaitsFor = 0 // follows from the places
-	header, body, _ := strings.Cut(row.At(0).At(0).Text(), "\n")
-	f := codec.Fields{Rest: header}
-	f.Skip(8)
-	if changedAt := f.Time(); !j.State.Finished() {
-		j.ChangedAt = changedAt
+	if !j.State.Finished() {
+		j.ChangedAt.Time = codec.TimeOf(stored.Status.ChangedAt)
 	}
-	f.Skip(7)
-	flags := f.Text()
-	j.HoldsUnique, j.AfterSchedule = strings.Contains(flags, "u"), strings.Contains(flags, "l") && j.Serial == ""
-	f = codec.Fields{Rest: body}
-	j.Lease, j.page = codec.ParseID(f.Text()), f.Text()
-	if digest, owned := strings.CutPrefix(row.At(1).Text(), codec.EncodeID(id)); owned {
-		j.Digest, j.Occasion = digest, j.Key == ""
+	if e.Digest != nil {
+		j.Digest, j.Occasion = *e.Digest, j.Key == ""
 	}
-	return j
+	return j, err
 }
 
 // Check says which field of a job does not go with the others, if one does not. The caller has checked each by itself.
 func (j *Job) Check() (field, fault string) {
 	switch {
-	case int(j.ID%codec.Slots) != codec.SlotOf(j.Tenant):
+	case int(j.ID%layout.Slots) != codec.SlotOf(j.Tenant):
 		return "id", fmt.Sprintf("%d is not an id of the tenant %q: a job cannot change its tenant", j.ID, j.Tenant)
 	case j.State.Finished() == j.FinishedAt.IsZero():
 		return "finished_at", "expected it of a finished job, and of no other"
@@ -56,62 +61,116 @@ func (j *Job) Check() (field, fault string) {
 		return "digest", "expected it of a job with a key, and of no other"
 	case j.AfterSchedule && (j.Schedule == "" || j.Serial != ""):
 		return "in_line", "only a schedule's job that has no serial name can be in its line"
-	case len(encodeSteps(j.Steps)) > job.MaxStepsBytes:
+	case stepsBytes(j.Steps) > job.MaxStepsBytes:
 		return "steps", fmt.Sprintf("expected at most %d KiB of them", job.MaxStepsBytes>>10)
 	}
 	return "", ""
 }
 
-// encodeJob returns a job's arguments to lua/backup/import_jobs.lua. A running job is as if it had been released.
-func encodeJob(j Job) []any {
-	if j.State == job.Running {
-		j.State, j.Attempts = job.Waiting, max(0, j.Attempts-1)
+// encodeJob returns a job's arguments to lua/backup/import_jobs.lua.
+func encodeJob(j *Job) []any {
+	spec := j.spec()
+	var encoder codec.Encoder
+	record := encoder.Encode(&spec)
+	status := j.status()
+	if spec.When != "@"+codec.EncodeTime(j.RunAt.Time) {
+		status.RunAt = codec.EncodeTime(j.RunAt.Time)
 	}
-	body := codec.Body{
-		Kind: j.Kind, Key: j.Key, MaxAttempts: j.MaxAttempts, Backoff: j.Backoff, Labels: j.Labels,
-		Traceparent: j.Traceparent, Serial: j.Serial, Schedule: j.Schedule, AfterSchedule: j.AfterSchedule,
+	extras := j.extras()
+	for field, value := range extras {
+		status.ExtraBytes += len(field) + len(value)
 	}
-	if j.Occasion || !j.ScheduledFor.Equal(j.RunAt.Time) {
-		body.Occasion = j.ScheduledFor.Time
+	if record.PayloadApart {
+		extras[layout.ExtraPayload] = j.Payload
+	}
+	var key string
+	if j.Occasion {
+		key = codec.OccasionKey(j.Tenant, j.Schedule, spec.Occasion)
+	} else if j.Key != "" {
+		key = codec.KeyName(j.Tenant, j.Key)
+	}
+	args := []any{
+		codec.EncodeID(j.ID), codec.EncodeID(j.Lease), record.Class, codec.EncodeTime(j.CreatedAt.Time), record.Rest,
+		layout.Encode(&status), codec.EncodeID(j.Place), key, shortDigest(j.Digest), j.HoldsUnique, len(extras),
+	}
+	for field, value := range extras {
+		args = append(args, field, value)
+	}
+	return args
+}
+
+// shortDigest cuts the longer digests of format 1, which start with the same characters.
+func shortDigest(digest string) string { return digest[:min(len(digest), layout.DigestWidth)] }
+
+func (j *Job) spec() codec.Spec {
+	spec := codec.Spec{
+		Tenant: j.Tenant, Queue: j.Queue, Kind: j.Kind, Priority: j.Priority, Payload: j.Payload,
+		When: "@" + codec.EncodeTime(j.ScheduledFor.Time), MaxAttempts: j.MaxAttempts, Backoff: j.Backoff, Timeout: time.Duration(j.Timeout),
+		Key: j.Key, Schedule: j.Schedule, Serial: j.Serial, AfterSchedule: j.AfterSchedule, Traceparent: j.Traceparent, Labels: j.Labels,
+	}
+	if j.Occasion {
+		spec.Occasion = j.ScheduledFor.Time
+	}
+	if !j.ExpiresAt.IsZero() {
+		spec.Expiry = "@" + codec.EncodeTime(j.ExpiresAt.Time)
 	}
 	if j.Unique != nil {
-		body.UniqueKey = j.Unique.Key
+		spec.UniqueKey = j.Unique.Key
 	}
-	flags := body.Flags()
-	if !j.HoldsUnique {
-		flags = strings.ReplaceAll(flags, "u", "")
+	return spec
+}
+
+// status returns all of a job's status but its run time and the size of its extras.
+// A running job whose lease is not given is as if it had been released.
+func (j *Job) status() layout.Status {
+	var status layout.Status
+	if j.Running != nil {
+		status = *j.Running
 	}
-	var key, digest, progress string
-	switch {
-	case j.Occasion:
-		key = codec.OccasionKey(j.Tenant, j.Schedule, body.Occasion)
-	case j.Key != "":
-		key, digest = codec.KeyName(j.Tenant, j.Key), j.Digest
+	status.State, status.Attempts = string(j.State), j.Attempts
+	if j.State == job.Running && j.Running == nil {
+		status.State, status.Attempts = string(job.Waiting), max(0, j.Attempts-1)
+	}
+	status.Worker, status.Cause = j.Worker, j.Cause
+	status.StartedAt = codec.UnixMilli(j.StartedAt.Time)
+	status.ChangedAt = cmp.Or(codec.UnixMilli(j.FinishedAt.Time), codec.UnixMilli(j.ChangedAt.Time))
+	if len(j.Result) <= layout.InlineResultBytes {
+		status.Result = string(j.Result)
+	}
+	return status
+}
+
+// extras returns all of a job's extras but its payload.
+func (j *Job) extras() map[string][]byte {
+	extras := map[string][]byte{}
+	if len(j.Result) > layout.InlineResultBytes {
+		extras[layout.ExtraResult] = j.Result
+	}
+	if len(j.Checkpoint) > 0 {
+		extras[layout.ExtraCheckpoint] = j.Checkpoint
 	}
 	if j.Progress != nil {
-		progress = strconv.FormatFloat(*j.Progress, 'g', -1, 64) + "\t\t"
+		extras[layout.ExtraProgress] = layout.Append(nil, &layout.Progress{Fraction: strconv.FormatFloat(*j.Progress, 'g', -1, 64)})
 	}
-	return []any{
-		codec.EncodeID(j.ID), codec.LaneName(j.Tenant, j.Queue, j.Priority), string(j.State), j.Attempts, j.Worker, codec.EncodeTime(j.StartedAt.Time),
-		cmp.Or(codec.EncodeTime(j.FinishedAt.Time), codec.EncodeTime(j.ChangedAt.Time)), codec.EncodeTime(j.ExpiresAt.Time), j.Cause,
-		codec.UnlessDefault(codec.Millis(time.Duration(j.Timeout)), codec.DefaultTimeout.Milliseconds()), flags, codec.EncodeIDIfSet(j.Lease), codec.EncodeID(j.Place),
-		codec.EncodeTime(j.RunAt.Time), codec.EncodeTime(j.CreatedAt.Time), body.Encode(), []byte(j.Payload), []byte(j.Result),
-		encodeErrors(j.Errors), progress, []byte(j.Checkpoint), encodeSteps(j.Steps), key, digest,
+	for _, f := range j.Errors {
+		failure := layout.Failure{Attempt: f.Attempt, At: f.At.UnixMilli(), Error: codec.QuoteError(f.Error)}
+		extras[layout.ExtraErrors] = append(layout.Append(extras[layout.ExtraErrors], &failure), '\n')
 	}
+	for i, s := range j.Steps {
+		step := layout.Step{Order: i, At: s.At.UnixMilli(), Until: codec.UnixMilli(s.Until.Time), Result: string(s.Result)}
+		extras[layout.ExtraStep+codec.Quote(s.Name)] = layout.Append(nil, &step)
+	}
+	if len(j.Steps) > 0 {
+		extras[layout.ExtraStepsBytes] = strconv.AppendInt(nil, int64(stepsBytes(j.Steps)), 10)
+	}
+	return extras
 }
 
-func encodeErrors(failures []job.Failure) []byte {
-	var b []byte
-	for _, f := range failures {
-		b = fmt.Appendf(b, "%d\t%s\t%s\n", f.Attempt, codec.EncodeTime(f.At.Time), codec.QuoteError(f.Error))
-	}
-	return b
-}
-
-func encodeSteps(steps []job.Step) []byte {
-	var b []byte
+// stepsBytes returns what steps count for against their limit.
+func stepsBytes(steps []job.Step) int {
+	bytes := 0
 	for _, s := range steps {
-		b = fmt.Appendf(b, "%s\t%s\t%s\t%s\n", codec.Quote(s.Name), codec.EncodeTime(s.At.Time), codec.EncodeTime(s.Until.Time), []byte(s.Result))
+		bytes += len(codec.Quote(s.Name)) + len(s.Result) + len(codec.EncodeTime(s.Until.Time)) + layout.StepOverhead
 	}
-	return b
+	return bytes
 }

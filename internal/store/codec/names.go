@@ -8,17 +8,11 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 )
 
-// Slots is the most shards there can be. A tenant belongs to one slot for good, and the ids of
-// its jobs carry that slot, so they stay valid under any number of shards.
-const Slots = 32
-
 // SlotOf returns the slot of a tenant.
-func SlotOf(tenant string) int { return int(crc32.ChecksumIEEE([]byte(tenant)) % Slots) }
-
-// IDWidth is how many hexadecimal digits the scripts write a number in.
-const IDWidth = 14
+func SlotOf(tenant string) int { return int(crc32.ChecksumIEEE([]byte(tenant)) % layout.Slots) }
 
 // AppendID encodes a number for the scripts. One that they cannot have given out becomes 0,
 // which names nothing.
@@ -26,14 +20,14 @@ func AppendID(b []byte, n int64) []byte {
 	if n>>53 != 0 {
 		n = 0
 	}
-	for shift := (IDWidth - 1) * 4; shift >= 0; shift -= 4 {
+	for shift := (layout.IDWidth - 1) * 4; shift >= 0; shift -= 4 {
 		b = append(b, "0123456789abcdef"[n>>shift&15])
 	}
 	return b
 }
 
 // EncodeID is AppendID for one number.
-func EncodeID(n int64) string { return string(AppendID(make([]byte, 0, IDWidth), n)) }
+func EncodeID(n int64) string { return string(AppendID(make([]byte, 0, layout.IDWidth), n)) }
 
 // ParseID reads what EncodeID wrote. Empty text is 0.
 func ParseID(text string) int64 {
@@ -42,20 +36,17 @@ func ParseID(text string) int64 {
 }
 
 // IDAt returns one of the numbers that are joined in text.
-func IDAt(joined string, i int) int64 { return ParseID(joined[i*IDWidth:][:IDWidth]) }
-
-// Separator separates the names within a name. No name has a control character.
-const Separator = "\x1f"
+func IDAt(joined string, i int) int64 { return ParseID(joined[i*layout.IDWidth:][:layout.IDWidth]) }
 
 // LaneName names the lane of a tenant, a queue and a priority.
 func LaneName(tenant, queue string, priority job.Priority) string {
-	return tenant + Separator + queue + Separator + string(priority[:1])
+	return tenant + layout.Separator + queue + layout.Separator + string(priority[:1])
 }
 
 // ParseLane takes a LaneName apart.
 func ParseLane(lane string) (tenant, queue string, priority job.Priority) {
-	tenant, rest, _ := strings.Cut(lane, Separator)
-	queue, letter, _ := strings.Cut(rest, Separator)
+	tenant, rest, _ := strings.Cut(lane, layout.Separator)
+	queue, letter, _ := strings.Cut(rest, layout.Separator)
 	switch letter {
 	case "h":
 		return tenant, queue, job.High
@@ -66,7 +57,7 @@ func ParseLane(lane string) (tenant, queue string, priority job.Priority) {
 }
 
 // KeyName names a tenant's idempotency key.
-func KeyName(tenant, key string) string { return tenant + Separator + Quote(key) }
+func KeyName(tenant, key string) string { return tenant + layout.Separator + Quote(key) }
 
 // Quote encodes text as a JSON string with no tab or line break in it. Keys are looked up by
 // this encoding, so it is fixed here rather than left to a library.
@@ -100,7 +91,7 @@ func Unquote(quoted string) string {
 
 // JoinIDs encodes numbers one after another, for IDAt or a script to split.
 func JoinIDs(numbers []int64) []byte {
-	joined := make([]byte, 0, len(numbers)*IDWidth)
+	joined := make([]byte, 0, len(numbers)*layout.IDWidth)
 	for _, n := range numbers {
 		joined = AppendID(joined, n)
 	}
@@ -109,7 +100,7 @@ func JoinIDs(numbers []int64) []byte {
 
 // OccasionKey is the idempotency key of a schedule's occasion. No user's key can equal it, since theirs are quoted.
 func OccasionKey(tenant, schedule string, occasion time.Time) string {
-	return tenant + Separator + "@" + schedule + Separator + EncodeTime(occasion)
+	return tenant + layout.Separator + "@" + schedule + layout.Separator + EncodeTime(occasion)
 }
 
 // EncodeIDIfSet is EncodeID, but returns nothing for 0.
@@ -118,4 +109,21 @@ func EncodeIDIfSet(n int64) string {
 		return ""
 	}
 	return EncodeID(n)
+}
+
+// QuoteIfSet is Quote, but returns nothing for empty text.
+func QuoteIfSet(text string) string {
+	if text == "" {
+		return ""
+	}
+	return Quote(text)
+}
+
+// SplitIDs returns the numbers that are joined in text.
+func SplitIDs(joined string) []int64 {
+	numbers := make([]int64, len(joined)/layout.IDWidth)
+	for i := range numbers {
+		numbers[i] = IDAt(joined, i)
+	}
+	return numbers
 }

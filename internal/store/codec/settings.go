@@ -1,28 +1,40 @@
 package codec
 
-import "github.com/ninesharp/ninesharp/api/job"
+import (
+	"strconv"
 
-// Changes is what lua/lib/settings.lua reads, less the count: columns and their values.
-type Changes []any
+	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
+)
 
-// Change returns the change to one column: none, a value, or empty text to clear it.
-func Change[T int | float64 | bool](column string, setting job.Setting[T]) Changes {
+// DefaultsName stands for the tenant defaults, where the name of a tenant or a queue may go.
+const DefaultsName = ""
+
+// EncodeChange returns a change of settings, as lua/lib/settings.lua applies it.
+func EncodeChange(c job.TenantChange) string {
+	return layout.Encode(&layout.Settings{
+		Paused: encodeSetting(c.Paused, formatBool), Rate: encodeSetting(c.Rate, formatRate), Burst: encodeSetting(c.Burst, strconv.Itoa),
+		MaxRunning: encodeSetting(c.MaxRunning, strconv.Itoa), MaxWaiting: encodeSetting(c.MaxWaiting, strconv.Itoa),
+		Weight: encodeSetting(c.Weight, strconv.Itoa),
+	})
+}
+
+func encodeSetting[T any](setting job.Setting[T], format func(T) string) string {
 	if setting.IsZero() {
-		return nil
+		return ""
 	}
 	if value, given := setting.Value(); given {
-		return Changes{column, value} // go-redis writes a bool as 1 or 0, and a float with no exponent
+		return format(value)
 	}
-	return Changes{column, ""}
+	return layout.ClearSetting
 }
 
-// TenantChanges returns the changes to a tenant's row.
-func TenantChanges(c job.TenantChange) []Changes {
-	return []Changes{
-		Change("maxRunning", c.MaxRunning), Change("rate", c.Rate), Change("burst", c.Burst),
-		Change("weight", c.Weight), Change("maxWaiting", c.MaxWaiting), Change("paused", c.Paused),
+func formatBool(b bool) string {
+	if b {
+		return "1"
 	}
+	return "0"
 }
 
-// DefaultsName is the name of the row that holds the tenant defaults.
-const DefaultsName = ""
+// formatRate writes no exponent, which miniredis's Lua cannot read.
+func formatRate(rate float64) string { return strconv.FormatFloat(rate, 'f', -1, 64) }

@@ -76,6 +76,7 @@ func (b *Bulk) apply(ctx context.Context, sh *store.Shard, batch []match) (int, 
 		waits = append(waits, rand.N(codec.Millis(b.Spread)))
 	}
 	args := []any{store.NewToken(), string(b.Action), string(b.Filter.State), codec.JoinIDs(matchIDs(batch)), len(waits)}
-	count, err := sh.RunConfirmed(ctx, "job/change_jobs", append(args, waits...)...)
-	return int(count.Int()), err
+	var count int
+	err := sh.RunConfirmed(ctx, "job/change_jobs", &count, append(args, waits...)...)
+	return count, err
 }

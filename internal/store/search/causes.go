@@ -14,13 +14,12 @@ import (
 func (s Service) Causes(ctx context.Context, limit int) ([]job.Cause, error) {
 	counts, holders := map[string]int64{}, map[string]*store.Shard{}
 	for _, sh := range s.store.Shards() {
-		answer, err := sh.Run(ctx, "query/list_causes", job.MaxBatch)
-		if err != nil {
+		var largest map[string]int64
+		if err := sh.Run(ctx, "query/list_causes", &largest, job.MaxBatch); err != nil {
 			return nil, err
 		}
-		for i := 0; i < answer.Len(); i += 2 {
-			name := answer.At(i).Text()
-			counts[name] += answer.At(i + 1).Int()
+		for name, count := range largest {
+			counts[name] += count
 			holders[name] = sh
 		}
 	}

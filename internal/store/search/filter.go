@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/internal/store/codec"
+	"github.com/ninesharp/ninesharp/internal/layout"
 )
 
 // Filter chooses jobs. A field that is not set matches all.
@@ -57,23 +57,14 @@ func (f *Filter) indexes() []any {
 // needle returns text that is in the record of every match, which spares sending most others.
 func (f *Filter) needle() string {
 	switch {
-	case f.Cause != "":
-		return f.Cause
 	case f.Tenant != "":
-		return "\t" + f.Tenant + codec.Separator
+		return f.Tenant + layout.Separator
 	case f.Schedule != "":
 		return "\t" + f.Schedule + "\t"
 	case f.Kind != "":
 		return "\t" + f.Kind + "\t"
 	case f.Queue != "":
-		return codec.Separator + f.Queue + codec.Separator
+		return layout.Separator + f.Queue + layout.Separator
 	}
 	return ""
-}
-
-func (f *Filter) letter() string {
-	if f.State == job.Expired {
-		return "x"
-	}
-	return string(f.State[:min(1, len(f.State))])
 }

@@ -24,7 +24,7 @@ func (s Service) List(ctx context.Context, filter Filter, cursor string, limit i
 	if err != nil {
 		return nil, "", err
 	}
-	views := map[int64]codec.Reply{}
+	views := map[int64]codec.View{}
 	for bytes := 0; len(picks) > 0 && bytes < bytesPerPage; picks = picks[1:] {
 		id := picks[0].ID
 		if _, read := views[id]; !read {
@@ -32,11 +32,17 @@ func (s Service) List(ctx context.Context, filter Filter, cursor string, limit i
 				return nil, "", err
 			}
 		}
-		if view := views[id]; view.Len() > 0 {
-			j := codec.DecodeView(id, view)
-			if filter.matches(&j, codec.ChangedAt(&j, view.At(0).Text())) { // it may have moved on since the scan
-				jobs, bytes = append(jobs, j), bytes+view.Size()
-			}
+		view := views[id]
+		if view.ID == "" {
+			continue
+		}
+		stored, err := view.Decode()
+		if err != nil {
+			return nil, "", err
+		}
+		if filter.matches(&stored.Job, stored.ChangedAt()) { // it may have moved on since the scan
+			jobs = append(jobs, stored.Job)
+			bytes += view.Size()
 		}
 	}
 	for _, unread := range slices.Backward(picks) {

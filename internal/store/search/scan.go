@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
@@ -82,7 +83,7 @@ func (sc *scan) hasMore() bool { return len(sc.found) > 0 || sc.position != ende
 
 // advance looks at the next batch of jobs, and adds at most wanted matches to those found.
 func (sc *scan) advance(ctx context.Context, wanted int) error {
-	args := []any{wanted, sc.filter.needle(), sc.filter.letter(), sc.withErrors}
+	args := []any{wanted, sc.filter.needle(), string(sc.filter.State), sc.filter.Cause, sc.withErrors}
 	if sc.filter.Key != "" || sc.filter.State == job.Running {
 		return sc.advanceByIDs(ctx, args)
 	}
@@ -90,12 +91,23 @@ func (sc *scan) advance(ctx context.Context, wanted int) error {
 	if sc.upwards {
 		direction = "up"
 	}
-	answer, err := sc.shard.Run(ctx, "query/scan_jobs", slices.Concat(args, []any{direction, sc.position, len(indexes)}, indexes)...)
-	if err == nil {
-		sc.position = answer.At(0).Int()
-		sc.keep(answer, func(row codec.Reply) int64 { return row.At(0).Int() })
+	var reply scanned
+	args = slices.Concat(args, []any{direction, sc.position, len(indexes)}, indexes)
+	if err := sc.shard.Run(ctx, "query/scan_jobs", &reply, args...); err != nil {
+		return err
 	}
-	return err
+	sc.position = reply.Next
+	return sc.keep(&reply)
+}
+
+// scanned is the reply of lua/query/scan_jobs.lua.
+type scanned struct {
+	Next   int64
+	LastID string
+	Found  []struct {
+		Position                      int64
+		ID, Record, Status, LastError string
+	}
 }
 
 func (sc *scan) advanceByIDs(ctx context.Context, args []any) (err error) {
@@ -105,18 +117,22 @@ func (sc *scan) advanceByIDs(ctx context.Context, args []any) (err error) {
 		}
 	}
 	batch := sc.ids[:min(len(sc.ids), scanSize)]
-	answer, err := sc.shard.Run(ctx, "query/scan_jobs", append(args, "ids", codec.JoinIDs(batch))...)
-	if err != nil {
+	var reply scanned
+	if err := sc.shard.Run(ctx, "query/scan_jobs", &reply, append(args, "ids", codec.JoinIDs(batch))...); err != nil {
 		return err
 	}
-	if stop := answer.At(0).Int(); stop != ended {
-		batch = batch[:stop]
+	if reply.Next != ended {
+		batch = batch[:reply.Next]
 	}
-	if sc.ids, sc.position = sc.ids[len(batch):], ended; len(sc.ids) > 0 {
+	sc.ids = sc.ids[len(batch):]
+	sc.position = ended
+	if len(sc.ids) > 0 {
 		sc.position = sc.ids[0]
 	}
-	sc.keep(answer, func(row codec.Reply) int64 { return codec.ParseID(row.At(1).Text()) })
-	return nil
+	for i := range reply.Found {
+		reply.Found[i].Position = codec.ParseID(reply.Found[i].ID)
+	}
+	return sc.keep(&reply)
 }
 
 func (sc *scan) readIDs(ctx context.Context) ([]int64, error) {
@@ -133,36 +149,37 @@ func (sc *scan) readIDs(ctx context.Context) ([]int64, error) {
 		script = "query/find_key_everywhere"
 	}
 	for after, more := "", true; more; more = after != "" {
-		answer, err := sc.shard.Run(ctx, script, after, codec.KeyName("", f.Key))
-		if err != nil {
+		var reply struct{ After, IDs string }
+		if err := sc.shard.Run(ctx, script, &reply, after, codec.KeyName("", f.Key)); err != nil {
 			return nil, err
 		}
-		joined := answer.At(1).Text()
-		for i := range len(joined) / codec.IDWidth {
-			if id := codec.IDAt(joined, i); id <= sc.position {
+		for _, id := range codec.SplitIDs(reply.IDs) {
+			if id <= sc.position {
 				ids = append(ids, id)
 			}
 		}
-		after = answer.At(0).Text()
+		after = reply.After
 	}
 	slices.Sort(ids)
 	slices.Reverse(ids)
 	return slices.Compact(ids), nil // a job that was retried may be in two lease batches
 }
 
-func (sc *scan) keep(answer codec.Reply, positionOf func(row codec.Reply) int64) {
-	if last := answer.At(1).Text(); last != "" {
-		sc.frontier = codec.ParseID(last)
+func (sc *scan) keep(reply *scanned) error {
+	if reply.LastID != "" {
+		sc.frontier = codec.ParseID(reply.LastID)
 	}
-	rows := answer.At(2)
-	for i := range rows.Len() {
-		row := rows.At(i)
-		m := match{job.Job{ID: codec.ParseID(row.At(1).Text()), Errors: codec.DecodeErrors(row.At(3).Text())}, positionOf(row)}
-		codec.DecodeRecord(&m.Job, row.At(2).Text())
-		if sc.filter.matches(&m.Job, codec.ChangedAt(&m.Job, row.At(2).Text())) {
-			sc.found = append(sc.found, m)
+	for _, found := range reply.Found {
+		view := codec.View{ID: found.ID, Record: found.Record, Status: found.Status, Extras: []string{layout.ExtraErrors, found.LastError}}
+		stored, err := view.Decode()
+		if err != nil {
+			return err
+		}
+		if sc.filter.matches(&stored.Job, stored.ChangedAt()) {
+			sc.found = append(sc.found, match{stored.Job, found.Position})
 		}
 	}
+	return nil
 }
 
 func matchIDs(matches []match) []int64 {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
@@ -34,7 +35,7 @@ type AlertClaim struct {
 
 // ScheduleOf reads a name in the delta of ScheduleSkipped.
 func ScheduleOf(name string) store.ScheduleName {
-	tenant, schedule, _ := strings.Cut(name, codec.Separator)
+	tenant, schedule, _ := strings.Cut(name, layout.Separator)
 	return store.ScheduleName{Tenant: tenant, Name: schedule}
 }
 
@@ -42,14 +43,15 @@ func ScheduleOf(name string) store.ScheduleName {
 // has claimed it, if the last alert was too recent, or if the event has a delta and that is empty.
 func (s Service) ClaimAlert(ctx context.Context, event Event, length time.Duration) (*AlertClaim, error) {
 	token := store.NewToken()
-	reply, err := s.firstShard().Run(ctx, "admin/claim_alert", string(event), token, codec.Millis(length), event.hasDelta())
-	if err != nil {
+	var reply struct {
+		Now   time.Time
+		Delta counts
+	}
+	err := s.firstShard().Run(ctx, "admin/claim_alert", &reply, string(event), token, codec.Millis(length), event.hasDelta())
+	if err != nil || reply.Now.IsZero() {
 		return nil, err
 	}
-	if reply.Len() == 0 {
-		return nil, nil
-	}
-	return &AlertClaim{Event: event, At: reply.At(0).Time(), Delta: decodeCounts(reply.At(1)), token: token}, nil
+	return &AlertClaim{Event: event, At: reply.Now, Delta: reply.Delta, token: token}, nil
 }
 
 // ResolveAlert ends a claim, and lets no node make the next until quiet has passed. If the alert was not
@@ -62,6 +64,5 @@ func (s Service) ResolveAlert(ctx context.Context, claim *AlertClaim, delivered 
 		}
 	}
 	args := []any{string(claim.Event), claim.token, codec.Millis(quiet)}
-	_, err := s.firstShard().Run(ctx, "admin/resolve_alert", subtract.appendTo(args)...)
-	return err
+	return s.firstShard().Run(ctx, "admin/resolve_alert", nil, subtract.appendTo(args)...)
 }

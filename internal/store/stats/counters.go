@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
@@ -16,7 +17,7 @@ const (
 	failedName      = "f"
 	deadName        = "d"
 	expiredName     = "x"
-	maxLatenessName = "\x02" // PEAK in lua/lib/counters.lua: Redis keeps the greatest value, not the sum
+	maxLatenessName = layout.CounterPeak
 )
 
 // Counters is what has happened on a node since it last called AddCounters. It implements store.Observer, is
@@ -111,7 +112,7 @@ func (s Service) AddCounters(ctx context.Context, c *Counters) error {
 		args = append(args, string(event))
 		args = added.appendTo(args)
 	}
-	if _, err := s.firstShard().Run(ctx, "admin/add_counters", args...); err != nil {
+	if err := s.firstShard().Run(ctx, "admin/add_counters", nil, args...); err != nil {
 		return err
 	}
 	*c = Counters{}

@@ -1,13 +1,9 @@
 package stats
 
-import "github.com/ninesharp/ninesharp/internal/store/codec"
+import "github.com/ninesharp/ninesharp/internal/layout"
 
-// lua/lib/counters.lua has the same two constants.
-const (
-	// Rest is the name under which all the names that there was no room for are counted.
-	Rest     = ""
-	maxNames = 500
-)
+// Rest is the name under which all the names that there was no room for are counted.
+const Rest = layout.CounterRest
 
 // counts is a set of counters by name, as lua/lib/counters.lua keeps one in Redis.
 type counts map[string]int64
@@ -17,7 +13,7 @@ func (c *counts) add(name string, n int) {
 		*c = counts{}
 	}
 	isNew := (*c)[name] == 0
-	if isNew && len(*c) >= maxNames {
+	if isNew && len(*c) >= layout.MaxCounterNames {
 		name = Rest
 	}
 	(*c)[name] += int64(n)
@@ -38,15 +34,6 @@ func (c counts) appendTo(args []any) []any {
 		args = append(args, name, n)
 	}
 	return args
-}
-
-// decodeCounts reads a list of name, count, name, count and so on.
-func decodeCounts(list codec.Reply) counts {
-	c := counts{}
-	for i := 0; i < list.Len(); i += 2 {
-		c[list.At(i).Text()] = list.At(i + 1).Int()
-	}
-	return c
 }
 
 // merge adds up sets name by name.

@@ -1,9 +1,13 @@
 package stats
 
-import "context"
+import (
+	"context"
+
+	"github.com/ninesharp/ninesharp/internal/layout"
+)
 
 // MaxNames is how many names a set of counters keeps apart.
-const MaxNames = maxNames
+const MaxNames = layout.MaxCounterNames
 
 // RecentSuccesses adds up the counts by kind that Failing goes by.
 func (s Service) RecentSuccesses(ctx context.Context) (int64, error) {

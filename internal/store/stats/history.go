@@ -71,18 +71,18 @@ func (s Service) readRings(ctx context.Context, rings ...ring) (time.Time, map[r
 	for _, r := range rings {
 		args = r.appendTo(args)
 	}
-	reply, err := s.firstShard().Run(ctx, "query/read_history", args...)
-	if err != nil {
+	var reply struct {
+		Now   time.Time
+		Rings [][]counts
+	}
+	if err := s.firstShard().Run(ctx, "query/read_history", &reply, args...); err != nil {
 		return time.Time{}, nil, err
 	}
-	now, lists := reply.At(0).Time(), reply.At(1)
 	sets := map[ring][]counts{}
 	for i, r := range rings {
-		for step := range r.length {
-			sets[r] = append(sets[r], decodeCounts(lists.At(i).At(step)))
-		}
+		sets[r] = reply.Rings[i]
 	}
-	return now, sets, nil
+	return reply.Now, sets, nil
 }
 
 // decodePoint reads the sum of what Counters.point returned on all nodes in one step.

@@ -1,20 +1,19 @@
 package storetest
 
-// This file is all that tests know of how the store lays out its keys, records and channels in Redis.
-// When a key is added or renamed, change the lists here too: a name that matches no key checks nothing.
+// This file is all that tests know of how the store lays out its keys, rows and channels in Redis.
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/check"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 	"github.com/ninesharp/ninesharp/internal/testbed"
 )
@@ -23,47 +22,51 @@ import (
 func (f *Fixture) Redis() *redis.Client { return f.Shards()[0].Primary() }
 
 // MetadataKey returns the hash that records a shard's "format" and its number of "servers".
-func MetadataKey(sh *store.Shard) string { return sh.Prefix() + "shard" }
+func MetadataKey(sh *store.Shard) string { return sh.Prefix() + layout.KeyShard }
 
-// PayloadsKey returns a key that a submit writes to, but not first.
-func PayloadsKey(sh *store.Shard) string { return sh.Prefix() + "payloads" }
+// RowsKey returns a key that every submit reads and writes.
+func RowsKey(sh *store.Shard) string { return sh.Prefix() + layout.KeyRows }
 
 // JobsOn returns how many of a shard's jobs one server has.
 func JobsOn(server *testbed.RedisServer, sh *store.Shard) int64 {
-	count, _ := server.Do("hlen", sh.Prefix()+"jobs").Int64() // Do has checked the error
-	return count
-}
-
-// DataKeys returns every key in Redis but the shards' MetadataKeys. It is for a store on one server.
-func (f *Fixture) DataKeys() []string {
-	keys, err := f.Redis().Keys(f.Ctx, "*").Result()
-	f.Must(err)
-	for _, sh := range f.Shards() {
-		keys = slices.DeleteFunc(keys, func(key string) bool { return key == MetadataKey(sh) })
+	var total int64
+	keys, _ := server.Do("keys", sh.Prefix()+layout.KeyRecords+"*").StringSlice() // Do has checked the error
+	for _, key := range keys {
+		count, _ := server.Do("hlen", key).Int64()
+		total += count
 	}
-	return keys
+	return total
 }
 
-// JobKeys returns the keys that must go when the last job does.
+// DataKeys returns every key and every row, but for those that an empty shard has.
+func (f *Fixture) DataKeys() []string {
+	return f.keysWhere(func(family string) bool { return family != layout.KeyShard && family != layout.RowShard })
+}
+
+// JobKeys returns the keys and the rows that must go when the last job does.
 func (f *Fixture) JobKeys() []string {
-	return f.keysOutside("shard", "tenants", "tenant-names", "queues", "schedules", "schedule-names", "plans", "occasions",
-		"tokens", "token-order", "tally")
+	lasting := []string{
+		layout.KeyShard, layout.KeyRowNames, layout.KeyPlans, layout.KeyOccasions, layout.KeyTokens, layout.KeyTokenOrder,
+		layout.KeyCounters, layout.RowShard, layout.RowTenant, layout.RowQueue, layout.RowOwnedQueues, layout.RowSchedule,
+	}
+	return f.keysWhere(func(family string) bool { return !slices.Contains(lasting, family) })
 }
 
-// UnfinishedJobKeys returns the keys that must go when every job has finished and every worker has left.
+// UnfinishedJobKeys returns the keys and the rows that must go when every job has finished and every worker has left.
 func (f *Fixture) UnfinishedJobKeys() []string {
-	return f.keysOf("lanes", "lane-names", "grants", "grant-names", "tickets", "timers", "agenda", "held", "lapses", "receipts",
-		"workers", "calendar", "uniques", "line")
+	return f.keysOf(layout.KeyLane, layout.KeyReady, layout.KeyOldest, layout.KeyTimers, layout.KeyRecounts, layout.KeyThrottled,
+		layout.KeyDispatchQueue, layout.KeySerialQueue, layout.KeyExpiries, layout.KeyExpirations, layout.KeyReplies, layout.KeyLongReplies,
+		layout.RowLane, layout.RowWorker, layout.RowTicket, layout.RowLeaseBatch, layout.RowUnfinished, layout.RowMinute, layout.RowRecount)
 }
 
-// OverlapKeys returns the keys that count the unfinished jobs of schedules.
-func (f *Fixture) OverlapKeys() []string { return f.keysOf("unfinished") }
+// OverlapKeys returns the rows that count the unfinished jobs of schedules.
+func (f *Fixture) OverlapKeys() []string { return f.keysOf(layout.RowUnfinished) }
 
 // ImportKeys returns the keys that are kept only while an import is under way.
-func (f *Fixture) ImportKeys() []string { return f.keysOf("unsettled") }
+func (f *Fixture) ImportKeys() []string { return f.keysOf(layout.KeyImportedSerialQueues) }
 
 // CounterKeys returns the hashes of counters, which have a field for each name.
-func (f *Fixture) CounterKeys() []string { return f.keysOf("tally") }
+func (f *Fixture) CounterKeys() []string { return f.keysOf(layout.KeyCounters) }
 
 // AlertDeltaKeys returns those of the CounterKeys that count what alerts have yet to report.
 func (f *Fixture) AlertDeltaKeys() []string {
@@ -74,12 +77,12 @@ func (f *Fixture) AlertDeltaKeys() []string {
 func (f *Fixture) KeysWithTraceOf(tenant, payloadText string) []string {
 	f.T.Helper()
 	var found []string
-	for _, key := range append(f.DataKeys(), MetadataKey(f.ShardOfTenant(tenant))) {
+	for _, key := range f.shardKeys(f.ShardOfTenant(tenant)) {
 		// A key is a hash or a sorted set, and the read of the other kind fails.
 		hash := f.Redis().HGetAll(f.Ctx, key).Val()
 		members := f.Redis().ZRange(f.Ctx, key, 0, -1).Val()
-		content := fmt.Sprint(key, codec.Separator, hash, members)
-		hasName := strings.Contains(content, tenant+codec.Separator) || strings.Contains(content, tenant+":")
+		content := fmt.Sprint(key, layout.Separator, hash, members)
+		hasName := strings.Contains(content, tenant+layout.Separator) || strings.Contains(content, tenant+":")
 		if hasName || strings.Contains(content, payloadText) {
 			found = append(found, key)
 		}
@@ -91,22 +94,30 @@ func (f *Fixture) keysOf(families ...string) []string {
 	return f.keysWhere(func(family string) bool { return slices.Contains(families, family) })
 }
 
-func (f *Fixture) keysOutside(families ...string) []string {
-	return f.keysWhere(func(family string) bool { return !slices.Contains(families, family) })
-}
-
-// keysWhere chooses keys by their family, which is the first part of the name after the shard's prefix.
+// keysWhere chooses keys by their family, and rows by their letter. Both are constants of the layout.
 func (f *Fixture) keysWhere(wanted func(family string) bool) []string {
 	var keys []string
 	for _, sh := range f.Shards() {
 		for _, key := range f.shardKeys(sh) {
-			family, _, _ := strings.Cut(strings.TrimPrefix(key, sh.Prefix()), ":")
-			if wanted(family) {
+			if family := familyOf(strings.TrimPrefix(key, sh.Prefix())); family != layout.KeyRows && wanted(family) {
 				keys = append(keys, key)
+			}
+		}
+		for field := range f.hash(sh, layout.KeyRows) {
+			if wanted(field[:1]) {
+				keys = append(keys, "row "+field)
 			}
 		}
 	}
 	return keys
+}
+
+func familyOf(key string) string {
+	if strings.HasPrefix(key, layout.KeyPrefix) {
+		family, _, _ := layout.FamilyOf(key)
+		return family
+	}
+	return strings.SplitAfter(key, ":")[0]
 }
 
 func (f *Fixture) shardKeys(sh *store.Shard) []string {
@@ -120,9 +131,9 @@ func (f *Fixture) shardKeys(sh *store.Shard) []string {
 // EraseStep runs one of the scripts that DeleteTenant would, and reports whether the tenant is all gone.
 func (f *Fixture) EraseStep(token, tenant string) bool {
 	f.T.Helper()
-	done, err := f.ShardOfTenant(tenant).RunConfirmed(f.Ctx, "admin/erase_tenant", token, tenant)
-	f.Must(err)
-	return done.Int() == 1
+	var done bool
+	f.Must(f.ShardOfTenant(tenant).RunConfirmed(f.Ctx, "admin/erase_tenant", &done, token, tenant))
+	return done
 }
 
 // Wakeups listens to every shard until the test ends. The channel gets a value when a script announces a job in a queue.
@@ -139,7 +150,7 @@ func (f *Fixture) Wakeups(queue string) <-chan struct{} {
 	}
 	var listeners sync.WaitGroup
 	for _, sh := range f.Shards() {
-		listeners.Go(func() { sh.Listen([]string{"wake"}, receive) })
+		listeners.Go(func() { sh.Listen([]string{layout.ChannelWake}, receive) })
 	}
 	f.T.Cleanup(func() {
 		f.Close()
@@ -148,19 +159,21 @@ func (f *Fixture) Wakeups(queue string) <-chan struct{} {
 	return woken
 }
 
-// ReadJobs returns every job, with its payload, errors and checkpoint. It finds those that no index names.
+// ReadJobs returns every job. It finds those that no index names.
 func (f *Fixture) ReadJobs() map[int64]job.Job {
 	f.T.Helper()
-	jobs := map[int64]job.Job{}
+	var ids []int64
 	for _, sh := range f.Shards() {
-		payloads := f.hash(sh, "payloads")
-		errors := f.hash(sh, "errors")
-		checkpoints := f.hash(sh, "checkpoints")
-		for id, record := range f.hash(sh, "jobs") {
-			view := []any{record, payloads[id], errors[id], "", []any{"", checkpoints[id]}}
-			jobs[codec.ParseID(id)] = codec.DecodeView(codec.ParseID(id), codec.Reply{Value: view})
+		for _, key := range f.shardKeys(sh) {
+			if name := strings.TrimPrefix(key, sh.Prefix()); familyOf(name) == layout.KeyRecords {
+				for id := range f.hash(sh, name) {
+					ids = append(ids, codec.ParseID(id))
+				}
+			}
 		}
 	}
+	jobs, err := f.GetMany(f.Ctx, ids)
+	f.Must(err)
 	return jobs
 }
 
@@ -170,156 +183,26 @@ func (f *Fixture) hash(sh *store.Shard, name string) map[string]string {
 	return fields
 }
 
-// Audit works out every index from the records alone, and checks that Redis has the same.
-// It returns the jobs whose tickets are out.
-func (f *Fixture) Audit() map[int64]bool {
+// Audit checks that every index and count is what the jobs imply.
+func (f *Fixture) Audit() {
 	f.T.Helper()
+	report, err := check.Run(f.Ctx, f.Store, false)
+	f.Must(err)
+	Empty(f.T, "what a check found", report.Findings)
+}
+
+// Ticketed returns the waiting jobs that are in no lane. After an Audit, those are the ones with a valid ticket.
+func (f *Fixture) Ticketed(jobs map[int64]job.Job) map[int64]bool {
 	ticketed := map[int64]bool{}
-	for _, sh := range f.Shards() {
-		records := map[string]record{}
-		for id, text := range f.hash(sh, "jobs") {
-			records[id] = parseRecord(text)
-		}
-		f.auditTickets(sh, records, ticketed)
-		DeepEqual(f.T, "indexes, against those that the records imply", f.readIndexes(sh), indexesOf(records, ticketed))
-		f.auditLeaseBatches(sh, records)
-		Equal(f.T, "payloads", len(f.hash(sh, "payloads")), len(records))
-	}
-	return ticketed
-}
-
-// record is a job with the fields of its record that job.Job lacks. See lua/lib/record.lua.
-type record struct {
-	job.Job
-	leaseBatch    string
-	deadline      int64
-	minDispatchID string
-	blocked       bool
-	page          string
-}
-
-func parseRecord(text string) record {
-	headerText, bodyText, _ := strings.Cut(text, "\n")
-	header := strings.Split(headerText, "\t")
-	body := strings.Split(bodyText, "\t")
-	r := record{
-		leaseBatch:    header[2],
-		deadline:      codec.ParseInt(header[3], 0),
-		minDispatchID: header[9],
-		blocked:       strings.Contains(header[16], "p"),
-		page:          body[1],
-	}
-	codec.DecodeRecord(&r.Job, text)
-	return r
-}
-
-// auditTickets adds to ticketed the jobs that have a valid ticket, and checks that none has two.
-func (f *Fixture) auditTickets(sh *store.Shard, records map[string]record, ticketed map[int64]bool) {
-	f.T.Helper()
-	for dispatchID, entry := range f.hash(sh, "tickets") {
-		joinedIDs := strings.Split(entry, "\t")[3]
-		for i := range len(joinedIDs) / codec.IDWidth {
-			id := codec.IDAt(joinedIDs, i)
-			r := records[codec.EncodeID(id)]
-			if r.State != job.Waiting || dispatchID <= r.minDispatchID {
-				continue
-			}
-			if ticketed[id] {
-				f.T.Fatalf("job %d has a second valid ticket, in dispatch %s", id, dispatchID)
-			}
+	for id, j := range jobs {
+		if j.State == job.Waiting {
 			ticketed[id] = true
 		}
 	}
-}
-
-// auditLeaseBatches checks that the sweeper will look at every running job no later than its deadline.
-func (f *Fixture) auditLeaseBatches(sh *store.Shard, records map[string]record) {
-	f.T.Helper()
-	batches := f.hash(sh, "grants")
-	running := map[string]int{}
-	for id, r := range records {
-		if r.State != job.Running {
-			continue
-		}
-		running[r.leaseBatch]++
-		Contains(f.T, "the lease batch of a running job", batches[r.leaseBatch], id)
-		sweptAt, err := sh.Primary().ZScore(f.Ctx, sh.Prefix()+"deadlines", r.leaseBatch).Result()
-		f.Must(err)
-		AtMost(f.T, "when the lease batch of job "+id+" is swept", int64(sweptAt), r.deadline)
-	}
-	for name, row := range batches {
-		count, _, _ := strings.Cut(row, "\t")
-		Equal(f.T, "running jobs of lease batch "+name, count, strconv.Itoa(running[name]))
-	}
-	Equal(f.T, "deadlines", int(sh.Primary().ZCard(f.Ctx, sh.Prefix()+"deadlines").Val()), len(running))
-}
-
-// sortedSets holds scores by key, then by member.
-type sortedSets map[string]map[string]int64
-
-func (s sortedSets) add(key, member string, score int64) {
-	if s[key] == nil {
-		s[key] = map[string]int64{}
-	}
-	s[key][member] += score
-}
-
-func (f *Fixture) readIndexes(sh *store.Shard) sortedSets {
-	sets := sortedSets{}
-	for _, key := range f.shardKeys(sh) {
-		name := strings.TrimPrefix(key, sh.Prefix())
-		family, _, _ := strings.Cut(name, ":")
-		if !slices.Contains([]string{"lane", "parked", "heads", "index", "expiries", "causes"}, family) {
-			continue
-		}
-		for _, member := range sh.Primary().ZRangeWithScores(f.Ctx, key, 0, -1).Val() {
-			sets.add(name, fmt.Sprint(member.Member), int64(member.Score))
+	for _, key := range f.keysOf(layout.KeyLane) {
+		for _, id := range f.Redis().ZRange(f.Ctx, key, 0, -1).Val() {
+			delete(ticketed, codec.ParseID(id))
 		}
 	}
-	return sets
-}
-
-func indexesOf(records map[string]record, ticketed map[int64]bool) sortedSets {
-	sets := sortedSets{}
-	for id, r := range records {
-		if r.State == job.Waiting {
-			sets.addWaiting(id, r, ticketed[codec.ParseID(id)])
-		}
-		sets.addToPageIndexes(r)
-	}
-	return sets
-}
-
-func (s sortedSets) addWaiting(id string, r record, ticketed bool) {
-	if !r.ExpiresAt.IsZero() {
-		s.add("expiries", id, r.ExpiresAt.UnixMilli())
-	}
-	lane := codec.LaneName(r.Tenant, r.Queue, r.Priority)
-	switch {
-	case r.blocked:
-		s.add("parked:"+lane, id, r.RunAt.UnixMilli())
-	case !ticketed:
-		s.add("lane:"+lane, id, r.RunAt.UnixMilli())
-		s.add("heads:"+r.Queue, lane, 0)
-		s["heads:"+r.Queue][lane] = slices.Min(slices.Collect(maps.Values(s["lane:"+lane])))
-	}
-}
-
-// addToPageIndexes counts a job in each index that lists its page. The score is 256 times the page's number, plus the count.
-func (s sortedSets) addToPageIndexes(r record) {
-	state := "open"
-	if r.State.Finished() {
-		state = string(r.State)
-	}
-	indexes := []string{"index:all", "index:" + state, "index:tenant:" + r.Tenant}
-	if r.State == job.Dead {
-		indexes = append(indexes, "index:cause:"+r.Cause)
-		s.add("causes", r.Cause, 1)
-	}
-	for _, index := range indexes {
-		if s[index][r.page] == 0 {
-			s.add(index, r.page, 256*codec.ParseInt(r.page, 0))
-		}
-		s.add(index, r.page, 1)
-	}
+	return ticketed
 }

@@ -63,7 +63,7 @@ func (f *Fixture) DispatchAll() []store.Issued {
 	var all []store.Issued
 	for _, sh := range f.Shards() {
 		for {
-			issued, next, err := sh.Dispatch(f.Ctx)
+			issued, next, err := sh.Dispatch(f.Ctx, 0)
 			f.Must(err)
 			all = append(all, issued...)
 			if next > 0 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
@@ -59,12 +60,13 @@ func (s Service) Put(ctx context.Context, t Token) (Token, error) {
 	if err := t.Check(); err != nil {
 		return Token{}, err
 	}
-	row, err := s.firstShard().RunConfirmed(ctx, "admin/put_token",
+	var row string
+	err := s.firstShard().RunConfirmed(ctx, "admin/put_token", &row,
 		newEpoch(), t.Name, t.Hash, string(t.Role), t.Tenant, codec.EncodeTime(t.CreatedAt.Time))
 	if err != nil {
 		return Token{}, err
 	}
-	stored := decodeToken(t.Name, row.Text())
+	stored := decodeToken(t.Name, row)
 	if stored.Hash != t.Hash {
 		return Token{}, job.ErrKeyConflict.Problem("name", "there is already a token called %q; revoke it, or choose another name", t.Name)
 	}
@@ -124,16 +126,20 @@ type tokenPage struct {
 }
 
 func (s Service) readPage(ctx context.Context, after int64) (tokenPage, error) {
-	reply, err := s.firstShard().Run(ctx, "admin/list_tokens", after, pageSize)
-	if err != nil {
+	var reply struct {
+		Epoch  string
+		Tokens []struct {
+			Number    int64
+			Name, Row string
+		}
+	}
+	if err := s.firstShard().Run(ctx, "admin/list_tokens", &reply, after, pageSize); err != nil {
 		return tokenPage{}, err
 	}
-	page := tokenPage{epoch: reply.At(0).Text(), lastNumber: after}
-	for i := 1; i < reply.Len(); i++ {
-		entry := reply.At(i)
-		number, name, row := entry.At(0).Int(), entry.At(1).Text(), entry.At(2).Text()
-		page.tokens = append(page.tokens, decodeToken(name, row))
-		page.lastNumber = number
+	page := tokenPage{epoch: reply.Epoch, lastNumber: after}
+	for _, entry := range reply.Tokens {
+		page.tokens = append(page.tokens, decodeToken(entry.Name, entry.Row))
+		page.lastNumber = entry.Number
 	}
 	return page, nil
 }
@@ -162,17 +168,16 @@ func (s Service) delete(ctx context.Context, tokens []Token) error {
 	for _, t := range tokens {
 		args = append(args, t.Name, t.Hash)
 	}
-	_, err := s.firstShard().RunConfirmed(ctx, "admin/revoke_tokens", args...)
-	return err
+	return s.firstShard().RunConfirmed(ctx, "admin/revoke_tokens", nil, args...)
 }
 
 func newEpoch() string { return store.NewToken() }
 
 // decodeToken reads a row as lua/lib/tokens.lua describes it.
 func decodeToken(name, row string) Token {
-	hash, rest, _ := strings.Cut(row, codec.Separator)
-	role, rest, _ := strings.Cut(rest, codec.Separator)
-	tenant, createdAt, _ := strings.Cut(rest, codec.Separator)
-	token := job.Token{Name: name, Role: job.Role(role), Tenant: tenant, CreatedAt: job.Time{Time: codec.Reply{Value: createdAt}.Time()}}
+	hash, rest, _ := strings.Cut(row, layout.Separator)
+	role, rest, _ := strings.Cut(rest, layout.Separator)
+	tenant, createdAt, _ := strings.Cut(rest, layout.Separator)
+	token := job.Token{Name: name, Role: job.Role(role), Tenant: tenant, CreatedAt: job.Time{Time: codec.ParseTime(createdAt)}}
 	return Token{Token: token, Hash: hash}
 }

@@ -1,0 +1,32 @@
+-- Removes jobs in any state, with all that is stored for them.
+local Extras = require('extras')
+local Jobs = require('jobs')
+local KeyIndex = require('key_index')
+local Move = require('move')
+local Record = require('record')
+local Redis = require('redis')
+local Shard = require('shard')
+
+return function(jobs)
+  local names, owners = {}, {}
+  for _, job in ipairs(jobs) do
+    local name = KeyIndex.nameOf(Record.lane(job).tenant.name, Record.options(job))
+    if name then
+      names[#names + 1] = name
+      owners[#names] = job.id
+    end
+    Move.out(job)
+    Jobs.delete(job)
+    if job.class.kilobytes > 0 or job.status.extraBytes > 0 then
+      Redis.write('UNLINK', Extras.key(job))
+    end
+    if job.class.unique then
+      require('uniques').forgetKeys(job.id)
+    end
+    Shard.change().erasedUpTo = Shard.row().last
+  end
+  KeyIndex.load(names)
+  for i, name in ipairs(names) do
+    KeyIndex.remove(name, owners[i])
+  end
+end
