@@ -557,6 +557,33 @@ paths:
                   records: &exportRecords {type: array, items: {type: object, description: "One of job, key, schedule, token, defaults, tenant and queue; see docs/backup.md"}}
                   next: *next
         default: *refused
+  /v1/check:
+    post:
+      tags: [backup]
+      operationId: check
+      summary: Compare every index and count with the jobs, and answer when that is done
+      parameters:
+        - {name: repair, in: query, description: Put right what can be worked out from the jobs, schema: {type: boolean}}
+      responses:
+        "200":
+          description: What was found
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [jobs, problems, repaired, findings]
+                properties:
+                  jobs: {type: integer, format: int64, description: About how many were looked at}
+                  problems: {type: integer, format: int64}
+                  repaired: {type: integer, format: int64}
+                  findings:
+                    type: array
+                    description: The first 1,000 problems
+                    items:
+                      type: object
+                      required: [shard, problem, repaired]
+                      properties: {shard: {type: integer}, problem: {type: string}, repaired: {type: boolean}}
+        default: *refused
   /v1/import:
     post:
       tags: [backup]

@@ -72,6 +72,7 @@ func (s *server) routes() []route {
 
 		{get, "/v1/export", s.exportPage, auth.AdminsOnly},
 		{post, "/v1/import", s.importBatch, auth.AdminsOnly},
+		{post, "/v1/check", s.checkStore, auth.AdminsOnly},
 
 		{get, "/v1/workers", s.listWorkers, auth.Viewers},
 		{get, "/v1/stats", s.getStats, auth.Viewers},

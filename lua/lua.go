@@ -27,8 +27,8 @@ var files embed.FS
 var (
 	requireCall = regexp.MustCompile(`require\('([a-z_]+)'\)`)
 	layoutName  = regexp.MustCompile(`\bLayout\.\w+`)
-	// Redis calls a script user_script, and miniredis <string>.
-	errorLine = regexp.MustCompile(`(?:@?user_script|<string>):(\d+)`)
+	// Redis calls a script user_script, and miniredis nothing.
+	errorLine = regexp.MustCompile(`(?:@?user_script|\B):(\d+)`)
 )
 
 // fileMarker and a path make the line before each file's first.

@@ -44,6 +44,7 @@ type root struct {
 	Forecast admin.ForecastCommand `cmd:"" help:"Show what falls due in the next 24 hours."`
 	Export   admin.ExportCommand   `cmd:"" help:"Write all jobs, schedules, settings and tokens to a file."`
 	Import   admin.ImportCommand   `cmd:"" help:"Add what an export holds to a node's store."`
+	Check    admin.CheckCommand    `cmd:"" help:"Look for damage in the store, and repair it."`
 	Bench    bench.Command         `cmd:"" help:"Measure ninesharp on this machine."`
 	Version  versionCommand        `cmd:"" help:"Print the version."`
 

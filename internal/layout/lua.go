@@ -16,9 +16,10 @@ import (
 //go:embed layout.go keys.go rows.go
 var constantFiles embed.FS
 
-// LuaPrelude must come before any expression of InLua. It formats each whole number once, and 0 as nothing.
+// LuaPrelude must come before any expression of InLua. It formats 0 as nothing, and each small number once.
+// Large ones are not kept, since miniredis would allocate an array that long.
 const LuaPrelude = `local numberText = setmetatable({[0] = ''}, {__index = function(known, n) ` +
-	`known[n] = string.format('%d', n) return known[n] end})`
+	`local text = string.format('%d', n) if n < 100 then known[n] = text end return text end})`
 
 // spareFields is room in a decoded table for what the scripts add to it, since growing a table is slow.
 const spareFields = 8

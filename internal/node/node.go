@@ -19,6 +19,7 @@ import (
 	"github.com/ninesharp/ninesharp/internal/embedded"
 	"github.com/ninesharp/ninesharp/internal/keyring"
 	"github.com/ninesharp/ninesharp/internal/store"
+	"github.com/ninesharp/ninesharp/internal/store/migrate"
 	"github.com/ninesharp/ninesharp/schedules"
 )
 
@@ -137,7 +138,7 @@ func (n *Node) openStore(ctx context.Context) (*store.Store, error) {
 		return nil, err
 	}
 	n.onClose(st.Close)
-	return st, nil
+	return st, migrate.Run(ctx, st, n.cfg.Logger)
 }
 
 // runLoop runs a loop in the background until Close or stop is called. If it returns an error, the node has failed.

@@ -160,7 +160,7 @@ func TestOpen_RefusesWhatItCannotUse(t *testing.T) {
 		refusesToOpen(t, store.Config{URL: url, Shards: 2}, "has 4 shards, not 2")
 		refusesToOpen(t, store.Config{URL: url, Namespace: "a{b}"}, "namespace")
 		refusesToOpen(t, store.Config{URL: "redis://u:hunter2/x@host"}, "expected a Redis URL")
-		f.Must(f.Redis().HSet(f.Ctx, storetest.MetadataKey(f.Shards()[0]), "format", 2).Err())
-		refusesToOpen(t, store.Config{URL: url}, "format 2")
+		f.Must(f.Redis().HSet(f.Ctx, storetest.MetadataKey(f.Shards()[0]), "format", 3).Err())
+		refusesToOpen(t, store.Config{URL: url}, "format 3")
 	})
 }

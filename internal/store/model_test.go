@@ -42,6 +42,7 @@ type modelJob struct {
 	checkpoint            string
 	unique, serial        string
 	begun                 bool // it has stopped waiting at some time, and so holds no unique key
+	expiries              int  // of its latest leases, with no failure reported between them
 	place                 int  // in its serial queue
 }
 
@@ -170,6 +171,7 @@ func (j *modelJob) report(r job.Report, now time.Time) bool {
 	case job.OutcomeSucceeded:
 		j.state = job.Succeeded
 	case job.OutcomeFailed:
+		j.expiries = 0
 		j.fail(r.Permanent, now)
 	case job.OutcomeSnoozed:
 		j.state = job.Waiting
@@ -183,10 +185,14 @@ func (j *modelJob) report(r job.Report, now time.Time) bool {
 	return true
 }
 
-func (m *model) sweep(now time.Time) {
+// backedOff returns the run time of a job whose lease has expired again, which is random.
+func (m *model) sweep(now time.Time, backedOff func(*modelJob) time.Time) {
 	for _, j := range m.jobs {
 		if j.state == job.Running && !j.deadline.After(now) {
 			j.fail(false, j.runAt)
+			if j.expiries++; j.expiries > 1 && j.state == job.Waiting {
+				j.runAt = backedOff(j)
+			}
 		}
 		if j.overdue(now) {
 			j.state = job.Expired

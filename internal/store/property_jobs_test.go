@@ -93,7 +93,12 @@ func (a actions) Wait(t *rapid.T) {
 
 func (a actions) Sweep(*rapid.T) {
 	a.m.SweepAll()
-	a.m.sweep(a.m.Now)
+	a.m.sweep(a.m.Now, func(j *modelJob) time.Time {
+		runAt := a.m.Job(j.id).RunAt.Time
+		storetest.AtLeast(a.m.T, "the wait after a repeated expiry", runAt.Sub(a.m.Now), 0)
+		storetest.AtMost(a.m.T, "the wait after a repeated expiry", runAt.Sub(a.m.Now), time.Second<<j.expiries+time.Millisecond)
+		return runAt
+	})
 }
 
 func (a actions) Cancel(t *rapid.T) {
@@ -130,6 +135,7 @@ func (a actions) Replay(t *rapid.T) {
 	if allowed {
 		j.state = job.Waiting
 		j.attempts = 0
+		j.expiries = 0
 		j.runAt = m.Now
 		j.expiresAt = time.Time{}
 		j.begun = true

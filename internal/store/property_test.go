@@ -144,7 +144,7 @@ func (m *machine) drain() {
 	m.SetTenantDefaults(job.TenantChange{Rate: job.Clear[float64]()})
 	m.Advance(2 * time.Minute)
 	m.SweepAll()
-	m.Advance(time.Second) // a slot may be reserved for a moment for a worker that has gone
+	m.Advance(time.Hour) // past any backoff, and any slot that is reserved for a worker that has gone
 	m.SucceedAll(allQueues...)
 	counts := m.Counts()
 	storetest.Equal(m.T, "waiting jobs", counts.Waiting, 0)

@@ -12,6 +12,7 @@ import (
 )
 
 // Tenant returns a tenant. One that has never been used has no jobs, and the defaults.
+// Those are the own settings of the tenant with no name.
 func (s *Store) Tenant(ctx context.Context, name string) (job.TenantStatus, error) {
 	tenants, err := s.ShardOfTenant(name).readTenants(ctx, name, 0)
 	if err != nil {
@@ -59,8 +60,8 @@ func (s *Store) DeleteTenant(ctx context.Context, name string) error {
 
 // TenantDefaults returns the settings of a tenant that has none of its own.
 func (s *Store) TenantDefaults(ctx context.Context) (job.TenantSettings, error) {
-	unnamed, err := s.Tenant(ctx, codec.DefaultsName) // it has no settings of its own, and is in the first shard
-	return unnamed.TenantSettings, err
+	defaults, err := s.Tenant(ctx, codec.DefaultsName)
+	return defaults.TenantSettings, err
 }
 
 // ChangeTenantDefaults changes the defaults on every node, and returns them.
@@ -95,6 +96,9 @@ func (sh *Shard) readTenants(ctx context.Context, name string, limit int) ([]job
 			return nil, err
 		}
 		for _, found := range reply.Tenants {
+			if found.Name == codec.DefaultsName {
+				found.Row.Settings = layout.Encode(&reply.Defaults)
+			}
 			t := job.TenantStatus{Name: found.Name}
 			t.TenantSettings, t.Own = decodeSettings(found.Row.Settings, reply.Defaults)
 			addCounts(&t.Jobs, found.Row.Counts, found.Row.Future)

@@ -85,7 +85,8 @@ end
 
 local function checkSerial(job)
   local key = SerialQueues.of(job)
-  if not redis.call('ZSCORE', key, job.id) and Check.found('job %s is not in its serial queue', Check.number(job.id)) then
+  local isListed = redis.call('ZSCORE', key, job.id)
+  if not isListed and Check.found('job %s is not in its serial queue', Check.number(job.id)) then
     Redis.write('ZADD', key, job.status.blocked and tonumber(job.id, 16) or 0, job.id)
   end
 end

@@ -24,7 +24,8 @@ local function checkPage(page)
       Recounts.count(job, lane, state, 1)
       total = total + 1
       byState[Pages.OF_STATE[state]] = byState[Pages.OF_STATE[state]] + 1
-      for _, index in ipairs({Pages.ofTenant(lane.tenant), state == 'dead' and Pages.ofCause(job.status.cause) or nil}) do
+      local cause = state == 'dead' and Pages.ofCause(job.status.cause) or nil
+      for _, index in ipairs({Pages.ofTenant(lane.tenant), cause}) do
         byIndex[index] = (byIndex[index] or 0) + 1
       end
     end

@@ -15,7 +15,6 @@ local Queues = require('queues')
 local Recounts = require('recounts')
 local Redis = require('redis')
 local Reindex = require('reindex')
-local Rows = require('rows')
 local Schedules = require('schedules')
 local Shard = require('shard')
 local Tenants = require('tenants')
@@ -82,7 +81,8 @@ local function checkLane(lane)
   Check.field(lane, 'running', Recounts.get(lane.field).running)
   Check.field(lane, 'out', countTickets(lane))
   Check.field(lane, 'due', due)
-  if future ~= lane.future and Check.found('row %s has future %d, and should have %d', lane.field, lane.future, future) then
+  local isWrong = future ~= lane.future
+  if isWrong and Check.found('row %s has future %d, and should have %d', lane.field, lane.future, future) then
     Lanes.countFuture(lane, future - lane.future)
   end
   local nextAt = future > 0 and Redis.scoreAt(lane.key, Clock.text(-future))

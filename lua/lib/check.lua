@@ -52,7 +52,8 @@ end
 
 -- field checks a field of a row.
 function Check.field(row, name, wanted)
-  if row[name] ~= wanted and Check.found('row %s has %s %d, and should have %d', row.field, name, row[name], wanted) then
+  local isWrong = row[name] ~= wanted
+  if isWrong and Check.found('row %s has %s %d, and should have %d', row.field, name, row[name], wanted) then
     Rows.touch(row)[name] = wanted
   end
 end

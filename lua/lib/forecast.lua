@@ -9,7 +9,8 @@ local Forecast = {}
 local minutes = Rows.defineCount(Layout.RowMinute, true)
 local current = math.floor(Clock.now / 60000)
 
-local deltas = {} -- by minute
+local deltas = {} -- by the name of a minute
+local lastMinute, lastName
 
 local function nameOf(minute)
   return string.format('%010d', minute)
@@ -24,15 +25,19 @@ end
 -- count adds delta to the jobs that fall due at runAt, which is after the current minute.
 function Forecast.count(runAt, delta)
   local minute = math.floor(runAt / 60000)
-  deltas[minute] = (deltas[minute] or 0) + delta
+  if minute ~= lastMinute then
+    lastMinute = minute
+    lastName = nameOf(minute)
+  end
+  deltas[lastName] = (deltas[lastName] or 0) + delta
 end
 
 function Forecast.commit()
-  for minute in pairs(deltas) do
-    minutes.want(nameOf(minute))
+  for name in pairs(deltas) do
+    minutes.want(name)
   end
-  for minute, delta in pairs(deltas) do
-    add(minutes.get(nameOf(minute)), delta)
+  for name, delta in pairs(deltas) do
+    add(minutes.get(name), delta)
   end
   deltas = {}
 end

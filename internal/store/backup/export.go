@@ -33,8 +33,8 @@ type Job struct {
 	// Place orders the jobs of a serial queue. It is 0 for the one that may run.
 	Place int64 `json:"place,omitempty"`
 
-	// Running has the lease of a running job. Only a migration sets it.
-	Running *layout.Status `json:"-"`
+	// Held has the fields of its status that are about its latest lease. Only a migration keeps those.
+	Held *layout.Status `json:"-"`
 
 	page   string
 	merged bool // it has MergedKeys

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -193,6 +194,7 @@ func recordsOf(file []byte, released bool) (records []string) {
 	lines := strings.Split(strings.TrimSpace(string(file)), "\n")
 	for _, line := range lines[1 : len(lines)-1] {
 		line = line[:strings.LastIndex(line, `,"crc":`)] + "}"
+		line = longDigest.ReplaceAllString(line, "$1")
 		j := gjson.Get(line, "job")
 		if released && j.Get("state").Str == "running" {
 			attempts := j.Get("attempts").Int()
@@ -203,6 +205,9 @@ func recordsOf(file []byte, released bool) (records []string) {
 	}
 	return records
 }
+
+// longDigest matches a digest of release 1, of which only the start is kept now.
+var longDigest = regexp.MustCompile(`("digest":"[\w-]{6})[\w-]{10}`)
 
 // fileOf returns an export with other records, as someone might edit one.
 func fileOf(original []byte, records []string) []byte {

@@ -181,10 +181,18 @@ func (r *Restored) note(item importItem, sh *store.Shard, reply importAnswer) {
 // FinishImport ends an import: it lets every serial queue that has no job in front move on.
 func (s Service) FinishImport(ctx context.Context) error {
 	for _, sh := range s.store.Shards() {
-		for more := true; more; {
-			if err := sh.RunConfirmed(ctx, "backup/finish_import", &more); err != nil {
-				return err
-			}
+		if err := s.FinishImportIn(ctx, sh); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// FinishImportIn is FinishImport for one shard.
+func (s Service) FinishImportIn(ctx context.Context, sh *store.Shard) error {
+	for more := true; more; {
+		if err := sh.RunConfirmed(ctx, "backup/finish_import", &more); err != nil {
+			return err
 		}
 	}
 	return nil

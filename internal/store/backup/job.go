@@ -124,11 +124,11 @@ func (j *Job) spec() codec.Spec {
 // A running job whose lease is not given is as if it had been released.
 func (j *Job) status() layout.Status {
 	var status layout.Status
-	if j.Running != nil {
-		status = *j.Running
+	if j.Held != nil {
+		status = *j.Held
 	}
 	status.State, status.Attempts = string(j.State), j.Attempts
-	if j.State == job.Running && j.Running == nil {
+	if j.State == job.Running && j.Held == nil {
 		status.State, status.Attempts = string(job.Waiting), max(0, j.Attempts-1)
 	}
 	status.Worker, status.Cause = j.Worker, j.Cause

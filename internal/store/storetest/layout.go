@@ -49,7 +49,7 @@ func (f *Fixture) JobKeys() []string {
 		layout.KeyShard, layout.KeyRowNames, layout.KeyPlans, layout.KeyOccasions, layout.KeyTokens, layout.KeyTokenOrder,
 		layout.KeyCounters, layout.RowShard, layout.RowTenant, layout.RowQueue, layout.RowOwnedQueues, layout.RowSchedule,
 	}
-	return f.keysWhere(func(family string) bool { return !slices.Contains(lasting, family) })
+	return f.withoutMarkers(f.keysWhere(func(family string) bool { return !slices.Contains(lasting, family) }))
 }
 
 // UnfinishedJobKeys returns the keys and the rows that must go when every job has finished and every worker has left.
@@ -64,6 +64,21 @@ func (f *Fixture) OverlapKeys() []string { return f.keysOf(layout.RowUnfinished)
 
 // ImportKeys returns the keys that are kept only while an import is under way.
 func (f *Fixture) ImportKeys() []string { return f.keysOf(layout.KeyImportedSerialQueues) }
+
+// Format1Keys returns the keys that are of no family of the layout.
+func (f *Fixture) Format1Keys() []string {
+	lasting := []string{layout.KeyShard, layout.KeyTokens, layout.KeyTokenOrder, layout.KeyCounters, layout.KeyAlertClaim}
+	keys := f.keysWhere(func(family string) bool {
+		isRow := len(family) == 1
+		return !isRow && !strings.HasPrefix(family, layout.KeyPrefix) && !slices.Contains(lasting, family)
+	})
+	return f.withoutMarkers(keys)
+}
+
+// withoutMarkers leaves out the strings with which a migration shuts out the nodes of format 1.
+func (f *Fixture) withoutMarkers(keys []string) []string {
+	return slices.DeleteFunc(keys, func(key string) bool { return f.Redis().Type(f.Ctx, key).Val() == "string" })
+}
 
 // CounterKeys returns the hashes of counters, which have a field for each name.
 func (f *Fixture) CounterKeys() []string { return f.keysOf(layout.KeyCounters) }
