@@ -34,6 +34,12 @@ type batcher[R interface{ problem() *job.Problem }] struct {
 	done []bool // whether each item has been accepted or rejected
 }
 
+// batchReply has one of its two lists.
+type batchReply[R any] struct {
+	Jobs      []R `json:"jobs"`
+	Schedules []R `json:"schedules"`
+}
+
 type batchItem struct {
 	index int
 	body  []byte
@@ -74,16 +80,18 @@ func (b batcher[R]) send(ctx context.Context, batch []batchItem) error {
 	if len(batch) == 0 {
 		return nil
 	}
-	request := call{method: http.MethodPost, path: "/v1/" + b.resource + "/batch", body: b.body(batch)}
+	request := call{method: http.MethodPost, path: "/v1/" + b.resource + "/batch", body: batchBody(b.resource, batch)}
 	if b.needsKey {
 		request.key = newKey()
 	}
-	// A reply has one of the two lists. The slice is allocated first, so that decoding does not copy it as it grows.
-	replies := make([]R, 0, len(batch))
-	err := b.client.do(ctx, request, &struct {
-		Jobs      *[]R `json:"jobs"`
-		Schedules *[]R `json:"schedules"`
-	}{&replies, &replies})
+	// The lists are allocated first, so that decoding does not copy one as it grows.
+	room := make([]R, 0, len(batch))
+	reply := batchReply[R]{Jobs: room, Schedules: room}
+	err := b.client.do(ctx, request, &reply)
+	replies := reply.Jobs
+	if len(replies) == 0 {
+		replies = reply.Schedules
+	}
 	if p, ok := errors.AsType[*job.Problem](err); ok && (p.Code == job.ErrInvalid || p.Code == job.ErrTooLarge) {
 		return b.splitAndResend(ctx, batch, p)
 	}
@@ -134,12 +142,12 @@ func (b batcher[R]) stripIndex(p *job.Problem) (index int, ok bool) {
 	return int(i), true
 }
 
-func (b batcher[R]) body(batch []batchItem) []byte {
-	size := len(`{"":[]}`) + len(b.resource)
+func batchBody(resource string, batch []batchItem) []byte {
+	size := len(`{"":[]}`) + len(resource)
 	for _, it := range batch {
 		size += len(it.body) + 1
 	}
-	body := fmt.Appendf(make([]byte, 0, size), `{%q:[`, b.resource)
+	body := fmt.Appendf(make([]byte, 0, size), `{%q:[`, resource)
 	for _, it := range batch {
 		body = append(body, it.body...)
 		body = append(body, ',')

@@ -3,9 +3,7 @@ package client
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"crypto/tls"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,13 +31,6 @@ type call struct {
 	key          string        // the Idempotency-Key
 	wait         time.Duration // how long the node may hold it, as a long poll
 	noRetry      bool
-}
-
-// newKey returns 120 random bits in 20 characters. Keys are kept with their jobs, so length costs memory.
-func newKey() string {
-	var random [15]byte
-	_, _ = rand.Read(random[:]) // never fails
-	return base64.RawURLEncoding.EncodeToString(random[:])
 }
 
 // fetch sends a request and returns its decoded reply.

@@ -28,6 +28,8 @@ type Client struct {
 	caFile   string
 	http     *http.Client
 	retryFor time.Duration
+	keys     jobKeys
+	gatherer *gatherer // nil if each submit goes alone
 }
 
 // Option is a setting of a Client.
@@ -45,7 +47,8 @@ func CAFile(path string) Option {
 }
 
 // HTTPClient replaces the HTTP client, for example with one that adds tracing headers.
-// Any Timeout it has must be longer than the longest wait.
+// Any Timeout it has must be longer than the longest wait. Each Submit is then a request of its own,
+// so that the transport sees its context.
 func HTTPClient(h *http.Client) Option {
 	return func(c *Client) { c.http = h }
 }
@@ -81,6 +84,7 @@ func New(address string, opts ...Option) (*Client, error) {
 		return nil, errors.New("a file of authorities needs an address that starts with https://, or nothing is encrypted")
 	case c.http == nil:
 		c.http = newHTTPClient(tlsConfig)
+		c.gatherer = &gatherer{client: c}
 	}
 	return c, nil
 }

@@ -10,17 +10,27 @@ import (
 // Submit stores a job. For a new job the answer holds only ID, State and RunAt; Get has the rest.
 // If the spec's key had made a job before, or a job holds its unique key, the answer is that
 // whole job with Duplicate set. A spec with no key gets a random one.
+//
+// Calls from several goroutines at once share requests. Each still has its own error and context.
 func (c *Client) Submit(ctx context.Context, spec job.Spec) (job.Job, error) {
+	isOwnKey := hasOwnKey(&spec)
+	if spec.Key == "" {
+		spec.Key = c.keys.next()
+	}
 	body, err := spec.MarshalJSON()
 	if err != nil {
 		return job.Job{}, err
 	}
-	request := call{method: http.MethodPost, path: "/v1/jobs", body: body}
-	if spec.Key == "" {
-		request.key = newKey()
+	sendAlone := func() (job.Job, error) {
+		return fetch[job.Job](ctx, c, call{method: http.MethodPost, path: "/v1/jobs", body: body})
 	}
-	j, err := fetch[job.Job](ctx, c, request)
-	j.Duplicate = j.Duplicate && hasOwnKey(&spec)
+	var j job.Job
+	if c.gatherer == nil {
+		j, err = sendAlone()
+	} else {
+		j, err = c.gatherer.submit(ctx, body, sendAlone)
+	}
+	j.Duplicate = j.Duplicate && isOwnKey
 	return j, err
 }
 

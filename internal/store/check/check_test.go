@@ -161,7 +161,8 @@ func TestCheck_FindsNothingInABusyStore(t *testing.T) {
 		for i := 0; ctx.Err() == nil; i++ {
 			soon := time.Now().Add(time.Duration(i%3) * 5 * time.Millisecond)
 			f.SubmitN(20, storetest.Tenant(fmt.Sprint("t", i%7)), storetest.RunAt(soon))
-			leases := f.OfferAndClaim("worker", 25)
+			leases := f.LeaseUpTo(25)
+			f.OfferAndClaim("worker", 3)
 			if len(leases) > 0 {
 				f.Report(storetest.PermanentFailure(leases[0], "boom"))
 				f.Succeed(leases[1:]...)
