@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"net/http"
+	"runtime"
 	"sync"
 	"time"
 
@@ -115,8 +116,22 @@ func (g *gatherer) requestEnded() {
 		go func() {
 			for ; len(batch) > 0; batch = g.takeBatch() {
 				g.send(batch)
+				g.yield()
 			}
 		}()
+	}
+}
+
+// yield lets the callers that have just been answered submit again. Otherwise each would miss the next batch by a moment.
+func (g *gatherer) yield() {
+	for before := -1; ; runtime.Gosched() {
+		g.mu.Lock()
+		queued := len(g.queue)
+		g.mu.Unlock()
+		if queued == before || queued >= job.MaxBatch {
+			return
+		}
+		before = queued
 	}
 }
 

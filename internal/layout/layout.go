@@ -26,7 +26,7 @@ const (
 	// AnyDigest matches every request. A repair writes it, since the true one is lost.
 	AnyDigest = "......"
 	// FirstKeyBuckets is how many buckets the key index starts with.
-	FirstKeyBuckets = 256
+	FirstKeyBuckets = 1024
 	// InlineResultBytes is the largest result that is kept in a job's Status.
 	InlineResultBytes = 256
 	// MaxStepsBytes bounds all the steps of a job.

@@ -16,13 +16,17 @@ import (
 //go:embed layout.go keys.go rows.go
 var constantFiles embed.FS
 
-// LuaPrelude must come before any expression of InLua. It formats 0 as nothing, and each small number once.
-// Large ones are not kept, since miniredis would allocate an array that long.
+// LuaPrelude must come before any expression of InLua. It formats 0 as nothing, and most other numbers once.
+// Those of middling size are not kept, since miniredis would allocate an array that long.
 const LuaPrelude = `local numberText = setmetatable({[0] = ''}, {__index = function(known, n) ` +
-	`local text = string.format('%d', n) if n < 100 then known[n] = text end return text end})`
+	`local text = string.format('%d', n) if n < 100 or n > 1e12 then known[n] = text end return text end})`
 
 // spareFields is room in a decoded table for what the scripts add to it, since growing a table is slow.
-const spareFields = 8
+// They add most to rows.
+const (
+	spareFields    = 3
+	spareRowFields = 8
+)
 
 // InLua returns a Lua expression of one line for each constant, and for the functions decodeX and encodeX of each
 // struct X. In Lua a field's name starts with a small letter.
@@ -31,15 +35,16 @@ func InLua() (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, v := range []any{
-		Record{}, Class{}, Options{}, Status{}, Failure{}, Progress{}, Step{}, Submitted{}, Ended{}, Message{},
-		Shard{}, Recount{}, Count{}, Settings{}, SharedSettings{}, Tenant{}, Queue{}, Lane{}, Worker{}, Ticket{},
-		LeaseBatch{}, Schedule{}, Page{},
-	} {
-		t := reflect.TypeOf(v)
-		expressions["decode"+t.Name()] = luaDecoder(t)
-		expressions["encode"+t.Name()] = luaEncoder(t)
+	add := func(spare int, structs ...any) {
+		for _, v := range structs {
+			t := reflect.TypeOf(v)
+			expressions["decode"+t.Name()] = luaDecoder(t, spare)
+			expressions["encode"+t.Name()] = luaEncoder(t)
+		}
 	}
+	add(spareFields, Record{}, Class{}, Options{}, Status{}, Failure{}, Progress{}, Step{}, Submitted{}, Ended{}, Message{},
+		Settings{}, SharedSettings{})
+	add(spareRowFields, Shard{}, Recount{}, Count{}, Tenant{}, Queue{}, Lane{}, Worker{}, Ticket{}, LeaseBatch{}, Schedule{})
 	return expressions, nil
 }
 
@@ -103,7 +108,7 @@ func luaSeparator(t reflect.Type) string {
 	return `\t`
 }
 
-func luaDecoder(t reflect.Type) string {
+func luaDecoder(t reflect.Type, spare int) string {
 	fields, separator := fieldsOf(t), luaSeparator(t)
 	var names, captures, values []string
 	for i, field := range fields {
@@ -124,7 +129,7 @@ func luaDecoder(t reflect.Type) string {
 		values = append(values, fmt.Sprintf("['%s'] = %s", LuaName(field.Name), value))
 	}
 	return fmt.Sprintf("(function(text) local %s = string.match(text, '^%s') return {%s%s} end)",
-		strings.Join(names, ", "), strings.Join(captures, separator+"?"), strings.Join(values, ", "), strings.Repeat(", _ = nil", spareFields))
+		strings.Join(names, ", "), strings.Join(captures, separator+"?"), strings.Join(values, ", "), strings.Repeat(", _ = nil", spare))
 }
 
 func luaEncoder(t reflect.Type) string {

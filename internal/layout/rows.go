@@ -10,7 +10,7 @@ const (
 	RowTicket     = "d"
 	RowLeaseBatch = "b"
 	RowSchedule   = "s"
-	RowPage       = "p"
+	RowPage       = "p" // one number; see lua/lib/pages.lua
 	// These rows are each a Count.
 	RowUnfinished  = "u" // a schedule's jobs that are waiting or running
 	RowOwnedQueues = "o" // the queues that a tenant has created
@@ -169,9 +169,4 @@ type Schedule struct {
 	Skipped   int64
 	Owner     string
 	PlanBytes int
-}
-
-// Page counts a page's jobs by state. Waiting and running jobs are both open.
-type Page struct {
-	Open, Succeeded, Dead, Cancelled, Expired int64
 }

@@ -58,6 +58,9 @@ func (s *Store) appendSubmissions(args []any, items []*Submission) (_ []any, run
 		spec := item.spec()
 		record := encoder.Encode(&spec)
 		key, digest := keyOf(&spec)
+		if key != "" {
+			key = codec.KeyField(key)
+		}
 		args = append(args, record.Class, spec.When, record.Rest, key, digest)
 		if record.PayloadApart {
 			args = append(args, spec.Payload)

@@ -31,9 +31,16 @@ local function checkPage(page)
     end
   end
   local score = tonumber(page) * Pages.SPAN
+  local isMiscounted = false
   for index, count in pairs(byState) do
-    Check.field(Pages.rows.get(page), index, count)
+    local stored = Pages.countOf(page, index)
+    if stored ~= count and Check.found('page %s counts %d %s jobs, and has %d', page, stored, index, count) then
+      isMiscounted = true
+    end
     Check.member(Pages.INDEX .. index, page, count > 0 and score)
+  end
+  if isMiscounted then
+    Pages.setCounts(page, byState)
   end
   for index, count in pairs(byIndex) do
     Check.member(Pages.INDEX .. index, page, score + count)

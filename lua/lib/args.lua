@@ -19,6 +19,11 @@ function Args.peek()
   return ARGV[position + 1]
 end
 
+-- place returns the index in ARGV of the next argument.
+function Args.place()
+  return position + 1
+end
+
 -- number returns nil for an empty argument.
 function Args.number()
   return tonumber(Args.text())

@@ -14,62 +14,80 @@ local Tenants = require('tenants')
 
 local Enqueue = {}
 
-local now = Clock.now
+local now, classes = Clock.now, Record.classes
 local mayIssue -- whether the caller publishes tickets
-local due = {} -- new jobs that may not need their lanes, each followed by its run time
-local anyUnique = false
+local dueLanes, dueIn = {}, {} -- the lanes that have new jobs that are due, and by lane {ids, runTimes}
+local details = {} -- by item: what only some jobs have
+
+-- readDetails takes a job's payload if that is kept apart, and if it is unique, 1 to replace the job with that key.
+local function readDetails(class, when, rest)
+  local payload = class.kilobytes > 0 and Args.text() or nil
+  return {class = class, when = when, rest = rest, payload = payload, replaces = class.unique and Args.text() == '1'}
+end
 
 -- read takes from the arguments 1 if the caller publishes tickets, and a list of jobs. Each is its class; its run
--- time (see Clock.read); its options and payload as they end a record; the name of its key, or ''; and the digest of
--- its request. Then come its payload if that is kept apart, and if it is unique, 1 to replace the job with that key.
+-- time (see Clock.read); its options and payload as they end a record; the field of its key (see key_index.lua),
+-- or ''; the digest of its request; and its details. It returns an item for each, which is its place in ARGV.
 function Enqueue.read()
   mayIssue = Args.text() == '1'
-  local items, keys, classes = {}, {}, Record.classes
+  local items, keys, uniques = {}, {}, {}
   for i = 1, Args.number() do
-    local class, when, rest, key, digest = Args.take(5)
+    items[i] = Args.place()
+    local class, when, rest, key = Args.take(5)
     class = classes[class]
-    local item = {class = class, when = when, rest = rest, key = key, digest = digest}
-    if class.kilobytes > 0 then
-      item.payload = Args.text()
-    end
-    if class.unique then
-      item.replaces = Args.text() == '1'
-      anyUnique = true
+    if class.kilobytes > 0 or class.unique then
+      details[items[i]] = readDetails(class, when, rest)
+      uniques[#uniques + 1] = class.unique and details[items[i]] or nil
     end
     if key ~= '' then
       keys[#keys + 1] = key
     end
-    items[i] = item
   end
-  KeyIndex.load(keys)
-  if anyUnique then
-    require('merges').load(items)
+  KeyIndex.loadFields(keys)
+  if uniques[1] then
+    require('merges').load(uniques)
   end
   return items
 end
 
-local function add(item, lane)
-  local class = item.class
-  local id, number = Shard.allocate(class.slot)
-  local job = Jobs.create(id, class, Pages.add(id), Clock.nowText, item.rest)
-  if item.payload then
-    Redis.write('HSET', require('extras').key(job), Layout.ExtraPayload, item.payload)
-  end
-  local runAt = item.when == '+0' and now or Clock.read(item.when, now)
-  if mayIssue and runAt <= now and lane.queue.demand > 0 and not class.serial and not class.unique then
-    due[#due + 1] = job
-    due[#due + 1] = runAt
-    lane.tenant.arriving = (lane.tenant.arriving or 0) + 1
+function Enqueue.classOf(item)
+  return classes[ARGV[item]]
+end
+
+-- holdBack keeps a due job out of its lane until placeDue, since it may not need to go there.
+local function holdBack(lane, id, runAt)
+  local due = dueIn[lane]
+  if due then
+    due.ids[#due.ids + 1] = id
+    due.runTimes[#due.ids] = runAt
   else
-    Move.create(job, runAt)
+    dueIn[lane] = {ids = {id}, runTimes = {runAt}}
+    dueLanes[#dueLanes + 1] = lane
+  end
+end
+
+-- Only special.lua keeps hold of a job, so one table serves all the others in turn.
+local plainJob = {}
+
+local function add(class, lane, when, rest, payload)
+  local id, number = Shard.allocate(class.slot)
+  local job = Jobs.create(id, class, Pages.add(id), Clock.nowText, rest, not class.special and plainJob)
+  if payload then
+    Redis.write('HSET', require('extras').key(job), Layout.ExtraPayload, payload)
+  end
+  local runAt = when == '+0' and now or Clock.read(when, now)
+  local isHeldBack = mayIssue and runAt <= now and lane.queue.demand > 0 and not class.serial and not class.unique
+  Move.create(job, runAt, isHeldBack)
+  if isHeldBack then
+    holdBack(lane, id, runAt)
   end
   return id, number
 end
 
 -- doomed reports whether its tenant's erasure would take the job that an item is answered with.
-local function doomed(item, tenant)
+local function doomed(tenant, key, unique)
   local below = tonumber(tenant.erasing, 16) -- not set until the schedules are gone; see erasure.lua
-  local id = item.key ~= '' and KeyIndex.get(item.key) or item.unique and KeyIndex.get(item.unique)
+  local id = key ~= '' and KeyIndex.getField(key) or unique and KeyIndex.get(unique)
   return not below or (id and tonumber(id, 16) < below)
 end
 
@@ -79,7 +97,7 @@ local function refusal(class, tenant, queue)
     return nil
   end
   local maxWaiting = (tenant.limits or Tenants.limits(tenant)).maxWaiting
-  if maxWaiting and tenant.waiting + (tenant.arriving or 0) >= maxWaiting then
+  if maxWaiting and tenant.waiting >= maxWaiting then
     return Layout.AnswerTenantFull
   elseif not queue.stored and not Queues.admit(queue, tenant.name) then
     return Layout.AnswerTooManyQueues
@@ -89,32 +107,33 @@ end
 -- submit makes an item's job if it may. It returns an answer from the layout, the id of the job that the answer
 -- is about, and for a new job its number.
 function Enqueue.submit(item)
-  local class, key = item.class, item.key
-  local lane = class.row or Record.lane(item)
-  if lane.tenant.erasing ~= '' and doomed(item, lane.tenant) then
+  local class, when, rest, key, digest = unpack(ARGV, item, item + 4)
+  class = classes[class]
+  local lane, detail = class.row or Record.lane({class = class}), details[item]
+  if lane.tenant.erasing ~= '' and doomed(lane.tenant, key, detail and detail.unique) then
     return Layout.AnswerErasing
   end
   if key ~= '' then
-    local owner, digest = KeyIndex.get(key)
+    local owner, ownersDigest = KeyIndex.getField(key)
     if owner then
-      local isRepeat = digest == item.digest or digest == Layout.AnyDigest
+      local isRepeat = ownersDigest == digest or ownersDigest == Layout.AnyDigest
       return isRepeat and Layout.AnswerDuplicate or Layout.AnswerKeyConflict, owner
     end
   end
-  local answer, id, number = Layout.AnswerDuplicate, class.unique and require('merges').merge(item), nil
+  local answer, id, number = Layout.AnswerDuplicate, class.unique and require('merges').merge(detail), nil
   if not id then
     local refused = refusal(class, lane.tenant, lane.queue)
     if refused then
       return refused
     end
     answer = Layout.AnswerCreated
-    id, number = add(item, lane)
+    id, number = add(class, lane, when, rest, detail and detail.payload)
     if class.unique then
-      KeyIndex.put(item.unique, id, '')
+      KeyIndex.put(detail.unique, id, '')
     end
   end
   if key ~= '' then
-    KeyIndex.put(key, id, item.digest)
+    KeyIndex.putField(key, id, digest)
   end
   return answer, id, number
 end
@@ -123,39 +142,31 @@ end
 -- The others go in their lanes.
 local function placeDue()
   local Tickets = require('tickets')
-  local counts, isDirect, lanes, idsOf = {}, {}, {}, {}
-  for i = 1, #due, 2 do
-    local lane = Lanes.change(due[i].class.row)
-    counts[lane.queue] = (counts[lane.queue] or 0) + 1
+  local counts, isDirect = {}, {}
+  for _, lane in ipairs(dueLanes) do
+    counts[lane.queue] = (counts[lane.queue] or 0) + #dueIn[lane].ids
   end
   for queue, count in pairs(counts) do
     isDirect[queue] = count <= Tickets.spareRoom(queue)
   end
-  for i = 1, #due, 2 do
-    local job = due[i]
-    local lane = job.class.row
-    local ids = idsOf[lane]
-    if not ids and isDirect[lane.queue] and Tickets.isFree(lane) then
-      ids = {}
-      idsOf[lane] = ids
-      lanes[#lanes + 1] = lane
+  for _, lane in ipairs(dueLanes) do
+    local due = dueIn[lane]
+    if isDirect[lane.queue] and Tickets.isFree(lane) then
+      Tickets.issueDirect(lane, due.ids)
+    else
+      for i, id in ipairs(due.ids) do
+        Lanes.add(lane, id, due.runTimes[i])
+      end
     end
-    Move.create(job, due[i + 1], ids ~= nil)
-    if ids then
-      ids[#ids + 1] = job.id
-    end
-  end
-  for _, lane in ipairs(lanes) do
-    Tickets.issueDirect(lane, idsOf[lane])
   end
   return Tickets.messages
 end
 
 -- finish goes once, before the commit. It returns the messages to publish, or nil.
 function Enqueue.finish()
-  local messages = due[1] and placeDue()
-  if anyUnique then
-    require('merges').finish()
+  local messages = dueLanes[1] and placeDue()
+  if package.loaded.merges then
+    package.loaded.merges.finish()
   end
   return messages
 end

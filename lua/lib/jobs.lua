@@ -68,14 +68,18 @@ function Jobs.get(id)
 end
 
 -- create buffers the record of a new job, and returns the job. `rest` is its options and its payload.
-function Jobs.create(id, class, page, createdAt, rest)
-  local bucket = buckets[sub(id, 8, 9)]
-  local record = class.encoded .. '\n' .. page .. '\n' .. createdAt .. '\n' .. rest
-  Redis.write('HSET', bucket.records, id, record)
-  local job = {
-    id = id, bucket = bucket, record = record, class = class, page = page, lease = NO_LEASE,
-    status = statuses[Record.FRESH],
-  }
+-- It fills in the table `job`, if there is one.
+function Jobs.create(id, class, page, createdAt, rest, job)
+  job = job or {}
+  job.id = id
+  job.bucket = buckets[sub(id, 8, 9)]
+  job.record = class.encoded .. '\n' .. page .. '\n' .. createdAt .. '\n' .. rest
+  job.class = class
+  job.page = page
+  job.lease = NO_LEASE
+  job.status = statuses[Record.FRESH]
+  job.options = nil
+  Redis.write('HSET', job.bucket.records, id, job.record)
   if cache[id] == false then
     cache[id] = job
   end

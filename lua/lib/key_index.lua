@@ -16,8 +16,8 @@ local MOST_SPLITS = 64 -- in one script
 
 local byte, char, sub = string.byte, string.char, string.sub
 
-local stems = {} -- by all of a name but its end: {key, digest}
-local entries = {} -- by name: the entry, or false
+local digests = {} -- by all of a name but its end
+local entries = {} -- by field: the entry, or false
 
 local function hashOf(field)
   local a, b, c, d = byte(field, 1, 4)
@@ -40,61 +40,60 @@ local function toBytes(hex)
   return char((n - c - b * 256) / 65536, b, c)
 end
 
-local buckets, power
-
-local function newStem(text)
-  if not buckets then
-    buckets, power = size()
-  end
-  local digest = string.gsub(sub(redis.sha1hex(text), 1, 24), '......', toBytes)
-  local bucket = hashOf(digest) % (2 * power)
-  if bucket >= buckets then
-    bucket = bucket - power
-  end
-  stems[text] = {key = KEY .. string.format('%x', bucket), digest = digest}
-  return stems[text]
+-- fieldOf returns the field of a name. KeyField in internal/store/codec does the same, and faster.
+local function fieldOf(name)
+  local stem = sub(name, 1, -3)
+  digests[stem] = digests[stem] or string.gsub(sub(redis.sha1hex(stem), 1, 24), '......', toBytes)
+  return digests[stem] .. sub(name, -2)
 end
 
--- locate returns the key and the field of a name.
-local function locate(name)
-  local text = sub(name, 1, -3)
-  local stem = stems[text] or newStem(text)
-  return stem.key, stem.digest .. sub(name, -2)
+local buckets, power, lastHash, lastKey
+
+local function keyOf(field)
+  local hash = hashOf(field)
+  if hash ~= lastHash then
+    if not buckets then
+      buckets, power = size()
+    end
+    local bucket = hash % (2 * power)
+    lastHash = hash
+    lastKey = KEY .. string.format('%x', bucket < buckets and bucket or bucket - power)
+  end
+  return lastKey
 end
 
--- load reads the entries of some names, ahead of get.
-function KeyIndex.load(names)
+-- loadFields reads the entries of some fields, ahead of getField.
+function KeyIndex.loadFields(fields)
   local reads = {}
-  for i = 1, #names do
-    local name = names[i]
-    if entries[name] == nil then
-      entries[name] = false
-      local key, field = locate(name)
-      local read = reads[key]
-      if read then
-        read.fields[#read.fields + 1] = field
-        read[#read + 1] = name
+  for i = 1, #fields do
+    local field = fields[i]
+    if entries[field] == nil then
+      entries[field] = false
+      local key = keyOf(field)
+      local list = reads[key]
+      if list then
+        list[#list + 1] = field
       else
-        reads[key] = {name, fields = {field}}
+        reads[key] = {field}
       end
     end
   end
-  for key, read in pairs(reads) do
-    local found = Redis.many('HMGET', key, read.fields)
+  for key, list in pairs(reads) do
+    local found = Redis.many('HMGET', key, list)
     for i = 1, #found do
       if found[i] then
-        entries[read[i]] = found[i]
+        entries[list[i]] = found[i]
       end
     end
   end
 end
 
--- get returns a name's job id and digest, or nil.
-function KeyIndex.get(name)
-  if entries[name] == nil then
-    KeyIndex.load({name})
+-- getField returns a field's job id and digest, or nil.
+function KeyIndex.getField(field)
+  if entries[field] == nil then
+    KeyIndex.loadFields({field})
   end
-  local entry = entries[name]
+  local entry = entries[field]
   if entry then
     return sub(entry, 1, Layout.IDWidth), sub(entry, Layout.IDWidth + 1)
   end
@@ -102,34 +101,55 @@ end
 
 local shard
 
--- put stores the entry of a name that get has not found.
-function KeyIndex.put(name, id, digest)
+-- putField stores the entry of a field that getField has not found.
+function KeyIndex.putField(field, id, digest)
   if not shard or not shard.touched then
     shard = Shard.change()
   end
   shard.keys = shard.keys + 1
-  local key, field = locate(name)
-  entries[name] = id .. digest
-  Redis.write('HSET', key, field, entries[name])
+  local entry = id .. digest
+  entries[field] = entry
+  Redis.write('HSET', keyOf(field), field, entry)
+end
+
+-- load, get and put do the same by name.
+function KeyIndex.load(names)
+  local fields = {}
+  for i = 1, #names do
+    fields[i] = fieldOf(names[i])
+  end
+  KeyIndex.loadFields(fields)
+end
+
+function KeyIndex.get(name)
+  return KeyIndex.getField(fieldOf(name))
+end
+
+function KeyIndex.put(name, id, digest)
+  KeyIndex.putField(fieldOf(name), id, digest)
 end
 
 -- remove deletes a name's entry, if that is a job's.
 function KeyIndex.remove(name, id)
-  if KeyIndex.get(name) == id then
+  local field = fieldOf(name)
+  if KeyIndex.getField(field) == id then
     Shard.change().keys = Shard.row().keys - 1
-    entries[name] = false
-    Redis.write('HDEL', locate(name))
+    entries[field] = false
+    Redis.write('HDEL', keyOf(field), field)
   end
 end
 
 local function split(from, to, modulus)
   local source, target = KEY .. string.format('%x', from), KEY .. string.format('%x', to)
-  local found = redis.call('HGETALL', source)
-  for i = 1, #found, 2 do
-    if hashOf(found[i]) % modulus == to then
-      Redis.write('HDEL', source, found[i])
-      Redis.write('HSET', target, found[i], found[i + 1])
+  local moving = {}
+  for _, field in ipairs(redis.call('HKEYS', source)) do
+    if hashOf(field) % modulus == to then
+      moving[#moving + 1] = field
     end
+  end
+  for i, entry in ipairs(Redis.many('HMGET', source, moving)) do
+    Redis.write('HDEL', source, moving[i])
+    Redis.write('HSET', target, moving[i], entry)
   end
 end
 
@@ -142,7 +162,7 @@ function KeyIndex.grow()
     Shard.change().keySplits = row.keySplits + 1
     splits = splits + 1
   end
-  stems = {}
+  lastHash = nil
   buckets = nil
   return splits > 0
 end

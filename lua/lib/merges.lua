@@ -1,4 +1,4 @@
--- Merges new jobs into the waiting ones that hold their unique keys. An item is as enqueue.lua reads it.
+-- Merges new jobs into the waiting ones that hold their unique keys. An item is the details that enqueue.lua reads.
 local Changes = require('changes')
 local Clock = require('clock')
 local Commit = require('commit')
@@ -12,17 +12,15 @@ local Merges = {}
 
 local replaced, replacements = {}, {} -- ids; and by id, the last item
 
--- load gives each item that has a unique key its name, and finds the jobs that hold them.
+-- load gives each item the name of its unique key, and finds the jobs that hold them.
 function Merges.load(items)
   local names, ids = {}, {}
   for _, item in ipairs(items) do
-    if item.class.unique then
-      local options, payload = string.match(item.rest, '^([^\n]*)\n(.*)')
-      item.options = Layout.decodeOptions(options)
-      item.inlinePayload = payload
-      item.unique = Uniques.name(item)
-      names[#names + 1] = item.unique
-    end
+    local options, payload = string.match(item.rest, '^([^\n]*)\n(.*)')
+    item.options = Layout.decodeOptions(options)
+    item.inlinePayload = payload
+    item.unique = Uniques.name(item)
+    names[#names + 1] = item.unique
   end
   KeyIndex.load(names)
   for _, name in ipairs(names) do
@@ -39,8 +37,9 @@ end
 -- merge returns the id of the job that an item is merged into, if there is one.
 function Merges.merge(item)
   local id = KeyIndex.get(item.unique)
-  if id and item.key ~= '' then
-    Uniques.noteKey(id, item.key)
+  local key = id and KeyIndex.nameOf(Record.lane(item).tenant.name, item.options)
+  if key then
+    Uniques.noteKey(id, key)
   end
   if id and item.replaces then
     if not replacements[id] then

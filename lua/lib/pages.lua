@@ -30,20 +30,27 @@ local function setMember(index, page, isMember)
   end
 end
 
-local function keep(page)
-  local kept = page.open + page.succeeded + page.dead + page.cancelled + page.expired > 0
-  if kept ~= (page.stored ~= false) then
-    setMember(Pages.ALL, page.name, kept)
-  end
-  if not kept then
-    Redis.write('UNLINK', KEY .. page.name)
-  end
-  return kept
+-- A script may touch as many pages as jobs, so a page's row is one number, with three digits for each count.
+local UNIT = {open = 1, succeeded = 1e3, dead = 1e6, cancelled = 1e9, expired = 1e12}
+
+-- countOf returns what a page's row counts in the index of a state.
+function Pages.countOf(page, index)
+  local row = Redis.many('HMGET', Rows.KEY, {Layout.RowPage .. page})[1]
+  return math.floor((row or 0) / UNIT[index]) % 1000
 end
 
-local rows = Rows.define({letter = Layout.RowPage, decode = Layout.decodePage, encode = Layout.encodePage, keep = keep})
-
-Pages.rows = rows
+-- setCounts replaces a page's row.
+function Pages.setCounts(page, counts)
+  local row = 0
+  for index, count in pairs(counts) do
+    row = row + count * UNIT[index]
+  end
+  if row > 0 then
+    Redis.write('HSET', Rows.KEY, Layout.RowPage .. page, Clock.text(row))
+  else
+    Redis.write('HDEL', Rows.KEY, Layout.RowPage .. page)
+  end
+end
 
 local changes = {} -- by index and page
 local shard, last, ids
@@ -100,14 +107,43 @@ function Pages.from(indexes, first, upwards, limit)
   return pages, lacking
 end
 
-local function commitState(index, deltas)
-  for page, delta in pairs(deltas) do
-    local row = Rows.touch(rows.get(page))
-    local before = row[index]
-    row[index] = before + delta
-    if (before > 0) ~= (row[index] > 0) then
-      setMember(index, page, row[index] > 0)
+local function commitRow(page, field, before)
+  local after = before
+  for index, unit in pairs(UNIT) do
+    local delta = changes[index] and changes[index][page]
+    if delta then
+      local count = (before - before % unit) / unit % 1000
+      delta = delta < -count and -count or delta -- only if the row is damaged
+      after = after + delta * unit
+      if (count > 0) ~= (count + delta > 0) then
+        setMember(index, page, count + delta > 0)
+      end
     end
+  end
+  if (before > 0) ~= (after > 0) then
+    setMember(Pages.ALL, page, after > 0)
+  end
+  if after > 0 then
+    Redis.write('HSET', Rows.KEY, field, string.format('%d', after))
+  else
+    Redis.write('HDEL', Rows.KEY, field)
+    Redis.write('UNLINK', KEY .. page)
+  end
+end
+
+local function commitStates()
+  local isListed, pages, fields = {}, {}, {}
+  for index in pairs(UNIT) do
+    for page in pairs(changes[index] or {}) do
+      if not isListed[page] then
+        isListed[page] = true
+        pages[#pages + 1] = page
+        fields[#pages] = Layout.RowPage .. page
+      end
+    end
+  end
+  for i, row in ipairs(Redis.many('HMGET', Rows.KEY, fields)) do
+    commitRow(pages[i], fields[i], row and row + 0 or 0)
   end
 end
 
@@ -127,22 +163,12 @@ local function commitCounted(index, deltas)
   end
 end
 
-local function isState(index)
-  return index == 'open' or Pages.OF_STATE[index]
-end
-
 function Pages.commit()
-  for index, deltas in pairs(changes) do
-    if isState(index) then
-      for page in pairs(deltas) do
-        rows.want(page)
-      end
-    end
+  if next(changes) then
+    commitStates()
   end
   for index, deltas in pairs(changes) do
-    if isState(index) then
-      commitState(index, deltas)
-    else
+    if not UNIT[index] then
       commitCounted(index, deltas)
     end
   end

@@ -43,7 +43,7 @@ local function submit(firing, schedule, hasUnfinished)
     schedule.lastRunAt = firing.lastOccasion
     -- A schedule whose jobs are now allowed to overlap may always have one unfinished. Jobs that are
     -- still in its serial queue would then wait for ever.
-    if hasUnfinished and not job.class.serial then
+    if hasUnfinished and not Enqueue.classOf(job).serial then
       require('serial_queues').stopWaiting(firing.name)
     end
   end

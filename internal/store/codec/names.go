@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"crypto/sha1" //nolint:gosec // see KeyField
 	"encoding/json"
 	"hash/crc32"
 	"strconv"
@@ -58,6 +59,13 @@ func ParseLane(lane string) (tenant, queue string, priority job.Priority) {
 
 // KeyName names a tenant's idempotency key.
 func KeyName(tenant, key string) string { return tenant + layout.Separator + Quote(key) }
+
+// KeyField returns the field of the key index that stands for a name; see lua/lib/key_index.lua.
+func KeyField(name string) string {
+	stem, end := name[:len(name)-2], name[len(name)-2:]
+	digest := sha1.Sum([]byte(stem)) //nolint:gosec // it is the only digest that scripts have
+	return string(digest[:12]) + end
+}
 
 // Quote encodes text as a JSON string with no tab or line break in it. Keys are looked up by
 // this encoding, so it is fixed here rather than left to a library.
