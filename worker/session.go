@@ -38,9 +38,7 @@ type session struct {
 	syncDue   bool   // send a sync even if it has no reports or claims
 	syncTimer *time.Timer
 
-	// After it starts tiny jobs, the session lingers for a moment, so that their reports share one sync.
-	linger    *time.Timer
-	lingering bool
+	linger linger
 }
 
 func newSession(ctx context.Context, w *Worker) (*session, error) {
@@ -64,7 +62,7 @@ func newSession(ctx context.Context, w *Worker) (*session, error) {
 		},
 		prefetcher: prefetcher{slots: w.concurrency},
 		syncTimer:  time.NewTimer(heartbeat),
-		linger:     time.NewTimer(0),
+		linger:     linger{timer: time.NewTimer(0), slots: w.concurrency},
 	}, nil
 }
 
@@ -103,8 +101,8 @@ func (s *session) run(ctx context.Context) error {
 			s.syncTimer.Reset(heartbeat)
 		case <-checks.C:
 			s.puller.resetLostPulls()
-		case <-s.linger.C:
-			s.lingering = false
+		case <-s.linger.timer.C:
+			s.linger.end()
 		case <-stopping:
 			stopping = nil
 			s.beginShutdown()
@@ -133,13 +131,11 @@ func (s *session) receive(message *nats.Msg) {
 // advance sends a sync if one is needed, and pulls tickets for the slots that are still free.
 func (s *session) advance() {
 	running, reports := s.slots.count()
-	if s.lingering && running > 0 {
-		return
-	}
-	if s.inFlight == nil && s.needsSync(running, reports) {
+	isHeld := s.linger.holds(running, reports, s.ticketCount) && !s.syncDue
+	if s.inFlight == nil && !isHeld && s.needsSync(running, reports) {
 		running = s.sendSync()
 	}
-	if s.shutdown.begun || s.awaitingConsumers() {
+	if s.shutdown.begun || s.awaitingConsumers() || (isHeld && s.backlog != 0) {
 		return
 	}
 	wanted := s.concurrency + s.prefetch - running - s.claiming - s.ticketCount
@@ -207,6 +203,7 @@ func (s *session) sendSync() int {
 
 	s.inFlight = request
 	s.syncDue = false
+	s.linger.end()
 	s.puller.needsConsumers = false
 	s.syncer.requests <- request
 	return running
@@ -240,10 +237,7 @@ func (s *session) handleReply(reply syncReply) {
 		s.slots.release(reply.Leases)
 	} else {
 		s.slots.start(reply.Leases, reply.sent)
-		s.lingering = s.prefetcher.jobsAreTiny() && s.backlog != 0
-		if s.lingering {
-			s.linger.Reset(time.Millisecond)
-		}
+		s.linger.begin(&reply, s.prefetcher.jobsAreTiny())
 	}
 	s.slots.forget(s.inFlight.Reports)
 	if len(reply.Lost) > 0 {

@@ -25,8 +25,8 @@ const (
 	DigestWidth = 6
 	// AnyDigest matches every request. A repair writes it, since the true one is lost.
 	AnyDigest = "......"
-	// FirstKeyBuckets is how many buckets the key index starts with.
-	FirstKeyBuckets = 1024
+	// FirstKeyBuckets is how many buckets the key index starts with. An empty one costs nothing.
+	FirstKeyBuckets = 16384
 	// InlineResultBytes is the largest result that is kept in a job's Status.
 	InlineResultBytes = 256
 	// MaxStepsBytes bounds all the steps of a job.

@@ -4,6 +4,7 @@ package plainjson
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 )
 
 // Marshal is json.Marshal without the escaping.
@@ -22,6 +23,10 @@ func Append(b []byte, v any) ([]byte, error) {
 
 // Quote returns text as a JSON string.
 func Quote(text string) []byte {
+	needsEscape := func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }
+	if !strings.ContainsFunc(text, needsEscape) { // as most keys
+		return append(append(append(make([]byte, 0, len(text)+2), '"'), text...), '"')
+	}
 	quoted, _ := Marshal(text) // text always encodes
 	return quoted
 }
