@@ -7,8 +7,8 @@ const (
 	// short of CPU and not of work, so it gains by waiting up to busyPause for a larger one.
 	busyLeases = 16
 	busyPause  = 4 * time.Millisecond
-	// finishPause is about how long tiny jobs take to finish.
-	finishPause = time.Millisecond
+	// One tiny job in a batch may be slow, so the rest wait for it at most this long. Redis finishes a whole batch fastest.
+	handlersPause = 10 * time.Millisecond
 )
 
 // linger holds a session's next sync back for a moment, when that lets it carry more.
@@ -40,10 +40,10 @@ func (l *linger) begin(reply *syncReply, jobsAreTiny bool) {
 	case !jobsAreTiny:
 	case reply.Backlog != 0:
 		l.reason = forHandlers
-		l.timer.Reset(finishPause)
+		l.timer.Reset(handlersPause)
 	case lastStart > 0:
 		l.reason = forEarlyLeases
-		l.timer.Reset(lastStart + finishPause)
+		l.timer.Reset(lastStart + time.Millisecond)
 	case len(reply.Leases) >= busyLeases:
 		l.reason = forTickets
 		l.timer.Reset(busyPause)

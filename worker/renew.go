@@ -80,8 +80,7 @@ func (s *slots) applyRenewals(answers []protocol.Renewal, sent time.Time) {
 			sl.cancel(ErrLeaseLost)
 			delete(s.byLease, sl.lease)
 		case !sl.ended:
-			sl.confirmedAt = sent
-			sl.expiry.Reset(sl.timeLeft(sent, answer.Length))
+			sl.setExpiry(sent, answer.Length)
 		}
 	}
 }

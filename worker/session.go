@@ -57,7 +57,7 @@ func newSession(ctx context.Context, w *Worker) (*session, error) {
 			name:     w.name,
 			saver:    saver{w},
 			finished: make(chan struct{}, 1),
-			idle:     make(chan *slot),
+			pool:     pool{idle: make(chan struct{})},
 			byLease:  map[int64]*slot{},
 		},
 		prefetcher: prefetcher{slots: w.concurrency},
@@ -72,7 +72,7 @@ func (s *session) run(ctx context.Context) error {
 	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer loops.Wait()
 	defer cancel()
-	defer close(s.slots.idle)
+	defer s.slots.pool.close()
 	loops.Go(func() { s.syncer.Run(background) })
 	loops.Go(func() { renewer{s.Worker, s.slots}.Run(background) })
 
@@ -239,6 +239,7 @@ func (s *session) handleReply(reply syncReply) {
 		s.slots.start(reply.Leases, reply.sent)
 		s.linger.begin(&reply, s.prefetcher.jobsAreTiny())
 	}
+	clear(reply.Leases) // the syncer keeps the list, which must not keep the payloads
 	s.slots.forget(s.inFlight.Reports)
 	if len(reply.Lost) > 0 {
 		s.log.Warn("outcomes were not recorded: the jobs were cancelled or their leases had ended", "jobs", len(reply.Lost))

@@ -12,6 +12,9 @@ import (
 	"github.com/ninesharp/ninesharp/internal/protocol"
 )
 
+// watchAfter is the longest that a job runs before it gets a timer for the end of its lease.
+const watchAfter = 100 * time.Millisecond
+
 // slots runs handlers, and tracks each lease until its report is answered.
 type slots struct {
 	base   context.Context // the parent of every handler's context
@@ -20,14 +23,14 @@ type slots struct {
 	saver  saver
 	// finished is signalled when a handler returns.
 	finished chan struct{}
-	// idle hands a job to a goroutine that has run one before, whose stack has grown already.
-	idle chan *slot
+	pool     pool
 
-	mu      sync.Mutex
-	byLease map[int64]*slot
-	running int
-	reports []job.Report
-	runTime time.Duration // of the handlers that have returned since the last takeReports
+	mu       sync.Mutex
+	byLease  map[int64]*slot
+	running  int
+	reports  []job.Report
+	watching bool          // a call of watchAll is due
+	runTime  time.Duration // of the handlers that have returned since the last takeReports
 }
 
 // slot is one job that the worker has leased.
@@ -39,11 +42,12 @@ type slot struct {
 	lease   int64
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
-	startIn time.Duration // the wait that a rate limit imposes
+	startAt time.Time // set if the lease came ahead of the job's run time, or of its rate's next start
 	// expiry cancels the handler. It counts from confirmedAt, when the last confirmed request was sent,
 	// so it fires no later than the store lets the lease go.
-	expiry      *time.Timer
-	confirmedAt time.Time
+	expiry                           *time.Timer
+	expiresAt, confirmedAt, leasedAt time.Time
+	timeout                          time.Duration
 	// timeoutAt is a little before the job's timeout, so that the handler's own error can still be reported.
 	timeoutAt time.Time
 	startedAt time.Time
@@ -56,6 +60,11 @@ func (s *slots) start(leases []protocol.Lease, sent time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	elapsed := time.Since(sent)
+	if len(leases) > 0 && !s.watching {
+		s.watching = true
+		time.AfterFunc(watchAfter, s.watchAll)
+	}
+	started := make([]*slot, 0, len(leases))
 	for i := range leases {
 		lease := &leases[i]
 		timeout := time.Duration(lease.Job.Timeout)
@@ -68,52 +77,72 @@ func (s *slots) start(leases []protocol.Lease, sent time.Time) {
 		sl := s.newSlot(lease, sent)
 		s.byLease[sl.lease] = sl
 		s.running++
-		select {
-		case s.idle <- sl:
-		default:
-			go s.run(sl)
-		}
+		started = append(started, sl)
 	}
+	s.pool.add(started)
 }
 
 func (s *slots) newSlot(lease *protocol.Lease, sent time.Time) *slot {
 	ctx, cancel := context.WithCancelCause(s.base)
-	sl := &slot{slots: s, id: lease.Job.ID, lease: lease.Number, ctx: ctx, cancel: cancel, startIn: lease.StartIn, confirmedAt: sent}
+	sl := &slot{slots: s, id: lease.Job.ID, lease: lease.Number, ctx: ctx, cancel: cancel, leasedAt: sent}
 	sl.job = Job[json.RawMessage]{Job: lease.Job, Args: lease.Job.Payload, Lease: lease.Number}
 	sl.job.Worker = s.name
+	if lease.StartIn > 0 {
+		sl.startAt = time.Now().Add(lease.StartIn)
+	}
 	sl.attempt.Job = &sl.job.Job
 	sl.attempt.Saver = sl
 	attempt.Bind(&sl.job, &sl.attempt)
 
-	timeout := time.Duration(lease.Job.Timeout)
-	if timeout > 0 {
-		margin := min(timeout/20, 250*time.Millisecond)
-		sl.timeoutAt = sent.Add(lease.StartIn + timeout - margin)
+	sl.timeout = time.Duration(lease.Job.Timeout)
+	if sl.timeout > 0 {
+		margin := min(sl.timeout/20, 250*time.Millisecond)
+		sl.timeoutAt = sent.Add(lease.StartIn + sl.timeout - margin)
 	}
-	sl.expiry = time.AfterFunc(sl.timeLeft(sent, lease.ExpiresIn), func() { cancel(expiryCause(timeout, time.Since(sent))) })
+	sl.setExpiry(sent, lease.ExpiresIn)
 	return sl
 }
 
-// timeLeft returns how long the handler may still run, given a lease and when the request for it was sent.
-func (sl *slot) timeLeft(sent time.Time, lease time.Duration) time.Duration {
-	end := sent.Add(lease)
-	if !sl.timeoutAt.IsZero() && sl.timeoutAt.Before(end) {
-		end = sl.timeoutAt
+// watchAll gives a timer to each job that is still running. Most have finished by now, and never need one.
+func (s *slots) watchAll() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watching = false
+	for _, sl := range s.byLease {
+		if sl.expiry == nil && !sl.ended {
+			sl.watch()
+		}
 	}
-	return time.Until(end)
 }
 
-// run runs a job, and then those that it gets from idle, until that is closed.
-func (s *slots) run(sl *slot) {
-	for sl != nil {
-		handle := func(ctx context.Context) error {
-			time.Sleep(sl.startIn)
-			sl.startedAt = time.Now()
-			return s.handle(ctx, &sl.job)
-		}
-		sl.attempt.Run(sl.ctx, handle, func(report job.Report) { s.finish(sl, report) })
-		sl = <-s.idle
+func (sl *slot) watch() {
+	sl.expiry = time.AfterFunc(time.Until(sl.expiresAt), func() { sl.cancel(expiryCause(sl.timeout, time.Since(sl.leasedAt))) })
+}
+
+// setExpiry takes the length of a lease, and when the request for it was sent. The caller holds mu.
+func (sl *slot) setExpiry(sent time.Time, lease time.Duration) {
+	sl.confirmedAt = sent
+	sl.expiresAt = sent.Add(lease)
+	if !sl.timeoutAt.IsZero() && sl.timeoutAt.Before(sl.expiresAt) {
+		sl.expiresAt = sl.timeoutAt
 	}
+	if left := time.Until(sl.expiresAt); sl.expiry != nil {
+		sl.expiry.Reset(left)
+	} else if left < 4*watchAfter {
+		sl.watch()
+	}
+}
+
+// run runs the job's handler.
+func (sl *slot) run() {
+	handle := func(ctx context.Context) error {
+		if !sl.startAt.IsZero() {
+			time.Sleep(time.Until(sl.startAt))
+		}
+		sl.startedAt = time.Now()
+		return sl.slots.handle(ctx, &sl.job)
+	}
+	sl.attempt.Run(sl.ctx, handle, func(report job.Report) { sl.slots.finish(sl, report) })
 }
 
 // expiryCause tells a lease that the job's timeout cut short from one that was not renewed.
@@ -154,7 +183,9 @@ func (s *slots) end(sl *slot, report job.Report) {
 		return
 	}
 	sl.ended = true
-	sl.expiry.Stop()
+	if sl.expiry != nil {
+		sl.expiry.Stop()
+	}
 	s.running--
 	s.reports = append(s.reports, report)
 }

@@ -29,12 +29,12 @@ func TestSlots_HandlerIsCancelledWhenItsLeaseOrTimeoutEnds(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
 				causes := make(chan error)
-				s := &slots{base: t.Context(), idle: make(chan *slot), byLease: map[int64]*slot{}, handle: func(ctx context.Context, _ *Job[json.RawMessage]) error {
+				s := &slots{base: t.Context(), pool: pool{idle: make(chan struct{})}, byLease: map[int64]*slot{}, handle: func(ctx context.Context, _ *Job[json.RawMessage]) error {
 					<-ctx.Done()
 					causes <- context.Cause(ctx)
 					return nil
 				}}
-				defer close(s.idle)
+				defer s.pool.close()
 				began := time.Now()
 				time.Sleep(latency)
 				s.start([]protocol.Lease{{Number: 1, ExpiresIn: lease, Job: job.Job{Timeout: job.Duration(want.timeout)}}}, began)

@@ -30,6 +30,8 @@ type syncer struct {
 	*Worker
 	requests chan *protocol.Sync
 	replies  chan syncReply
+	// room is the leases of the last reply, which the session has copied by the time that it sends again.
+	room []protocol.Lease
 }
 
 // syncReply is a reply, and when the request that got it was sent.
@@ -47,6 +49,7 @@ func (s syncer) Run(ctx context.Context) {
 		case request := <-s.requests:
 			reply := s.send(ctx, request.Encode(), timeout)
 			timeout = timeoutAfter(time.Since(reply.sent))
+			s.room = reply.Leases
 			s.replies <- reply
 		case <-ctx.Done():
 			return
@@ -94,7 +97,7 @@ func (s syncer) try(ctx context.Context, request []byte, timeout time.Duration) 
 	if err != nil {
 		return syncReply{sent: sent, err: err}
 	}
-	synced, err := protocol.DecodeSynced(message.Data)
+	synced, err := protocol.DecodeSyncedInto(s.room, message.Data)
 	return syncReply{synced, sent, err}
 }
 

@@ -37,6 +37,8 @@ const (
 	MaxQueues = 1000
 	// Lead is how long before its start a lease may be given out. Its worker waits out the rest.
 	Lead = 15
+	// FewestAlike is how many jobs a lease batch needs for its Alike to be worth keeping.
+	FewestAlike = 4
 	// TicketLifetime is how long a ticket is out before it is taken back.
 	TicketLifetime = 3000
 	// ScheduleSerial stands for the serial name of a job that waits for its schedule's other jobs.

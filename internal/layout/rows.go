@@ -156,6 +156,9 @@ type LeaseBatch struct {
 	Running  int
 	Deadline int64 // none of its leases ends before this
 	IDs      string
+	// Alike is set while its jobs all have one status: that, and then a line for each run of jobs with the
+	// same page and class, which has their number, the page and the class with spaces between.
+	Alike string
 }
 
 // Schedule is a schedule's row.

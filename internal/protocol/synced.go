@@ -2,7 +2,10 @@ package protocol
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/ninesharp/ninesharp/api/job"
 )
@@ -24,6 +27,8 @@ type Lease struct {
 	// StartIn is how long the worker must wait before it starts the job, for the sake of a rate.
 	StartIn time.Duration
 	Job     job.Job
+	// Labels, if set, is the job's labels as JSON, which a node passes on without decoding them.
+	Labels string
 }
 
 // extras are the fields that most jobs lack. They travel as one JSON object, or as an empty field.
@@ -72,14 +77,17 @@ func (s *SyncedWriter) Add(lease *Lease) bool {
 func (s *SyncedWriter) Bytes() []byte { return s.w.message }
 
 // DecodeSynced reads a reply. The payloads share its memory.
-func DecodeSynced(message []byte) (Synced, error) {
+func DecodeSynced(message []byte) (Synced, error) { return DecodeSyncedInto(nil, message) }
+
+// DecodeSyncedInto is DecodeSynced, and overwrites the leases of an earlier reply.
+func DecodeSyncedInto(room []Lease, message []byte) (Synced, error) {
 	r := reader{rest: message}
 	if err := r.status(); err != nil {
 		return Synced{}, err
 	}
 	s := Synced{
 		Backlog: uint32(r.int()), // a worker only sends it back, so its range needs no check
-		Leases:  make([]Lease, 0, min(MaxItems, r.linesLeft())),
+		Leases:  slices.Grow(room[:0], min(MaxItems, r.linesLeft())),
 	}
 	var names leaseNames
 	var current *job.Job // of the last lease line
@@ -109,7 +117,7 @@ func (w *writer) lease(lease *Lease) {
 	w.int(int64(j.Attempts)).int(int64(j.MaxAttempts)).millis(time.Duration(j.Timeout))
 	w.millis(time.Duration(j.Backoff.Base)).millis(time.Duration(j.Backoff.Max))
 	w.time(j.RunAt).time(j.ScheduledFor).time(j.CreatedAt).time(j.StartedAt).time(j.ExpiresAt)
-	w.extras(j)
+	w.extras(j, lease.Labels)
 }
 
 // leaseNames holds the names in the last lease line, which the next one usually repeats.
@@ -142,19 +150,45 @@ func (r *reader) lease(lease *Lease, last *leaseNames) {
 	r.extras(j)
 }
 
-func (w *writer) extras(j *job.Job) {
+// labelsStart begins the extras of a job that has labels. Most such jobs have no others.
+const labelsStart = `{"labels":`
+
+func (w *writer) extras(j *job.Job, labels string) {
 	e := extras{Labels: j.Labels, Traceparent: j.Traceparent, Schedule: j.Schedule, Unique: j.Unique, Serial: j.Serial, Errors: j.Errors}
-	if e.isEmpty() {
+	switch {
+	case e.isEmpty() && labels == "":
 		w.empty()
-		return
+	case e.isEmpty():
+		w.text(labelsStart + labels + "}")
+	default:
+		encoded, _ := json.Marshal(e) // none of its types can fail
+		if labels != "" {
+			encoded = append([]byte(labelsStart+labels+","), encoded[len("{"):]...)
+		}
+		w.raw(encoded)
 	}
-	encoded, _ := json.Marshal(e) // none of its types can fail
-	w.raw(encoded)
+}
+
+// onlyLabels reads extras that have nothing but labels, several times faster than package json.
+func onlyLabels(extras string) (labels map[string]string, ok bool) {
+	object := gjson.Get(extras, "labels")
+	if len(labelsStart)+len(object.Raw)+len("}") != len(extras) {
+		return nil, false
+	}
+	labels = map[string]string{}
+	for name, value := range object.ForEach {
+		labels[name.Str] = value.Str
+	}
+	return labels, true
 }
 
 func (r *reader) extras(j *job.Job) {
 	field := r.raw()
 	if len(field) == 0 {
+		return
+	}
+	if labels, ok := onlyLabels(string(field)); ok {
+		j.Labels = labels
 		return
 	}
 	var e extras

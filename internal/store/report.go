@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
@@ -34,8 +35,9 @@ func weighReport(r job.Report) int {
 
 // refusedReport is a report whose lease was not valid.
 type refusedReport struct {
-	Place   int // from 1
-	Missing bool
+	Job, Lease string
+	Missing    bool
+	Place      int // among the reports that are in no streak, from 1; or 0 for a plain success
 }
 
 func (sh *Shard) finish(ctx context.Context, reports []job.Report) ([]error, error) {
@@ -43,34 +45,108 @@ func (sh *Shard) finish(ctx context.Context, reports []job.Report) ([]error, err
 		Refused []refusedReport
 		Ended   []layout.Ended
 	}
-	err := sh.RunConfirmed(ctx, "worker/finish_attempts", &reply, encodeReports(reports)...)
+	encoded := encodeReports(reports)
+	err := sh.RunConfirmed(ctx, "worker/finish_attempts", &reply, encoded.args...)
 	sh.store.observeEnds(reply.Ended)
 	answers := make([]error, len(reports))
-	for _, refused := range reply.Refused {
-		i := refused.Place - 1
+	for i, isMissing := range encoded.match(reply.Refused) {
 		answers[i] = leaseLost(reports[i].Lease)
-		if refused.Missing {
+		if isMissing {
 			answers[i] = noSuchJob(reports[i].Job)
 		}
 	}
 	return answers, err
 }
 
-// encodeReports returns the arguments that lua/lib/attempts.lua reads.
-func encodeReports(reports []job.Report) []any {
-	ids, leases := make([]byte, 0, len(reports)*layout.IDWidth), make([]byte, 0, len(reports)*layout.IDWidth)
-	args, unusual := []any{nil, nil, nil}, 0
-	for i := range reports {
-		r := &reports[i]
-		ids, leases = codec.AppendID(ids, r.Job), codec.AppendID(leases, r.Lease)
-		if r.Outcome != job.OutcomeSucceeded || len(r.Result) > 0 {
+// encodedReports is reports as lua/lib/attempts.lua reads them.
+type encodedReports struct {
+	reports []job.Report
+	args    []any
+	loose   []int // the indexes of the reports that are in no streak
+}
+
+func isPlainSuccess(r *job.Report) bool {
+	return r.Outcome == job.OutcomeSucceeded && len(r.Result) == 0
+}
+
+func encodeReports(reports []job.Report) encodedReports {
+	streaks, loose := findStreaks(reports)
+	e := encodedReports{reports: reports, args: []any{len(streaks)}, loose: loose}
+	for _, streak := range streaks {
+		e.appendNumbers(streak)
+	}
+	e.appendNumbers(loose)
+	var unusual []any
+	count := 0
+	for place, i := range loose {
+		if r := &reports[i]; !isPlainSuccess(r) {
 			outcome, text := encodeOutcome(r)
-			args = append(args, i+1, outcome, text, encodeWait(r.RetryIn), codec.Fingerprint(r.Error), []byte(r.Checkpoint))
-			unusual++
+			unusual = append(unusual, place+1, outcome, text, encodeWait(r.RetryIn), codec.Fingerprint(r.Error), []byte(r.Checkpoint))
+			count++
 		}
 	}
-	args[0], args[1], args[2] = ids, leases, unusual
-	return args
+	e.args = append(append(e.args, count), unusual...)
+	return e
+}
+
+// findStreaks returns the indexes of the plain successes that have consecutive leases, and then those of the other reports.
+// If a lease is reported twice there are none, since the order then matters.
+func findStreaks(reports []job.Report) (streaks [][]int, loose []int) {
+	all := make([]int, len(reports))
+	for i := range all {
+		all[i] = i
+	}
+	byLease := slices.SortedFunc(slices.Values(all), func(a, b int) int { return cmp.Compare(reports[a].Lease, reports[b].Lease) })
+	first := 0
+	for next := 1; next <= len(byLease); next++ {
+		if next < len(byLease) {
+			before, r := &reports[byLease[next-1]], &reports[byLease[next]]
+			if r.Lease == before.Lease {
+				return nil, all
+			}
+			if r.Lease == before.Lease+layout.Slots && isPlainSuccess(before) && isPlainSuccess(r) {
+				continue
+			}
+		}
+		if next-first >= layout.FewestAlike {
+			streaks = append(streaks, byLease[first:next])
+		} else {
+			loose = append(loose, byLease[first:next]...)
+		}
+		first = next
+	}
+	return streaks, loose
+}
+
+func (e *encodedReports) appendNumbers(indexes []int) {
+	ids, leases := make([]byte, 0, len(indexes)*layout.IDWidth), make([]byte, 0, len(indexes)*layout.IDWidth)
+	for _, i := range indexes {
+		ids = codec.AppendID(ids, e.reports[i].Job)
+		leases = codec.AppendID(leases, e.reports[i].Lease)
+	}
+	e.args = append(e.args, ids, leases)
+}
+
+// match returns the index of each report that was refused, with whether its job is missing.
+func (e *encodedReports) match(refusals []refusedReport) map[int]bool {
+	if len(refusals) == 0 {
+		return nil
+	}
+	refused, plain := map[int]bool{}, map[string]bool{}
+	for _, r := range refusals {
+		if r.Place > 0 {
+			refused[e.loose[r.Place-1]] = r.Missing
+		} else {
+			plain[r.Job+r.Lease] = r.Missing
+		}
+	}
+	for i := range e.reports {
+		r := &e.reports[i]
+		if isMissing, found := plain[codec.EncodeID(r.Job)+codec.EncodeID(r.Lease)]; found && isPlainSuccess(r) {
+			refused[i] = isMissing
+		}
+	}
+	return refused
 }
 
 func encodeOutcome(r *job.Report) (letter, text string) {

@@ -69,7 +69,12 @@ func (sh *Shard) sync(ctx context.Context, syncs []*shardSync) ([]shardSynced, e
 	for _, sync := range syncs {
 		reports = appendOrTake(reports, slices.Clip(sync.Reports))
 	}
-	args := append(encodeReports(reports), len(syncs))
+	encoded := encodeReports(reports)
+	args := []any{len(reports) > 0}
+	if len(reports) > 0 {
+		args = append(args, encoded.args...)
+	}
+	args = append(args, len(syncs))
 	for _, sync := range syncs {
 		args = append(args, sync.Session, sync.Session+"."+strconv.FormatInt(sync.Sequence, 36), sync.Worker, strings.Join(sync.Queues, " "),
 			sync.Slots, sync.Running, sync.Free, codec.Millis(sync.Lease), sync.bytes)
@@ -91,21 +96,20 @@ func (sh *Shard) sync(ctx context.Context, syncs []*shardSync) ([]shardSynced, e
 	sh.store.observeEnds(reply.Ended)
 	answers := make([]shardSynced, len(syncs))
 	answers[0].issued = decodeTickets(reply.Messages)
-	refused, reported := reply.Refused, 0
+	refused, reported := encoded.match(reply.Refused), 0
 	for i, sync := range syncs {
-		leases, err := reply.Workers[i].Leases.Decode(reply.Micros)
+		leases, err := reply.Workers[i].Leases.DecodeForSync(reply.Micros)
 		if err != nil {
 			return nil, err
 		}
 		sh.store.observeStarts(reply.Micros/1000, leases)
 		answers[i].Leases = leases
 		answers[i].backlog = reply.Workers[i].Backlog
-		reported += len(sync.Reports)
-		for ; len(refused) > 0 && refused[0].Place <= reported; refused = refused[1:] {
-			report := &reports[refused[0].Place-1]
-			if report.Outcome != protocol.OutcomeReleased { // its repeat is always refused
+		for _, report := range sync.Reports {
+			if _, isRefused := refused[reported]; isRefused && report.Outcome != protocol.OutcomeReleased { // its repeat is always refused
 				answers[i].Lost = append(answers[i].Lost, report.Lease)
 			}
+			reported++
 		}
 	}
 	return answers, nil

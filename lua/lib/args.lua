@@ -14,11 +14,6 @@ function Args.text()
   return ARGV[position]
 end
 
--- peek returns the next argument, and leaves it to be read.
-function Args.peek()
-  return ARGV[position + 1]
-end
-
 -- place returns the index in ARGV of the next argument.
 function Args.place()
   return position + 1

@@ -84,7 +84,7 @@ end
 
 -- start leases a job. startAt, on Clock.fine, is given if its worker must wait until then.
 local function start(claim, job, startAt)
-  local lease, batch = LeaseBatches.add(job.id)
+  local lease, batch = LeaseBatches.add(job)
   local status = claim.statuses[job.status]
   if startAt then
     status = newStatus(claim, job, batch, startAt)

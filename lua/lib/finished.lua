@@ -7,6 +7,7 @@ local Finished = {KEY = Redis.prefix .. Layout.KeyFinished, MINUTES = Redis.pref
 
 local groups = {} -- of ids, by instant
 
+-- add takes an id, or several that are joined.
 function Finished.add(id, at)
   local ids = groups[at]
   if ids then

@@ -92,6 +92,15 @@ function Jobs.save(job, status)
   Redis.write('HSET', job.bucket.statuses, job.id, job.lease .. status.encoded)
 end
 
+-- saveAll buffers one status for jobs that are not loaded. Their ids and leases are joined.
+function Jobs.saveAll(ids, leases, status)
+  for first = 1, #ids, Layout.IDWidth do
+    local last = first + Layout.IDWidth - 1
+    local bucket = buckets[sub(ids, first + 7, first + 8)]
+    Redis.write('HSET', bucket.statuses, sub(ids, first, last), sub(leases, first, last) .. status.encoded)
+  end
+end
+
 function Jobs.delete(job)
   cache[job.id] = false
   Redis.write('HDEL', job.bucket.records, job.id)

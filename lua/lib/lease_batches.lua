@@ -11,26 +11,47 @@ local LeaseBatches = Rows.define({
   keep = function(batch) return batch.running > 0 end,
 })
 
-local filling, ids, last -- the batch that new leases join, its jobs, and the number of its last lease
+local filling, jobs, last -- the batch that new leases join, its jobs, and the number of its last lease
 local ended = {} -- how many leases have ended, by batch
+
+-- describeAlike returns the Alike of a batch of jobs.
+local function describeAlike()
+  local status, first = jobs[1].status, 1
+  local lines = {status.encoded}
+  for i = 1, #jobs do
+    local job, following = jobs[i], jobs[i + 1]
+    if job.status ~= status or job.class.special then
+      return ''
+    elseif not following or following.page ~= job.page or following.class ~= job.class then
+      lines[#lines + 1] = (i == first and '1' or i - first + 1) .. ' ' .. job.page .. ' ' .. job.class.encoded
+      first = i + 1
+    end
+  end
+  return table.concat(lines, '\n')
+end
 
 local function close()
   if filling then
+    local ids = {}
+    for i = 1, #jobs do
+      ids[i] = jobs[i].id
+    end
     filling.running = #ids
     filling.ids = table.concat(ids)
+    filling.alike = #ids >= Layout.FewestAlike and describeAlike() or ''
     filling = nil
   end
 end
 
 -- add returns a new lease for a job, and its batch. The caller tells the batch of its deadline.
-function LeaseBatches.add(id)
+function LeaseBatches.add(job)
   local lease, number = Shard.allocate(Shard.number)
-  if not filling or number ~= last + 1 or #ids == MOST then
+  if not filling or number ~= last + 1 or #jobs == MOST then
     close()
     filling = Rows.touch(LeaseBatches.create(lease))
-    ids = {}
+    jobs = {}
   end
-  ids[#ids + 1] = id
+  jobs[#jobs + 1] = job
   last = number
   return lease, filling
 end
@@ -55,9 +76,9 @@ function LeaseBatches.restore(job)
   LeaseBatches.setDeadline(batch, job.status.deadline)
 end
 
--- leave records that one of a batch's leases has ended.
-function LeaseBatches.leave(name)
-  ended[name] = (ended[name] or 0) + 1
+-- leave records that n of a batch's leases have ended.
+function LeaseBatches.leave(name, n)
+  ended[name] = (ended[name] or 0) + n
 end
 
 -- jobOf returns the id of the only job that a lease can be for, or ''.
@@ -78,6 +99,7 @@ function LeaseBatches.commit()
   for name, count in pairs(ended) do
     local batch = Rows.touch(LeaseBatches.get(name))
     batch.running = batch.running - count
+    batch.alike = ''
     if batch.running <= 0 then
       Expirations.clear(Expirations.LEASE_BATCH, name)
     end

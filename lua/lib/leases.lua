@@ -4,6 +4,7 @@ local Jobs = require('jobs')
 local LeaseBatches = require('lease_batches')
 local Record = require('record')
 local Redis = require('redis')
+local Rows = require('rows')
 
 local Leases = {}
 
@@ -38,7 +39,11 @@ function Leases.renew(job, length, growth)
   length = length or status.length
   local deadline = Leases.deadline(job.class, status.startedAt, Clock.now, length)
   Jobs.save(job, Record.with(status, {deadline = deadline, length = length, extraBytes = status.extraBytes + growth}))
-  LeaseBatches.watch(LeaseBatches.get(status.leaseBatch), deadline)
+  local batch = LeaseBatches.get(status.leaseBatch)
+  if batch.alike ~= '' then
+    Rows.touch(batch).alike = ''
+  end
+  LeaseBatches.watch(batch, deadline)
   return deadline - Clock.now
 end
 

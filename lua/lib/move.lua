@@ -25,6 +25,12 @@ function Move.allows(job, state)
   return LEGAL[job.status.state][state] == true
 end
 
+local function checkLegal(from, to)
+  if not LEGAL[from][to] then
+    error('a job cannot go from ' .. from .. ' to ' .. to)
+  end
+end
+
 local INDEX = Pages.OF_STATE
 local nextMinute = Clock.now - Clock.now % 60000 + 60000
 local isChecking
@@ -78,6 +84,19 @@ end
 
 local LeaseBatches, Finished -- loaded when they are first needed
 
+local function stopRunning(status, lane, n)
+  lane.running = lane.running - n
+  if lane.tenant.throttled > 0 then
+    lane.tenant.freedIn = lane.queue
+    Tenants.loosen(lane.tenant)
+  end
+  LeaseBatches = LeaseBatches or require('lease_batches')
+  LeaseBatches.leave(status.leaseBatch, n)
+  if status.overHTTP then
+    require('workers').countLeases(status.worker, -n)
+  end
+end
+
 local function leave(job, lane, picked)
   local status = job.status
   local state = status.state
@@ -85,16 +104,7 @@ local function leave(job, lane, picked)
   if state == 'waiting' then
     stopWaiting(job, lane, picked)
   elseif state == 'running' then
-    lane.running = lane.running - 1
-    if lane.tenant.throttled > 0 then
-      lane.tenant.freedIn = lane.queue
-      Tenants.loosen(lane.tenant)
-    end
-    LeaseBatches = LeaseBatches or require('lease_batches')
-    LeaseBatches.leave(status.leaseBatch)
-    if status.overHTTP then
-      require('workers').countLeases(status.worker, -1)
-    end
+    stopRunning(status, lane, 1)
   elseif state == 'dead' then
     require('causes').count(job, -1)
   end
@@ -181,9 +191,7 @@ end
 -- rewrite, if given, changes its record on the way.
 function Move.to(job, status, picked, rewrite)
   local from, to = job.status.state, status.state
-  if not LEGAL[from][to] then
-    error('job ' .. job.id .. ' cannot go from ' .. from .. ' to ' .. to)
-  end
+  checkLegal(from, to)
   local lane = laneOf(job)
   leave(job, lane, picked)
   if rewrite then
@@ -199,6 +207,22 @@ function Move.to(job, status, picked, rewrite)
   end
   Jobs.save(job, status)
   enter(job, lane)
+end
+
+-- finishAlike is Move.to for the running jobs of a whole lease batch, which it does not read. Each run stands
+-- for `count` jobs of one class and page. Their ids and leases are joined.
+function Move.finishAlike(runs, ids, leases, from, status)
+  checkLegal(from.state, status.state)
+  for _, run in ipairs(runs) do
+    local lane = laneOf(run)
+    count(run, lane, from.state, -run.count)
+    stopRunning(from, lane, run.count)
+    Pages.count(INDEX[from.state], run.page, -run.count)
+    Pages.count(INDEX[status.state], run.page, run.count)
+    count(run, lane, status.state, run.count)
+  end
+  Jobs.saveAll(ids, leases, status)
+  require('finished').add(ids, status.changedAt)
 end
 
 -- change is Move.to for a status that no other job will share.

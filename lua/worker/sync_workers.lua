@@ -1,7 +1,7 @@
 -- Serves JetStream workers: applies their reports, then their claims and the tickets they hand
 -- back, notes their free slots, and issues tickets for those.
 --
--- Arguments: reports (see attempts.lua), then a list of workers. Each is: session, token,
+-- Arguments: 1 and reports (see attempts.lua), or else 0; then a list of workers. Each is: session, token,
 --   name, queues, slots (0 when it has stopped), running, free, lease length, bytes for the reply,
 --   a list of claims and a list of tickets handed back. Those are a dispatch id and joined job ids.
 -- Reply: micros, the time; the reports refused; workers, each with its leases (see leases.lua) and whether
@@ -18,9 +18,7 @@ local Workers = require('workers')
 
 -- All the arguments are read first, so that one call brings every row that they need.
 local Attempts, reports
-if Args.peek() == '' then
-  Args.take(3) -- there are no reports
-else
+if Args.text() == '1' then
   Attempts = require('attempts')
   reports = Attempts.read()
 end

@@ -64,6 +64,8 @@ type decoder struct {
 	page      string
 	options   layout.Options
 	status    layout.Status
+	// skipsLabels leaves them in options.
+	skipsLabels bool
 }
 
 // decode fills in a job. An empty status is the same as the last.
@@ -127,7 +129,7 @@ func (d *decoder) applyOptions(j *job.Job, createdAt int64) error {
 	if options.Unique != "" {
 		j.Unique = &job.Uniqueness{Key: Unquote(options.Unique)}
 	}
-	if options.Labels == "" {
+	if options.Labels == "" || d.skipsLabels {
 		return nil
 	}
 	return json.Unmarshal([]byte(options.Labels), &j.Labels)

@@ -17,9 +17,15 @@ type Leases struct {
 }
 
 // Decode returns the leases as of an instant, in Unix microseconds.
-func (l *Leases) Decode(micros int64) ([]protocol.Lease, error) {
+func (l *Leases) Decode(micros int64) ([]protocol.Lease, error) { return l.decode(micros, decoder{}) }
+
+// DecodeForSync is Decode, but leaves each job's labels as JSON in its lease.
+func (l *Leases) DecodeForSync(micros int64) ([]protocol.Lease, error) {
+	return l.decode(micros, decoder{skipsLabels: true})
+}
+
+func (l *Leases) decode(micros int64, d decoder) ([]protocol.Lease, error) {
 	leases := make([]protocol.Lease, len(l.Records))
-	var d decoder
 	unread := l.Extras
 	for i := range leases {
 		var extras []string
@@ -30,6 +36,9 @@ func (l *Leases) Decode(micros int64) ([]protocol.Lease, error) {
 		lease := &leases[i]
 		if err := d.decode(&lease.Job, IDAt(l.Numbers, 2*i), l.Records[i], l.Statuses[i], extras); err != nil {
 			return nil, err
+		}
+		if d.skipsLabels {
+			lease.Labels = d.options.Labels
 		}
 		lease.Number = IDAt(l.Numbers, 2*i+1)
 		lease.ExpiresIn = time.Duration(d.status.Deadline-micros/1000) * time.Millisecond
