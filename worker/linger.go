@@ -37,14 +37,13 @@ func (l *linger) begin(reply *syncReply, jobsAreTiny bool) {
 		lastStart = max(lastStart, reply.Leases[i].StartIn)
 	}
 	switch {
-	case !jobsAreTiny:
-	case reply.Backlog != 0:
+	case reply.Backlog != 0 && jobsAreTiny:
 		l.reason = forHandlers
 		l.timer.Reset(handlersPause)
-	case lastStart > 0:
+	case reply.Backlog == 0 && lastStart > 0:
 		l.reason = forEarlyLeases
 		l.timer.Reset(lastStart + time.Millisecond)
-	case len(reply.Leases) >= busyLeases:
+	case jobsAreTiny && len(reply.Leases) >= busyLeases:
 		l.reason = forTickets
 		l.timer.Reset(busyPause)
 	}

@@ -43,7 +43,7 @@ type gathered struct {
 
 // submit stores a job whose body has a key. sendAlone sends it by itself, with retries.
 func (g *gatherer) submit(ctx context.Context, body []byte, sendAlone func() (job.Job, error)) (job.Job, error) {
-	if len(body) > maxGatheredBytes {
+	if len(body) > maxGatheredBytes || ctx.Err() != nil {
 		return sendAlone()
 	}
 	item, leads := g.join(body)

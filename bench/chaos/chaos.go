@@ -23,6 +23,8 @@ type Config struct {
 	Seed uint64
 	// Replicas, if set, is the nodes' --replicas.
 	Replicas *int
+	// Cluster runs Redis as a cluster, whose shards are moved, in place of one primary with sentinels.
+	Cluster bool
 	// Program is the path of ninesharp, which is run as the nodes, the workers and the NATS servers.
 	Program string
 	// History, if set, is a file to write the history to.
@@ -97,7 +99,7 @@ func recordHistory(ctx context.Context, cfg Config, redisProgram, dir string) (r
 			return "", err
 		}
 	}
-	return d.redis.version, nil
+	return d.store.version(ctx), nil
 }
 
 func checkHistory(ctx context.Context, cfg Config, dir string) (checker.Findings, error) {

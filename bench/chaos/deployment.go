@@ -17,10 +17,21 @@ const zones = 3
 // deployment is Redis, NATS and a node in each zone, and five workers.
 type deployment struct {
 	*host
+	// store is either redis or cluster, and the other is nil.
+	store   redisStore
 	redis   *redisGroup
+	cluster *redisCluster
 	nats    []*natsServer
 	nodes   []*node
 	workers []*member
+}
+
+// redisStore is the Redis servers of a deployment.
+type redisStore interface {
+	start(ctx context.Context) error
+	checkHealth(ctx context.Context) error
+	version(ctx context.Context) string
+	close()
 }
 
 // member is a node or a worker, with the proxies that carry its traffic and nobody else's.
@@ -40,7 +51,14 @@ type node struct {
 }
 
 func newDeployment(cfg Config, redisProgram string, h *host) *deployment {
-	d := &deployment{host: h, redis: newRedisGroup(h, redisProgram), nats: newNATSCluster(h, cfg.Program)}
+	d := &deployment{host: h, nats: newNATSCluster(h, cfg.Program)}
+	if cfg.Cluster {
+		d.cluster = newRedisCluster(h, redisProgram)
+		d.store = d.cluster
+	} else {
+		d.redis = newRedisGroup(h, redisProgram)
+		d.store = d.redis
+	}
 	for i := range zones {
 		d.addNode(cfg, fmt.Sprint("node-", i+1))
 	}
@@ -79,15 +97,22 @@ func (d *deployment) addNode(cfg Config, name string) {
 	n.front = d.newProxy(n.port)
 	toNATS := d.newProxiesToNATS()
 	n.proxies = append([]*proxy{n.front}, toNATS...)
-	for _, s := range d.redis.sentinels {
-		n.toSentinels = append(n.toSentinels, d.newProxy(s.port))
-	}
-	redisURL := fmt.Sprintf("redis+sentinel://:%s@%s/%s", d.redis.password, addressList("", n.toSentinels), masterName)
-	n.process = d.newProcess(name, cfg.Program, "serve", "--listen", address(n.port), "--nats", addressList("nats://", toNATS), "--redis", redisURL)
+	n.process = d.newProcess(name, cfg.Program, "serve", "--listen", address(n.port), "--nats", addressList("nats://", toNATS))
+	n.args = append(n.args, d.redisFlags(n)...)
 	if cfg.Replicas != nil {
 		n.args = append(n.args, "--replicas", strconv.Itoa(*cfg.Replicas))
 	}
 	d.nodes = append(d.nodes, n)
+}
+
+func (d *deployment) redisFlags(n *node) []string {
+	if d.cluster != nil {
+		return []string{"--redis", d.cluster.url(), "--shards", strconv.Itoa(clusterShards)}
+	}
+	for _, s := range d.redis.sentinels {
+		n.toSentinels = append(n.toSentinels, d.newProxy(s.port))
+	}
+	return []string{"--redis", fmt.Sprintf("redis+sentinel://:%s@%s/%s", d.redis.password, addressList("", n.toSentinels), masterName)}
 }
 
 func (d *deployment) addWorker(cfg Config, name string, lease time.Duration, proxies []*proxy, args ...string) {
@@ -108,7 +133,7 @@ func (d *deployment) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := d.redis.start(ctx); err != nil {
+	if err := d.store.start(ctx); err != nil {
 		return err
 	}
 	for _, n := range d.nodes {
@@ -138,7 +163,7 @@ func (d *deployment) awaitHealthy(ctx context.Context, g group) error {
 	return await(ctx, "the "+string(g)+" to be healthy", func() (err error) {
 		switch g {
 		case redisServers:
-			err = d.redis.checkHealth(ctx)
+			err = d.store.checkHealth(ctx)
 		case natsServers:
 			for _, server := range d.nats {
 				err = errors.Join(err, server.checkHealth(ctx))
@@ -165,5 +190,5 @@ func (n *node) checkHealth(ctx context.Context) error {
 
 func (d *deployment) close() {
 	d.host.close()
-	d.redis.close()
+	d.store.close()
 }

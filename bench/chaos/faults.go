@@ -55,6 +55,9 @@ func holdReplies(d *deployment, victim int) fault {
 }
 
 func hideSentinels(d *deployment, victim int) fault {
+	if d.cluster != nil { // it has none
+		return holdReplies(d, victim)
+	}
 	n := pick(d.nodes, victim)
 	return stall("hide the sentinels from "+n.name, n.toSentinels...)
 }

@@ -62,9 +62,12 @@ func (r *run) runStep(ctx context.Context, s step, unlockOthers func()) error {
 
 	event := &checker.Fault{From: checker.Now()}
 	var err error
-	if s.failover {
+	switch {
+	case s.group == redisServers && r.cluster != nil:
+		err = r.cluster.runStep(ctx, s, event, unlockOthers)
+	case s.failover:
 		err = r.runFailover(ctx, s, event, unlockOthers)
-	} else {
+	default:
 		err = r.runFault(ctx, s, event)
 	}
 	if err == nil {

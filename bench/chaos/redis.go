@@ -50,7 +50,6 @@ type redisGroup struct {
 	sentinels []*sentinel
 	// primary is the server last seen to be the primary. A server that is started becomes its replica.
 	primary *redisServer
-	version string
 }
 
 type redisServer struct {
@@ -121,7 +120,7 @@ func (g *redisGroup) start(ctx context.Context) error {
 		if err := server.start(); err != nil {
 			return err
 		}
-		if err := await(ctx, server.name, func() error { return g.readVersion(ctx, server) }); err != nil {
+		if err := await(ctx, server.name, func() error { return server.client.Ping(ctx).Err() }); err != nil {
 			return err
 		}
 	}
@@ -136,14 +135,14 @@ func (g *redisGroup) start(ctx context.Context) error {
 	return nil
 }
 
-func (g *redisGroup) readVersion(ctx context.Context, server *redisServer) error {
-	info := server.client.InfoMap(ctx, "server")
+func (g *redisGroup) version(ctx context.Context) string { return versionOf(ctx, g.primary.client) }
+
+func versionOf(ctx context.Context, client *redis.Client) string {
+	info := client.InfoMap(ctx, "server")
 	if valkey := info.Item("Server", "valkey_version"); valkey != "" {
-		g.version = "Valkey " + valkey
-	} else {
-		g.version = "Redis " + info.Item("Server", "redis_version")
+		return "Valkey " + valkey
 	}
-	return info.Err()
+	return "Redis " + info.Item("Server", "redis_version")
 }
 
 func (g *redisGroup) close() {

@@ -16,10 +16,11 @@ const (
 	meteredTenant = "metered"
 
 	// The tenants that compete for the few slots of contestQueue, which tests fairness.
-	highFloodTenant   = "flood-high"
-	normalFloodTenant = "flood-normal"
-	lowFloodTenant    = "flood-low"
-	smallTenant       = "small"
+	// Their names put them in one shard of a cluster, since shares are exact only within a shard.
+	highFloodTenant   = "flood-high-5"
+	normalFloodTenant = "flood-normal-1"
+	lowFloodTenant    = "flood-low-1"
+	smallTenant       = "small-4"
 )
 
 func limits() []checker.Limit {

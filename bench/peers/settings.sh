@@ -17,7 +17,9 @@ bullmq/spike) use INSTANCES=2 ;;
 bullmq/cron) use INSTANCES=2 LOAD_US=1200 ;;
 bullmq/steady) use INSTANCES=2 STORE_ARGS="--hz 100" ;;
 graphile/spike) use SLOTS=200 LOCAL_QUEUE=201 ;;
+ninesharp*/burst) use INSTANCES=2 SLOTS=1000 ;;
 ninesharp*/cron) use LOAD_US=250 ;;
+ninesharp*/mixed) use INSTANCES=2 SLOTS=1000 LOAD_US=150 ;;
 river/burst | river/mixed | river/flow*) use SLOTS=2000 ;;
 river/cron) use HEAD_START_MS=8000 ;;
 esac

@@ -36,7 +36,7 @@ const (
 	// MaxQueues is how many queues one tenant may create in its shard.
 	MaxQueues = 1000
 	// Lead is how long before its start a lease may be given out. Its worker waits out the rest.
-	Lead = 15
+	Lead = 30
 	// FewestAlike is how many jobs a lease batch needs for its Alike to be worth keeping.
 	FewestAlike = 4
 	// TicketLifetime is how long a ticket is out before it is taken back.

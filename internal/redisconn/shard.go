@@ -21,6 +21,7 @@ const (
 	// CallTimeout bounds all the tries of a call, so that a request is answered within five seconds.
 	CallTimeout = 4 * time.Second
 	tryTimeout  = 2 * time.Second
+	awayAfter   = 500 * time.Millisecond
 )
 
 // Shard is the keys that share one hash tag, and so one primary. A script sees one shard.
@@ -38,6 +39,8 @@ type Shard struct {
 	replicasInSync atomic.Bool
 	// unreachable is set if the primary did not answer the last health check.
 	unreachable atomic.Bool
+	// failingAt is when a call last found that it had been failing for awayAfter. A success clears it.
+	failingAt atomic.Pointer[time.Time]
 }
 
 func (c *Client) newShard(number, count int) *Shard {
@@ -60,6 +63,12 @@ func (sh *Shard) Prefix() string { return sh.prefix }
 
 // Primary returns a client of the shard's current primary. A failover closes it.
 func (sh *Shard) Primary() *redis.Client { return sh.conn.Load().client }
+
+// Away reports whether calls are failing, so that work for several shards should go on without this one.
+func (sh *Shard) Away() bool {
+	failingAt := sh.failingAt.Load()
+	return sh.unreachable.Load() || (failingAt != nil && time.Since(*failingAt) < CallTimeout)
+}
 
 // Run runs a script and waits for no replica. It suits reads, and changes that are simply made
 // again if a failover loses them. A read may see a change that is not yet confirmed.
@@ -85,14 +94,19 @@ func (sh *Shard) run(ctx context.Context, name string, confirm bool, args []any)
 
 	var reply any
 	var cause error
+	began := time.Now()
 	policy := retry.Policy{First: 5 * time.Millisecond, Max: 100 * time.Millisecond}
 	err := policy.Do(ctx, func() (err error) {
 		reply, err = sh.try(ctx, script, confirm, args)
 		if err == nil {
+			sh.failingAt.Store(nil)
 			return nil
 		}
 		if !retryable(err) {
 			return refusal(err, sh.client.config.Scripts[name])
+		}
+		if now := time.Now(); now.Sub(began) >= awayAfter && !errors.Is(ctx.Err(), context.Canceled) {
+			sh.failingAt.Store(&now)
 		}
 		if isShardMissing(err) {
 			err = fmt.Errorf("the keys of shard %d are missing; if that lasts, run ninesharp check", sh.number)

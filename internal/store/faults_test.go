@@ -293,3 +293,36 @@ func TestFaults_ADeadWorkersJobGoesBeforeTheBacklog(t *testing.T) {
 		storetest.Equal(t, "the next job", f.LeaseOne().Job.ID, id)
 	})
 }
+
+func TestFaults_JobsWhoseLeasesKeepExpiringTogetherDriftApart(t *testing.T) {
+	t.Parallel()
+	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
+		ids := f.SubmitN(20)
+		for range 2 {
+			storetest.Equal(t, "leases", len(f.LeaseAll()), len(ids))
+			f.Advance(storetest.LeaseLength)
+			f.SweepAll()
+		}
+		runTimes := map[time.Time]bool{}
+		for _, id := range ids {
+			runTimes[f.Job(id).RunAt.Time] = true
+		}
+		storetest.Above(t, "different run times", len(runTimes), len(ids)/2)
+	})
+}
+
+func TestFaults_AnEditWhoseReplyIsLostSucceedsThoughTheJobHasStartedSince(t *testing.T) {
+	t.Parallel()
+	url := testbed.AnyRedis(t)
+	proxy := testbed.Proxy(t, url)
+	f, direct := storetest.New(t, proxy.URL), storetest.New(t, url)
+	id := f.SubmitOne(storetest.RunAt(f.Now.Add(time.Hour)))
+	f.Must(storetest.ErrorOf(f.Edit(f.Ctx, id, store.Edit{Priority: job.High}))) // loads the script
+
+	proxy.DropReply(func(request []byte) bool { return bytes.Contains(request, []byte("evalsha")) })
+	proxy.SetDelay(100*time.Millisecond, 0) // leaves time to start the job before the repeat
+	edited := make(chan error)
+	go func() { edited <- storetest.ErrorOf(f.Edit(f.Ctx, id, store.Edit{Run: &store.When{}})) }()
+	testbed.Eventually(t, "the job to start", func() bool { return len(direct.LeaseUpTo(1)) == 1 })
+	storetest.ErrorIs(t, "the edit", <-edited, nil)
+}

@@ -59,9 +59,10 @@ type leaseCall struct {
 
 // leaseOnce asks each shard in turn. again is how soon there may be more to get.
 func (s *Store) leaseOnce(ctx context.Context, call *leaseCall) (leases []protocol.Lease, again time.Duration, err error) {
+	shards := slices.DeleteFunc(slices.Clone(s.shards), (*Shard).isPassedOver)
 	if call.Key != "" && len(s.shards) > 1 {
 		// An earlier call may have been served by any shard.
-		for _, sh := range s.shards {
+		for _, sh := range shards {
 			earlier, _, err := sh.lease(ctx, call, 0, 0)
 			if err != nil {
 				return nil, codec.Never, err
@@ -74,7 +75,7 @@ func (s *Store) leaseOnce(ctx context.Context, call *leaseCall) (leases []protoc
 	}
 	again = codec.Never
 	bytes := leaseReplyBytes
-	for _, sh := range shuffled(s.shards) {
+	for _, sh := range shuffled(shards) {
 		more, wait, failed := sh.lease(ctx, call, call.Count-len(leases), bytes)
 		leases, again = append(leases, more...), min(again, wait)
 		if failed != nil {

@@ -25,11 +25,21 @@ func (s *Store) Renew(ctx context.Context, lease int64, length time.Duration) (t
 
 // RenewAll extends leases, and answers for each in order.
 func (s *Store) RenewAll(renewals []protocol.Renewal) []Renewed {
-	all := sendBatched(renewals, func(r protocol.Renewal) *batcher[protocol.Renewal, time.Duration] { return &s.ShardOf(r.Lease).renews })
-	answers := make([]Renewed, len(all))
-	for i, item := range all {
-		if answers[i] = (Renewed{item.out, item.err}); item.out < 0 {
-			answers[i] = Renewed{Err: leaseLost(item.in.Lease)}
+	answers := make([]Renewed, len(renewals))
+	var sent []protocol.Renewal
+	var places []int
+	for i, renewal := range renewals {
+		if s.ShardOf(renewal.Lease).isPassedOver() {
+			answers[i].Err = shardAway()
+		} else {
+			sent = append(sent, renewal)
+			places = append(places, i)
+		}
+	}
+	for i, item := range sendBatched(sent, func(r protocol.Renewal) *batcher[protocol.Renewal, time.Duration] { return &s.ShardOf(r.Lease).renews }) {
+		answers[places[i]] = Renewed{item.out, item.err}
+		if item.out < 0 {
+			answers[places[i]] = Renewed{Err: leaseLost(item.in.Lease)}
 		}
 	}
 	return answers

@@ -22,6 +22,7 @@ type Shard struct {
 	due, tick alarm
 	// damaged is as of the last sweep.
 	damaged atomic.Bool
+	held    heldReports
 
 	submits batcher[*Submission, Submitted]
 	reports batcher[job.Report, error]

@@ -53,6 +53,9 @@ type Store struct {
 	publish   atomic.Pointer[func([]Issued)]
 	log       *slog.Logger
 	running   sync.WaitGroup
+	// closed ends at Close.
+	closed context.Context
+	cancel context.CancelFunc
 }
 
 // Open connects to Redis, and checks that the servers and the data there are fit to use. It waits
@@ -76,6 +79,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.closed, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	for _, conn := range s.redis.Shards() {
 		s.shards = append(s.shards, s.newShard(conn))
 	}
@@ -113,6 +117,7 @@ func (s *Store) Ping(ctx context.Context) error { return s.redis.Ping(ctx) }
 
 // Close ends the connections. Calls in progress fail.
 func (s *Store) Close() error {
+	s.cancel()
 	s.redis.Close()
 	s.running.Wait()
 	return nil

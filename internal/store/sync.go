@@ -29,9 +29,20 @@ type shardSynced struct {
 // Sync applies a worker's reports, then its claims, and issues tickets for the slots still free.
 // It leases about maxBytes of jobs at most. After an error, publish the tickets all the same, and send the same sync again.
 func (s *Store) Sync(sync protocol.Sync, maxBytes int) (whole protocol.Synced, issued []Issued, err error) {
-	parts := s.splitSync(sync, maxBytes)
+	for _, sh := range s.shards {
+		if sh.isPassedOver() {
+			sync.Backlog &^= 1 << sh.Number() // so that it gets no share of the free slots
+		}
+	}
+	// Its tickets expire by themselves.
+	parts := slices.DeleteFunc(s.splitSync(sync, maxBytes), func(part *shardSync) bool {
+		return part.shard.isPassedOver() && part.shard.hold(part.Reports)
+	})
 	whole.Backlog = sync.Backlog & (1<<len(s.shards) - 1) // a bit for each shard
 	for _, part := range sendBatched(parts, func(part *shardSync) *batcher[*shardSync, shardSynced] { return &part.shard.syncs }) {
+		if sh := part.in.shard; part.err != nil && sh.isPassedOver() && sh.hold(part.in.Reports) {
+			part.err = nil
+		}
 		err = cmp.Or(err, part.err)
 		whole.Leases = appendOrTake(whole.Leases, part.out.Leases)
 		issued = appendOrTake(issued, part.out.issued)

@@ -15,6 +15,7 @@ local Tickets = require('tickets')
 local Timers = require('timers')
 
 local QUEUES = 50
+local HEAD_START = 6 -- milliseconds
 
 local lead = Args.number()
 local names = Redis.upTo(Queues.DISPATCH_QUEUE, Clock.nowText, QUEUES)
@@ -58,7 +59,7 @@ Commit.last(true)
 -- Waking a little before the next timer leaves time for its jobs' early tickets to reach a worker.
 local timer = Redis.firstScore(Reindex.TIMERS)
 if timer and timer > Clock.now + lead then
-  timer = timer - math.floor(lead / 3)
+  timer = timer - math.min(lead, HEAD_START)
 end
 local wait = Clock.microsUntil(timer, Redis.firstScore(Queues.DISPATCH_QUEUE))
 return Redis.named({next = wait, messages = Tickets.messages, reservations = reservations})

@@ -21,6 +21,7 @@ type chaosCommand struct {
 	Failovers *int    `placeholder:"N" help:"How many of the faults replace Redis's primary. Default: a fifth"`
 	Seed      *uint64 `placeholder:"N" help:"Chooses the faults, their order and their lengths. Default: a random one"`
 	Replicas  *int    `env:"NINESHARP_BENCH_REPLICAS" placeholder:"N" help:"How many replicas must confirm a change. 0 shows what is lost without them. Default: 1"`
+	Cluster   bool    `help:"Run Redis as a cluster of nine servers, whose primaries fail and whose shards are moved."`
 	History   string  `placeholder:"FILE" help:"Keep the history, as JSON Lines."`
 	Logs      bool    `help:"Keep every process's log, as a run that fails does."`
 	JSON      bool    `name:"json" help:"Print one JSON object instead of the summary."`
@@ -72,6 +73,7 @@ func (c *chaosCommand) config() (chaos.Config, error) {
 		Failovers: valueOr(c.Failovers, (c.Faults+4)/5), // a fifth, rounded up
 		Seed:      valueOr(c.Seed, rand.Uint64N(1_000_000)),
 		Replicas:  c.Replicas,
+		Cluster:   c.Cluster,
 		KeepLogs:  c.Logs,
 	}
 	within := func(flag string, got, least, most int) error {

@@ -36,11 +36,16 @@ var bannerCurl = regexp.MustCompile(`curl (http://\S+)/v1/jobs -d '(.*)'\n`)
 // launch starts the process, and does not wait for it to be ready. It takes flags as environment variables, each NAME=value.
 func launch(t *testing.T, data string, env ...string) *fixture {
 	t.Helper()
+	return launchProgram(t, testbed.Binary(t), data, env...)
+}
+
+func launchProgram(t *testing.T, program, data string, env ...string) *fixture {
+	t.Helper()
 	f := &fixture{t: t, log: filepath.Join(t.TempDir(), "output"), exited: make(chan struct{})}
 	log, err := os.Create(f.log)
 	f.must(err)
 	defer log.Close()
-	f.cmd = exec.Command(testbed.Binary(t), "serve", "--listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0", "--data", data)
+	f.cmd = exec.Command(program, "serve", "--listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0", "--data", data)
 	f.cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()}, env...)
 	f.cmd.Stdout, f.cmd.Stderr = log, log
 	f.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -59,8 +64,12 @@ func launch(t *testing.T, data string, env ...string) *fixture {
 // newFixture is launch for a node that should start, and returns once it is ready.
 func newFixture(t *testing.T, data string, env ...string) *fixture {
 	t.Helper()
-	f := launch(t, data, env...)
-	testbed.Eventually(t, "the banner", func() bool { return f.hasExited() || bannerCurl.MatchString(f.output()) })
+	return launch(t, data, env...).awaitReady()
+}
+
+func (f *fixture) awaitReady() *fixture {
+	f.t.Helper()
+	testbed.Eventually(f.t, "the banner", func() bool { return f.hasExited() || bannerCurl.MatchString(f.output()) })
 	f.wantOutput("ninesharp is ready")
 	f.url = bannerCurl.FindStringSubmatch(f.output())[1]
 	return f

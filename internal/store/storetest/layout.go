@@ -221,3 +221,18 @@ func (f *Fixture) Ticketed(jobs map[int64]job.Job) map[int64]bool {
 	}
 	return ticketed
 }
+
+// TenantIn returns the name of a tenant of some shard.
+func (f *Fixture) TenantIn(shard int) string {
+	for i := 0; ; i++ {
+		if name := fmt.Sprint("tenant-", i); f.ShardOfTenant(name).Number() == shard {
+			return name
+		}
+	}
+}
+
+// ChangeFirstShardOnly changes a queue's settings as a node does that dies before it has told the other shards.
+func (f *Fixture) ChangeFirstShardOnly(queue string, change job.TenantChange) {
+	f.T.Helper()
+	f.Must(f.Shards()[0].Run(f.Ctx, "limit/set_shared", nil, store.NewToken(), queue, codec.EncodeChange(change)))
+}

@@ -2,8 +2,10 @@ package checker
 
 import (
 	"slices"
+	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 )
 
 // checkKept checks that whatever was confirmed is still there, and that each job ended in a state that something explains.
@@ -151,7 +153,7 @@ func (x *index) checkIsolatedPrimary(v *Verdict) {
 			}
 		}
 		for _, r := range x.Runs {
-			if r.Started > f.Isolated.Add(rateLead) && r.Began < f.Replaceable {
+			if r.Started > f.Isolated.Add(layout.Lead*time.Millisecond) && r.Began < f.Replaceable {
 				v.breach("lease %d was granted at %d by a primary that was cut off from its replicas", r.Lease, r.Started)
 			}
 		}
