@@ -44,7 +44,7 @@ func rolesFor(method, path string) (roles string, known bool) {
 		return roles + "worker admin", true
 	case "tenants", "tenant-defaults", "queues", "workers", "stats", "metrics", "causes", "forecast", "history":
 		return roles + "admin", true
-	case "tokens", "export", "import":
+	case "tokens", "export", "import", "check":
 		return "admin", true
 	}
 	return "viewer admin", method == http.MethodGet

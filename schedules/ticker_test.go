@@ -56,8 +56,8 @@ func TestTicker_ThreeNodesMakeOneJobPerOccasionThoughOneDies(t *testing.T) {
 	dying := make(chan struct{})
 	fires := 0
 	proxy.DropReply(func(request []byte) bool { // some batches in, it is never heard from again
-		fires += bytes.Count(request, []byte("\x1f@"))
-		if fires < 300 { // each occasion's key
+		fires += bytes.Count(request, []byte(job.Default+layout.Separator+job.Default)) // each new job's lane
+		if fires < 300 {
 			return false
 		}
 		close(dying)

@@ -32,18 +32,21 @@ func TestQueues_OneTenantCannotUseUpTheOthersRoom(t *testing.T) {
 
 func TestQueues_NoScriptFollowsTheirNumber(t *testing.T) {
 	t.Parallel()
-	f := storetest.New(t, testbed.Redis(t))
-	calls := f.RecordScripts()
-	submitToQueues(f, "wide", 1000)
-	f.SetTenant("wide", storetest.MaxRunning(1))
-	f.Succeed(f.LeaseOne("order-1"))
-	f.SetTenant("wide", job.TenantChange{Paused: job.Set(true)})
-	f.SweepAll()
-	f.SetTenant("wide", job.TenantChange{Paused: job.Set(false), MaxRunning: job.Set(5000)})
-	f.DispatchAll()
-	f.Must(storetest.ErrorOf(f.Tenant(f.Ctx, "wide")))
-	storetest.Below(t, "commands in one script", calls.MostCommands(), 1000)
-	storetest.Equal(t, "leases in the last queue", len(f.LeaseUpTo(1, "order-999")), 1)
+	mostCommands := func(queues int) int {
+		f := storetest.New(t, testbed.Redis(t))
+		calls := f.RecordScripts()
+		submitToQueues(f, "wide", queues)
+		f.SetTenant("wide", storetest.MaxRunning(1))
+		f.Succeed(f.LeaseOne("order-1"))
+		f.SetTenant("wide", job.TenantChange{Paused: job.Set(true)})
+		f.SweepAll()
+		f.SetTenant("wide", job.TenantChange{Paused: job.Set(false), MaxRunning: job.Set(5000)})
+		f.DispatchAll()
+		f.Must(storetest.ErrorOf(f.Tenant(f.Ctx, "wide")))
+		storetest.Equal(t, "leases in the last queue", len(f.LeaseUpTo(1, fmt.Sprint("order-", queues-1))), 1)
+		return calls.MostCommands()
+	}
+	storetest.AtMost(t, "commands in one script with twice the queues", mostCommands(1000), mostCommands(500)*11/10)
 }
 
 func TestSettings_ShardsConvergeAfterAChangeFailsHalfWay(t *testing.T) {

@@ -85,7 +85,7 @@ func TestUpgrade_FromRelease1(t *testing.T) {
 			old.wantServedBy(after)
 			after.pressCtrlC()
 			after.wantExit(0)
-			old.run(newFixture(t, data, env...), "job", "get", "--key", "k")
+			old.run(newFixture(t, data, env...), "job", "list", "--key", "k")
 		})
 	}
 
@@ -99,7 +99,7 @@ func TestUpgrade_FromRelease1(t *testing.T) {
 		before := old.serve(t, t.TempDir(), env)
 		old.run(before, "job", "submit", "before", `{"n":1}`, "--key", "k")
 		launch(t, t.TempDir(), env).wantExit(1, "release 1 is still connected")
-		old.run(before, "job", "get", "--key", "k")
+		old.run(before, "job", "list", "--key", "k")
 
 		// A node that was cut off during the upgrade comes back.
 		before.must(before.cmd.Process.Signal(syscall.SIGSTOP))

@@ -55,14 +55,15 @@ func (f *Filter) indexes() []any {
 }
 
 // needle returns text that is in the record of every match, which spares sending most others.
+// A field has a tab before it, but none after it if it is the last that is set.
 func (f *Filter) needle() string {
 	switch {
 	case f.Tenant != "":
 		return f.Tenant + layout.Separator
 	case f.Schedule != "":
-		return "\t" + f.Schedule + "\t"
+		return "\t" + f.Schedule
 	case f.Kind != "":
-		return "\t" + f.Kind + "\t"
+		return "\t" + f.Kind
 	case f.Queue != "":
 		return layout.Separator + f.Queue + layout.Separator
 	}

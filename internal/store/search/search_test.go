@@ -204,3 +204,14 @@ func TestBulk_APurgeErasesJobsInAnyStateWithTheirKeys(t *testing.T) {
 		storetest.NotEqual(t, "the job that the key makes now", f.SubmitOne(keyed), first)
 	})
 }
+
+func TestList_FindsByAFieldThatEndsItsLineOfTheRecord(t *testing.T) {
+	t.Parallel()
+	f := storetest.New(t, testbed.AnyRedis(t))
+	triggered := func(s *store.Submission) { s.Schedule = "digest" }
+	f.SubmitOne(storetest.Tenant("t10"), storetest.Kind("mail"), triggered) // this tenant's slot is 0
+	for _, filter := range []search.Filter{{Kind: "mail"}, {Schedule: "digest"}} {
+		ids, _ := list(f, filter, 10)
+		storetest.Equal(t, fmt.Sprintf("jobs for %+v", filter), len(ids), 1)
+	}
+}
