@@ -42,7 +42,7 @@ type syncReply struct {
 }
 
 // Run answers each request, until ctx ends.
-func (s syncer) Run(ctx context.Context) {
+func (s *syncer) Run(ctx context.Context) {
 	timeout := minTimeout
 	for {
 		select {
@@ -65,7 +65,7 @@ func timeoutAfter(roundTrip time.Duration) time.Duration {
 
 // send retries a request until it is answered, the connection is closed or ctx ends. It cannot move on,
 // because any copy may have been granted leases, and only the same request gets that reply.
-func (s syncer) send(ctx context.Context, request []byte, timeout time.Duration) syncReply {
+func (s *syncer) send(ctx context.Context, request []byte, timeout time.Duration) syncReply {
 	var reply syncReply
 	began := time.Now()
 	logged := false
@@ -89,7 +89,7 @@ func (s syncer) send(ctx context.Context, request []byte, timeout time.Duration)
 	return reply
 }
 
-func (s syncer) try(ctx context.Context, request []byte, timeout time.Duration) syncReply {
+func (s *syncer) try(ctx context.Context, request []byte, timeout time.Duration) syncReply {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	sent := time.Now()
@@ -101,7 +101,7 @@ func (s syncer) try(ctx context.Context, request []byte, timeout time.Duration) 
 	return syncReply{synced, sent, err}
 }
 
-func (s syncer) explain(err error) error {
+func (s *syncer) explain(err error) error {
 	switch {
 	case !s.nc.IsConnected():
 		return errors.Join(errors.New("not connected to NATS"), s.nc.LastError())

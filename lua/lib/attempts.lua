@@ -12,7 +12,9 @@ local Shard = require('shard')
 
 local Attempts = {}
 
-local QUICK = 150 -- milliseconds, with the calls that start and end it; a job this short counts towards its queue's pace
+-- A job counts towards its queue's pace if it takes at most this many milliseconds,
+-- with the calls that start and end it.
+local QUICK = 150
 
 local ended = {} -- for metrics
 

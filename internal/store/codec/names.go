@@ -1,7 +1,7 @@
 package codec
 
 import (
-	"crypto/sha1" //nolint:gosec // see KeyField
+	"crypto/sha1"
 	"encoding/json"
 	"hash/crc32"
 	"strconv"
@@ -63,7 +63,7 @@ func KeyName(tenant, key string) string { return tenant + layout.Separator + Quo
 // KeyField returns the field of the key index that stands for a name; see lua/lib/key_index.lua.
 func KeyField(name string) string {
 	stem, end := name[:len(name)-2], name[len(name)-2:]
-	digest := sha1.Sum([]byte(stem)) //nolint:gosec // it is the only digest that scripts have
+	digest := sha1.Sum([]byte(stem)) // it is the only digest that scripts have
 	return string(digest[:12]) + end
 }
 

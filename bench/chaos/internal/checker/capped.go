@@ -3,11 +3,7 @@ package checker
 import (
 	"cmp"
 	"slices"
-	"time"
 )
-
-// rateLead is how far ahead of its start a rate may grant a lease.
-const rateLead = 10 * time.Millisecond
 
 // checkCapped checks every cap and rate. It sees only the leases that reached a worker, so it can miss
 // a breach but cannot invent one. Its cases are those of the limit that was reached least often.
