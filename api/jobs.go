@@ -33,11 +33,9 @@ func (s *server) awaitJob(ctx context.Context, id int64, wait time.Duration) (jo
 		if !errors.Is(err, context.Canceled) {
 			return j, err
 		}
-		select {
-		case <-principalOf(ctx).Revoked():
-			return job.Job{}, job.ErrUnauthorized.Problem("", "the token has been revoked")
-		default:
-		}
+		if err := checkNotRevoked(ctx); err != nil {
+ return job.Job{}, err
+}
 	}
 	return s.store.Get(ctx, id)
 }

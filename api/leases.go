@@ -105,16 +105,28 @@ func readQueues(v input.Value) []string {
 }
 
 func (s *server) getLease(c echo.Context) error {
-	number, err := readWithNumber(c, "lease", noFields, noFields)
+	var wait time.Duration
+	number, err := readWithNumber(c, "lease", func(o input.Object) { wait = readWait(o.Get("wait")) }, noFields)
 	if err != nil {
 		return err
 	}
-	lease, err := s.store.GetLease(c.Request().Context(), number)
+	lease, err := s.awaitStop(c.Request().Context(), number, wait)
 	if err != nil {
 		return err
 	}
 	lease.Job = withErrorList(lease.Job)
 	return writeJSON(c, http.StatusOK, lease)
+}
+
+// awaitStop returns a lease as it is when the wait ends, its job is cancelled, or the node stops.
+func (s *server) awaitStop(ctx context.Context, number int64, wait time.Duration) (job.Lease, error) {
+	if wait == 0 {
+		return s.store.GetLease(ctx, number)
+	}
+	poll, cancel := s.longPollContext(ctx)
+	defer cancel()
+	lease, err := s.store.AwaitStop(poll, number, wait)
+	return lease, cmp.Or(checkNotRevoked(ctx), err)
 }
 
 // renewLease also saves any progress, checkpoint or step that the body has.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
 )
 
@@ -20,6 +21,16 @@ func (s *server) longPollContext(ctx context.Context) (context.Context, context.
 		}
 	}()
 	return ctx, cancel
+}
+
+// checkNotRevoked fails if the request's token was revoked during a long poll.
+func checkNotRevoked(ctx context.Context) error {
+	select {
+	case <-principalOf(ctx).Revoked():
+		return job.ErrUnauthorized.Problem("", "the token has been revoked")
+	default:
+		return nil
+	}
 }
 
 const maxWait = time.Minute

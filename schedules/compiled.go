@@ -75,7 +75,7 @@ func (c *compiled) submission(occasion time.Time) store.Submission {
 		Timeout:       time.Duration(t.Timeout),
 		Schedule:      c.Name,
 		Occasion:      occasion,
-		AfterSchedule: c.Overlap == job.OverlapWait,
+		AfterSchedule: c.Overlap != job.OverlapAllow,
 	}
 	if t.ExpiresAfter != nil {
 		s.Expiry = &store.When{After: time.Duration(*t.ExpiresAfter)}

@@ -20,7 +20,8 @@ func (s *Service) readCompiled(ctx context.Context, tenant, name string) (c comp
 	return c, stored.ReadAt, err
 }
 
-// Trigger makes one of a schedule's jobs, due now. It ignores a pause and the bounds, and never skips.
+// Trigger makes one of a schedule's jobs, due now. It ignores a pause and the bounds, and never skips:
+// unless the schedule allows overlap, the job waits for the others.
 // With a key, a repeat gets the same job.
 func (s *Service) Trigger(ctx context.Context, tenant, name, key string) (job.Job, error) {
 	c, _, err := s.readCompiled(ctx, tenant, name)

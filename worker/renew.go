@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/internal/protocol"
-	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
 // renewer keeps a worker's leases alive. It does not use syncs, so that large payloads cannot delay it.
@@ -15,10 +14,16 @@ type renewer struct {
 	slots *slots
 }
 
-// Run renews every third of a lease, and sooner after a failure, until ctx ends.
+// Run renews every third of a lease, and sooner after a failure or when a lease is in doubt, until ctx ends.
 func (r renewer) Run(ctx context.Context) {
 	wait := r.lease / 3
-	for retry.Sleep(ctx, wait) == nil {
+	for {
+		select {
+		case <-time.After(wait):
+		case <-r.slots.doubted:
+		case <-ctx.Done():
+			return
+		}
 		began := time.Now()
 		wait = r.lease / 3
 		// A lease that has only just been confirmed can wait for the next round.
@@ -77,10 +82,17 @@ func (s *slots) applyRenewals(answers []protocol.Renewal, sent time.Time) {
 		}
 		switch {
 		case answer.Length == 0:
-			sl.cancel(ErrLeaseLost)
+			sl.cancel(lostCause(answer))
 			delete(s.byLease, sl.lease)
 		case !sl.ended:
 			sl.setExpiry(sent, answer.Length)
 		}
 	}
+}
+
+func lostCause(answer protocol.Renewal) error {
+	if answer.Cancelled {
+		return ErrCancelled
+	}
+	return ErrLeaseLost
 }

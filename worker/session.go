@@ -21,6 +21,7 @@ const heartbeat = time.Second
 type session struct {
 	*Worker
 	id         string
+	inbox string // where nodes send stops
 	slots      *slots
 	puller     *puller
 	syncer     syncer
@@ -49,6 +50,7 @@ func newSession(ctx context.Context, w *Worker) (*session, error) {
 	return &session{
 		Worker: w,
 		id:     rand.Text()[:13],
+		inbox: w.nc.NewInbox(),
 		puller: puller,
 		syncer: syncer{Worker: w, requests: make(chan *protocol.Sync, 1), replies: make(chan syncReply, 1)},
 		slots: &slots{
@@ -57,6 +59,7 @@ func newSession(ctx context.Context, w *Worker) (*session, error) {
 			name:     w.name,
 			saver:    saver{w},
 			finished: make(chan struct{}, 1),
+			doubted: make(chan struct{}, 1),
 			pool:     pool{idle: make(chan struct{})},
 			byLease:  map[int64]*slot{},
 		},
@@ -68,6 +71,13 @@ func newSession(ctx context.Context, w *Worker) (*session, error) {
 
 // run is the session's event loop. When ctx ends it drains, and returns once its last sync is answered.
 func (s *session) run(ctx context.Context) error {
+	stops, err := s.nc.Subscribe(s.inbox, s.slots.hearStop)
+	if err != nil {
+		s.puller.close()
+		return fmt.Errorf("subscribe for stops: %w", err)
+	}
+	defer func() { _ = stops.Unsubscribe() }() // fails only if the subscription is over already
+
 	var loops sync.WaitGroup
 	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer loops.Wait()
@@ -174,6 +184,7 @@ func (s *session) sendSync() int {
 		Queues:   s.queues,
 		Lease:    s.lease,
 		Backlog:  s.backlog,
+		Inbox: s.inbox,
 		Slots:    s.concurrency,
 		Running:  running,
 		Reports:  reports,

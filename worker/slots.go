@@ -23,10 +23,13 @@ type slots struct {
 	saver  saver
 	// finished is signalled when a handler returns.
 	finished chan struct{}
+	// doubted is signalled when a lease should be renewed at once.
+	doubted chan struct{}
 	pool     pool
 
 	mu       sync.Mutex
 	byLease  map[int64]*slot
+	earlyStops []int64 // leases that may be in the reply to the sync in flight
 	running  int
 	reports  []job.Report
 	watching bool          // a call of watchAll is due
@@ -52,6 +55,7 @@ type slot struct {
 	timeoutAt time.Time
 	startedAt time.Time
 	saves     int64 // numbers the save requests
+	isExclusive bool // it has a serial name, or a schedule that may forbid overlap
 	ended     bool  // its report is queued
 }
 
@@ -79,6 +83,7 @@ func (s *slots) start(leases []protocol.Lease, sent time.Time) {
 		s.running++
 		started = append(started, sl)
 	}
+	s.applyEarlyStops()
 	s.pool.add(started)
 }
 
@@ -87,6 +92,7 @@ func (s *slots) newSlot(lease *protocol.Lease, sent time.Time) *slot {
 	sl := &slot{slots: s, id: lease.Job.ID, lease: lease.Number, ctx: ctx, cancel: cancel, leasedAt: sent}
 	sl.job = Job[json.RawMessage]{Job: lease.Job, Args: lease.Job.Payload, Lease: lease.Number}
 	sl.job.Worker = s.name
+	sl.isExclusive = lease.Job.Serial != "" || lease.Job.Schedule != ""
 	if lease.StartIn > 0 {
 		sl.startAt = time.Now().Add(lease.StartIn)
 	}
@@ -140,7 +146,11 @@ func (sl *slot) run() {
 			time.Sleep(time.Until(sl.startAt))
 		}
 		sl.startedAt = time.Now()
-		return sl.slots.handle(ctx, &sl.job)
+		err := sl.slots.handle(ctx, &sl.job)
+		if errors.Is(err, ErrStopping) {
+			sl.cancel(ErrStopping)
+		}
+		return err
 	}
 	sl.attempt.Run(sl.ctx, handle, func(report job.Report) { sl.slots.finish(sl, report) })
 }
@@ -248,11 +258,17 @@ func (s *slots) cancelAll() {
 	}
 }
 
-// abandon releases the jobs of handlers that have not returned.
+// abandon gives back the jobs of handlers that have not returned. One that must run alone is put off
+// until its lease would have run out, since its handler may go on until then.
 func (s *slots) abandon() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, sl := range s.byLease {
-		s.end(sl, releaseReport(sl.id, sl.lease))
+		report := releaseReport(sl.id, sl.lease)
+		if sl.isExclusive {
+			report.Outcome = job.OutcomeSnoozed
+			report.RetryIn = new(job.Duration(max(0, time.Until(sl.expiresAt))))
+		}
+		s.end(sl, report)
 	}
 }

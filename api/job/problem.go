@@ -34,6 +34,8 @@ type Problem struct { //nolint:errname // the RFC's word
 	Detail string `json:"detail"`
 	// Field is the path of the value at fault, such as "jobs[3].run_at".
 	Field string `json:"field,omitempty"`
+	// Cancelled is set if a lease has ended because its job was cancelled.
+	Cancelled bool `json:"cancelled,omitempty"`
 }
 
 // Problem returns a problem with this code and a formatted detail. Field may be empty.

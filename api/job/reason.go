@@ -14,6 +14,7 @@ type ReasonCode string
 const (
 	ReasonNotDue       ReasonCode = "not_due"
 	ReasonInLine       ReasonCode = "in_line" // behind a job of its serial name or schedule
+	ReasonStopping ReasonCode = "stopping" // behind a cancelled attempt that may still be running
 	ReasonTenantPaused ReasonCode = "tenant_paused"
 	ReasonQueuePaused  ReasonCode = "queue_paused"
 	ReasonTenantCap    ReasonCode = "tenant_cap"

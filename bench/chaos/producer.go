@@ -106,11 +106,15 @@ func submitEvent(spec *job.Spec, call checker.Call, id int64) checker.Event {
 	return checker.Event{Submit: submit}
 }
 
-func (p *producer) cancel(ctx context.Context, id int64) error {
+func (p *producer) cancel(ctx context.Context, id int64, force bool) error {
+	var opts []client.CancelOption
+	if force {
+		opts = append(opts, client.Force())
+	}
 	return p.repeat(ctx, "a cancel to be answered", func(ctx context.Context, node *client.Client) error {
 		sent := checker.Now()
-		call, err := classify(sent, node.Cancel(ctx, id))
-		p.run.history.Record(checker.Event{Cancel: &checker.Cancel{Call: call, Job: id}})
+		call, err := classify(sent, node.Cancel(ctx, id, opts...))
+		p.run.history.Record(checker.Event{Cancel: &checker.Cancel{Call: call, Job: id, Force: force}})
 		return err
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/bench/chaos/internal/checker"
+	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
 const (
@@ -49,6 +50,7 @@ func workloads(planLength time.Duration) []workload {
 		{100 * ms, submitRepeats()},
 		{100 * ms, submitAndCancel},
 		{200 * ms, submitSerial},
+		{300 * ms, submitAndStop},
 		{100 * ms, submitUnique},
 		{500 * ms, keepBacklog(6, briefKind, cappedTenant)},
 		{500 * ms, keepBacklog(8, quickKind, ratedTenant)},
@@ -116,7 +118,7 @@ func submitAndCancel(ctx context.Context, p *producer) error {
 		return err
 	}
 	p.run.jobsMade.Add(1)
-	return p.cancel(ctx, id)
+	return p.cancel(ctx, id, false)
 }
 
 // submitSerial adds two jobs to one of a few serial queues: one that needs two attempts, and one that must wait for it.
@@ -126,6 +128,23 @@ func submitSerial(ctx context.Context, p *producer) error {
 		return err
 	}
 	return p.submitNew(ctx, p.newSpec(quickKind, "serial", serial))
+}
+
+// submitAndStop cancels a serial job by force, most often while its handler runs and another job waits for it.
+func submitAndStop(ctx context.Context, p *producer) error {
+	serial := job.Serial(fmt.Sprint("stopped-", p.random.IntN(8)))
+	id, err := p.submit(ctx, p.newSpec(briefKind, "stops", serial))
+	if err != nil {
+		return err
+	}
+	p.run.jobsMade.Add(1)
+	if err := p.submitNew(ctx, p.newSpec(quickKind, "stops", serial)); err != nil {
+		return err
+	}
+	if err := retry.Sleep(ctx, workTime(briefKind)/4); err != nil {
+		return err
+	}
+	return p.cancel(ctx, id, true)
 }
 
 // submitUnique uses a key again at about the time that its job falls due, so that some submits merge and some just miss.

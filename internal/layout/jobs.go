@@ -61,7 +61,7 @@ type Status struct {
 	// ExtraBytes is the size of its extras, less a payload.
 	ExtraBytes int
 	Cause      string
-	// Blocked means that it is behind another job in its serial queue.
+	// Blocked means that it is behind another job in its serial queue, or that an earlier attempt is being stopped.
 	Blocked bool
 	// Expiries counts its latest leases that expired, with no report between them.
 	Expiries int

@@ -76,6 +76,9 @@ const (
 	ChannelTick = "v2:tick"
 )
 
+// ChannelStop carries the leases of running jobs that have been cancelled or erased.
+const ChannelStop = "v2:stop"
+
 // The fields of KeyExtras.
 const (
 	ExtraPayload    = "payload"    // if Class.Kilobytes is not 0

@@ -87,6 +87,13 @@ const (
 	AnswerTooManyQueues = "too-many-queues"
 )
 
+// What a renewal or a save is answered with, in place of the milliseconds left.
+const (
+	RenewalLost = -1
+	RenewalStepsFull = -2
+	RenewalCancelled = -3
+)
+
 // The sets of counters behind the charts and the alerts.
 const (
 	MaxCounterNames = 500

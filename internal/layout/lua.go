@@ -44,7 +44,7 @@ func InLua() (map[string]string, error) {
 	}
 	add(spareFields, Record{}, Class{}, Options{}, Status{}, Failure{}, Progress{}, Step{}, Submitted{}, Ended{}, Message{},
 		Settings{}, SharedSettings{})
-	add(spareRowFields, Shard{}, Recount{}, Count{}, Tenant{}, Queue{}, Lane{}, Worker{}, Ticket{}, LeaseBatch{}, Schedule{})
+	add(spareRowFields, Shard{}, Recount{}, Count{}, Tenant{}, Queue{}, Lane{}, Worker{}, Ticket{}, LeaseBatch{}, Stop{}, Schedule{})
 	return expressions, nil
 }
 
@@ -59,8 +59,11 @@ func constantsInLua() (map[string]string, error) {
 		}
 		for node := range ast.Preorder(parsed) {
 			if constant, ok := node.(*ast.ValueSpec); ok {
-				if literal, ok := constant.Values[0].(*ast.BasicLit); ok {
-					constants[constant.Names[0].Name] = luaLiteral(literal)
+				switch value := constant.Values[0].(type) {
+				case *ast.BasicLit:
+					constants[constant.Names[0].Name] = luaLiteral(value)
+				case *ast.UnaryExpr: // a negative number
+					constants[constant.Names[0].Name] = "-" + luaLiteral(value.X.(*ast.BasicLit))
 				}
 			}
 		}

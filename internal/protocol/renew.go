@@ -7,6 +7,8 @@ import "time"
 type Renewal struct {
 	Lease  int64
 	Length time.Duration
+	// Cancelled says, in a reply, that the lease is lost because its job was cancelled.
+	Cancelled bool
 }
 
 // EncodeRenew returns a request.
@@ -38,9 +40,12 @@ func EncodeRenewed(renewals []Renewal) []byte {
 	var w writer
 	w.line("ok")
 	for _, r := range renewals {
-		if r.Length > 0 {
+		switch {
+		case r.Length > 0:
 			w.line("renewed").int(r.Lease).millis(r.Length)
-		} else {
+		case r.Cancelled:
+			w.line("lost").int(r.Lease).text("cancelled")
+		default:
 			w.line("lost").int(r.Lease)
 		}
 	}
@@ -59,7 +64,7 @@ func DecodeRenewed(message []byte) ([]Renewal, error) {
 		case "renewed":
 			renewals = append(renewals, Renewal{Lease: r.int(), Length: r.millis()})
 		case "lost":
-			renewals = append(renewals, Renewal{Lease: r.int()})
+			renewals = append(renewals, Renewal{Lease: r.int(), Cancelled: r.text() == "cancelled"})
 		}
 	}
 	return renewals, r.err

@@ -34,6 +34,8 @@ type Sync struct {
 	Lease                time.Duration
 	// Backlog is copied from the last reply.
 	Backlog uint32
+	// Inbox, if set, is the subject on which the worker hears of stops.
+	Inbox string
 	// Missing asks the node to create the streams and consumers of the worker's queues.
 	Missing bool
 
@@ -45,7 +47,7 @@ type Sync struct {
 func (s *Sync) Encode() []byte {
 	w := writer{make([]byte, 0, 512+64*len(s.Reports))}
 	w.line("worker").text(s.Session).int(s.Sequence).text(s.Worker).text(strings.Join(s.Queues, " ")).
-		int(int64(s.Slots)).int(int64(s.Running)).int(int64(s.Free)).millis(s.Lease).int(int64(s.Backlog))
+		int(int64(s.Slots)).int(int64(s.Running)).int(int64(s.Free)).millis(s.Lease).int(int64(s.Backlog)).text(s.Inbox)
 	if s.Missing {
 		w.line("missing")
 	}
@@ -80,6 +82,14 @@ func (w *writer) report(r *job.Report) {
 }
 
 var sessionPattern = regexp.MustCompile(`^[A-Za-z0-9_-]{8,32}$`)
+
+const maxInboxBytes = 256
+
+// isInbox refuses wildcards, and the subjects that command a NATS server.
+func isInbox(subject string) bool {
+	isOdd := func(r rune) bool { return r <= ' ' || r == '*' || r == '>' }
+	return len(subject) <= maxInboxBytes && !strings.HasPrefix(subject, "$") && !strings.ContainsFunc(subject, isOdd)
+}
 
 // DecodeSync reads and checks a request.
 func DecodeSync(message []byte) (Sync, error) {
@@ -125,6 +135,10 @@ func (r *reader) worker() Sync {
 		Free:     int(r.intBetween("free", 0, 2*MaxSlots)),
 		Lease:    r.leaseLength(),
 		Backlog:  uint32(r.intBetween("backlog", 0, math.MaxUint32)),
+		Inbox: r.text(),
+	}
+	if !isInbox(s.Inbox) {
+		r.fail("inbox: expected a subject of at most %d bytes, with no wildcard", maxInboxBytes)
 	}
 	if !sessionPattern.MatchString(s.Session) {
 		r.fail("session: expected 8 to 32 letters, digits, _ or -")

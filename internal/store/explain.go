@@ -68,6 +68,8 @@ func reasonText(code job.ReasonCode, figure, tenant, queue string, now time.Time
 			return "It waits for its schedule's earlier jobs to finish."
 		}
 		return fmt.Sprintf("It waits for job %d to finish, which is before it in its line.", codec.ParseID(figure))
+	case job.ReasonStopping:
+		return "It waits for a worker to confirm that a cancelled job has stopped, or for that job's lease to run out."
 	case job.ReasonTenantPaused:
 		return fmt.Sprintf("Tenant %q is paused.", tenant)
 	case job.ReasonQueuePaused:

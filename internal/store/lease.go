@@ -145,6 +145,7 @@ func (s *Store) GetLease(ctx context.Context, lease int64) (job.Lease, error) {
 	var reply struct {
 		Micros int64
 		Leases codec.Leases
+		Cancelled bool
 	}
 	if err := s.ShardOf(lease).Run(ctx, "worker/get_lease", &reply, codec.EncodeID(lease)); err != nil {
 		return job.Lease{}, err
@@ -154,7 +155,9 @@ func (s *Store) GetLease(ctx context.Context, lease int64) (job.Lease, error) {
 		return job.Lease{}, err
 	}
 	if len(leases) == 0 {
-		return job.Lease{}, job.ErrNotFound.Problem("", "lease %d has ended, or never was", lease)
+		p := job.ErrNotFound.Problem("", "lease %d has ended, or never was", lease)
+		p.Cancelled = reply.Cancelled
+		return job.Lease{}, p
 	}
 	return overHTTP(&leases[0]), nil
 }

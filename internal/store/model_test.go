@@ -17,6 +17,7 @@ type model struct {
 	jobs   []*modelJob
 	leases []job.Lease // every one ever given out
 	keys   []modelKey
+	stops []modelJob // the jobs that were cancelled or erased as they ran, as they were then
 	places int
 	// limits are by a tenant's name, by tenantDefaults, or by queuePrefix and a queue's name.
 	limits map[string]*modelLimits
@@ -99,6 +100,19 @@ func (m *model) ahead(j *modelJob) int64 {
 		sameQueue := other.tenant == j.tenant && other.serial == j.serial
 		return sameQueue && !other.state.Finished() && other.place < j.place
 	})
+}
+
+// stop is told of a job that is about to be cancelled or erased.
+func (m *model) stop(j *modelJob, now time.Time) {
+	if j.holds(j.lease, now) {
+		m.stops = append(m.stops, *j)
+	}
+}
+
+// report applies a report, which also confirms a stop, and returns whether it is accepted.
+func (m *model) report(r job.Report, now time.Time) bool {
+	m.stops = slices.DeleteFunc(m.stops, func(stopped modelJob) bool { return stopped.lease == r.Lease })
+	return m.job(r.Job).report(r, now)
 }
 
 func (m *model) joinSerialQueue(j *modelJob) {
@@ -187,6 +201,7 @@ func (j *modelJob) report(r job.Report, now time.Time) bool {
 
 // backedOff returns the run time of a job whose lease has expired again, which is random.
 func (m *model) sweep(now time.Time, backedOff func(*modelJob) time.Time) {
+	m.stops = slices.DeleteFunc(m.stops, func(stopped modelJob) bool { return !stopped.deadline.After(now) })
 	for _, j := range m.jobs {
 		if j.state == job.Running && !j.deadline.After(now) {
 			j.fail(false, j.runAt)
@@ -252,7 +267,17 @@ func (m *model) countIn(tenant string, state job.State) int {
 // allows reports whether the limits let a job start at an instant.
 func (m *model) allows(j *modelJob, start time.Time) bool {
 	tenant := m.tenantLimits(j.tenant)
-	if tenant.maxRunning != nil && m.countIn(j.tenant, job.Running) >= *tenant.maxRunning {
+	busy := m.countIn(j.tenant, job.Running)
+	for _, stopped := range m.stops {
+		if stopped.tenant != j.tenant {
+			continue
+		}
+		if stopped.id == j.id || (j.serial != "" && stopped.serial == j.serial) {
+			return false
+		}
+		busy++
+	}
+	if tenant.maxRunning != nil && busy >= *tenant.maxRunning {
 		return false
 	}
 	return m.ahead(j) == 0 && tenant.allow(start) && m.queueLimits(j.queue).allow(start)

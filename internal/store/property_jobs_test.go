@@ -108,6 +108,7 @@ func (a actions) Cancel(t *rapid.T) {
 	allowed := j.isIn(job.Waiting, job.Dead, job.Cancelled) || (j.state == job.Running && force)
 	m.expect(m.Cancel(m.Ctx, j.id, force), allowed, job.ErrWrongState)
 	if allowed {
+		m.stop(j, m.Now)
 		j.state = job.Cancelled
 	}
 }
@@ -150,6 +151,11 @@ func (a actions) DeleteTenant(t *rapid.T) {
 		t.Skip()
 	}
 	m.Must(m.DeleteTenant(m.Ctx, name))
+	for _, j := range m.jobs {
+		if j.tenant == name {
+			m.stop(j, m.Now)
+		}
+	}
 	m.jobs = slices.DeleteFunc(m.jobs, func(j *modelJob) bool { return j.tenant == name })
 	m.leases = slices.DeleteFunc(m.leases, func(l job.Lease) bool { return l.Job.Tenant == name })
 	m.keys = slices.DeleteFunc(m.keys, func(k modelKey) bool { return k.tenant == name })

@@ -92,7 +92,7 @@ func (a actions) Sync(t *rapid.T) {
 	if len(m.leases) > 0 && rapid.Bool().Draw(t, "reports") {
 		report := m.someReport(t)
 		sync.Reports = []job.Report{report}
-		accepted := m.job(report.Job).report(report, m.Now)
+		accepted := m.report(report, m.Now)
 		if !accepted && report.Outcome != protocol.OutcomeReleased {
 			lost = append(lost, report.Lease)
 		}
@@ -141,7 +141,7 @@ func (m *machine) someReport(t *rapid.T) job.Report {
 func (a actions) Finish(t *rapid.T) {
 	m := a.m
 	report := m.someReport(t)
-	accepted := m.job(report.Job).report(report, m.Now)
+	accepted := m.report(report, m.Now)
 	if report.Outcome == protocol.OutcomeReleased {
 		m.expect(m.Release(m.Ctx, report.Lease), accepted, job.ErrLeaseLost)
 	} else {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
@@ -39,10 +40,18 @@ func (s *Store) RenewAll(renewals []protocol.Renewal) []Renewed {
 	for i, item := range sendBatched(sent, func(r protocol.Renewal) *batcher[protocol.Renewal, time.Duration] { return &s.ShardOf(r.Lease).renews }) {
 		answers[places[i]] = Renewed{item.out, item.err}
 		if item.out < 0 {
-			answers[places[i]] = Renewed{Err: leaseLost(item.in.Lease)}
+			answers[places[i]] = Renewed{Err: notRenewed(item.in.Lease, item.out)}
 		}
 	}
 	return answers
+}
+
+// notRenewed returns the error for a script's answer that is not a time left.
+func notRenewed(lease int64, answer time.Duration) error {
+	if answer == layout.RenewalCancelled*time.Millisecond {
+		return leaseCancelled(lease)
+	}
+	return leaseLost(lease)
 }
 
 func (sh *Shard) renew(ctx context.Context, renewals []protocol.Renewal) ([]time.Duration, error) {

@@ -7,11 +7,10 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
 )
-
-const stepsFull = -2 * time.Millisecond // see lua/worker/save_progress.lua
 
 // Save saves under a valid lease, which it renews. It returns the time left.
 func (s *Store) Save(ctx context.Context, save protocol.Save) (time.Duration, error) {
@@ -20,11 +19,11 @@ func (s *Store) Save(ctx context.Context, save protocol.Save) (time.Duration, er
 	}
 	saved := sendBatched([]protocol.Save{save}, func(protocol.Save) *batcher[protocol.Save, time.Duration] { return &s.ShardOf(save.Lease).saves })[0]
 	switch {
-	case saved.out == stepsFull:
+	case saved.out == layout.RenewalStepsFull*time.Millisecond:
 		return 0, job.ErrTooLarge.Problem("step", "step %q would take the job's steps past %d KiB in all; keep large results elsewhere, and record where",
 			save.Step.Name, job.MaxStepsBytes>>10)
 	case saved.out < 0:
-		return 0, leaseLost(save.Lease)
+		return 0, notRenewed(save.Lease, saved.out)
 	}
 	return saved.out, saved.err
 }

@@ -50,6 +50,7 @@ type Store struct {
 	observer  Observer // may be nil
 	shards    []*Shard
 	pollers   pollers
+	stopWatchers stopWatchers
 	publish   atomic.Pointer[func([]Issued)]
 	log       *slog.Logger
 	running   sync.WaitGroup

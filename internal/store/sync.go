@@ -88,7 +88,7 @@ func (sh *Shard) sync(ctx context.Context, syncs []*shardSync) ([]shardSynced, e
 	args = append(args, len(syncs))
 	for _, sync := range syncs {
 		args = append(args, sync.Session, sync.Session+"."+strconv.FormatInt(sync.Sequence, 36), sync.Worker, strings.Join(sync.Queues, " "),
-			sync.Slots, sync.Running, sync.Free, codec.Millis(sync.Lease), sync.bytes)
+			sync.Slots, sync.Running, sync.Free, codec.Millis(sync.Lease), sync.bytes, sync.Inbox)
 		args = appendTickets(appendTickets(args, sync.Claims), sync.Returns)
 	}
 	var reply struct {

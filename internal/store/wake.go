@@ -16,7 +16,11 @@ import (
 // empty, which reads as a wait of 0 and so rings the alarm at once.
 func (sh *Shard) listen() {
 	alarms := map[string]*alarm{layout.ChannelWake: &sh.due, layout.ChannelTick: &sh.tick}
-	sh.Listen([]string{layout.ChannelWake, layout.ChannelTick}, func(channel, message string) {
+	sh.Listen([]string{layout.ChannelWake, layout.ChannelTick, layout.ChannelStop}, func(channel, message string) {
+		if channel == layout.ChannelStop {
+ sh.store.stopWatchers.announce(message)
+ return
+}
 		wait, queues, _ := strings.Cut(message, " ")
 		alarms[channel].set(codec.Wait(codec.ParseInt(wait, 0)))
 		sh.store.pollers.wake(strings.Fields(queues))

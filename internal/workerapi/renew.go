@@ -6,6 +6,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/protocol"
+	"github.com/ninesharp/ninesharp/internal/store"
 )
 
 // renew leaves out of its reply the leases whose fate is unknown, and the worker asks again.
@@ -17,7 +18,7 @@ func (s *Server) renew(ctx context.Context, message []byte) []byte {
 	var answers []protocol.Renewal
 	for i, renewed := range s.Store.RenewAll(asked) {
 		if !s.failed(ctx, renewed.Err) {
-			answers = append(answers, protocol.Renewal{Lease: asked[i].Lease, Length: renewed.Left})
+			answers = append(answers, protocol.Renewal{Lease: asked[i].Lease, Length: renewed.Left, Cancelled: store.IsCancelled(renewed.Err)})
 		}
 	}
 	return protocol.EncodeRenewed(answers)
@@ -36,7 +37,7 @@ func (s *Server) save(ctx context.Context, message []byte) []byte {
 	if s.failed(ctx, err) {
 		return protocol.EncodeError(job.ErrUnavailable, err)
 	}
-	return protocol.EncodeRenewed([]protocol.Renewal{{Lease: request.Lease, Length: left}})
+	return protocol.EncodeRenewed([]protocol.Renewal{{Lease: request.Lease, Length: left, Cancelled: store.IsCancelled(err)}})
 }
 
 // failed reports whether the store gave no answer. That a lease is lost is an answer.

@@ -39,11 +39,19 @@ type Server struct {
 
 // Run serves until ctx ends, and then answers the requests that it has begun.
 func (s *Server) Run(ctx context.Context) error {
+	defer s.Store.WatchStops(s.pushStop)()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return serve(ctx, s.NATS, s.Namespace.Sync(), s.sync) })
 	group.Go(func() error { return serve(ctx, s.NATS, s.Namespace.Renew(), s.renew) })
 	group.Go(func() error { return serve(ctx, s.NATS, s.Namespace.Save(), s.save) })
 	return group.Wait()
+}
+
+// pushStop tells a worker that one of its jobs was cancelled. Every node does, so one that is down does not matter.
+func (s *Server) pushStop(stop store.Stop) {
+	if stop.Inbox != "" {
+		_ = s.NATS.Publish(stop.Inbox, protocol.EncodeStop(stop.Lease)) // or else its next renewal tells it
+	}
 }
 
 // serve answers a subject's requests, side by side, until ctx ends.

@@ -6,6 +6,7 @@ local Args = require('args')
 local Causes = require('causes')
 local Check = require('check')
 local Clock = require('clock')
+local Exclusions = require('exclusions')
 local Expirations = require('expirations')
 local Jobs = require('jobs')
 local Lanes = require('lanes')
@@ -15,8 +16,10 @@ local Queues = require('queues')
 local Recounts = require('recounts')
 local Redis = require('redis')
 local Reindex = require('reindex')
+local Rows = require('rows')
 local Schedules = require('schedules')
 local Shard = require('shard')
+local Stops = require('stops')
 local Tenants = require('tenants')
 local Tickets = require('tickets')
 local Unfinished = require('unfinished')
@@ -100,7 +103,26 @@ local function checkLane(lane)
   end
 end
 
+local stopsIn -- by scope
+
+local function countStops(scope)
+  if not stopsIn then
+    stopsIn = {}
+    for _, stop in ipairs(Rows.list(Stops, Rows.names(Stops, '-', '+', -1))) do
+      for _, excluded in ipairs(stop.stored and Stops.scopesOf(stop) or {}) do
+        stopsIn[excluded] = (stopsIn[excluded] or 0) + 1
+      end
+    end
+  end
+  return stopsIn[scope] or 0
+end
+
 local CHECKS = {
+  [Layout.RowStop] = function(lease)
+    checkExpires(Expirations.STOP, Stops.get(lease))
+    checkListed(Stops.get(lease))
+  end,
+  [Layout.RowExclusion] = function(scope) Check.field(Exclusions.get(scope), 'count', countStops(scope)) end,
   [Layout.RowLane] = function(name) checkLane(Lanes.get(name)) end,
   [Layout.RowTicket] = function(name) checkExpires(Expirations.TICKET, Tickets.get(name)) end,
   [Layout.RowShard] = function() Check.field(Shard.row(), 'future', Recounts.get(Layout.RowShard).future) end,

@@ -67,6 +67,7 @@ local SWEEP = {
   [Expirations.MERGED_KEYS] = function(id) require('uniques').forgetKeys(id) end,
   [Expirations.TENANT] = function(name) Rows.touch(require('tenants').get(name)) end,
   [Expirations.ERASURE] = function(name) erasing = name end,
+  [Expirations.STOP] = function(lease) require('stops').finish(lease) end,
   [Expirations.CHECK] = function() require('recounts').abandon() end,
   [Expirations.SHARED_SETTINGS] = function(name)
     table.insert(swept.sharedSettings, require('shared_settings').copy(name))

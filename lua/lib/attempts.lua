@@ -152,6 +152,7 @@ function Attempts.finish(reports)
     local lease, report = string.sub(leases, (i - 1) * WIDTH + 1, i * WIDTH), reports[i] or PLAIN
     if not apply(job, lease, report) then
       refused[#refused + 1] = Redis.named({job = ids[i], lease = lease, place = reports[i] and i, missing = not job})
+      require('stops').finish(lease, ids[i])
     end
   end
   for _, entry in ipairs(ended) do

@@ -1,6 +1,8 @@
 -- What an operator or a producer may do to a job that exists.
 local Clock = require('clock')
+local Exclusions = require('exclusions')
 local Extras = require('extras')
+local Leases = require('leases')
 local Move = require('move')
 local Record = require('record')
 local Redis = require('redis')
@@ -42,11 +44,15 @@ end
 -- replay makes a finished job wait again, until runAt or now, with no attempts spent and no expiry.
 function Changes.replay(job, runAt)
   local changes = {attempts = 0, expiries = 0, runAt = Clock.text(runAt or Clock.now)}
+  changes.blocked = Exclusions.count(Exclusions.JOB .. job.id) > 0
   Move.change(job, 'waiting', changes, job.class.expires and function() rewrite(job, {expiry = ''}) end)
 end
 
 -- cancel also ends the lease of a running job.
 function Changes.cancel(job)
+  if Leases.valid(job.status) then
+    require('stops').begin(job)
+  end
   Move.change(job, 'cancelled', {holder = job.status.state == 'running' and '' or nil})
 end
 

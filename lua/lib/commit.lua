@@ -71,6 +71,9 @@ function Commit.last(quiet)
     table.insert(opened, 1, Clock.text(Clock.microsUntil(soonest, timer)))
     redis.call('PUBLISH', Redis.prefix .. Layout.ChannelWake, table.concat(opened, ' '))
   end
+  if loaded.stops then
+    loaded.stops.announce()
+  end
 end
 
 return Commit

@@ -15,6 +15,9 @@ return function(jobs)
       names[#names + 1] = name
       owners[#names] = job.id
     end
+    if job.status.state == 'running' and require('leases').valid(job.status) then
+      require('stops').begin(job)
+    end
     Move.out(job)
     Jobs.delete(job)
     if job.class.kilobytes > 0 or job.status.extraBytes > 0 then

@@ -26,6 +26,11 @@ function Leases.find(leases)
   return jobs
 end
 
+-- whyLost returns the answer to the renewal of a lease that is not valid.
+function Leases.whyLost(lease)
+  return require('stops').get(lease).job ~= '' and Layout.RenewalCancelled or Layout.RenewalLost
+end
+
 -- deadline returns the end of a lease of this length from an instant, which the job's timeout caps.
 function Leases.deadline(class, startedAt, from, length)
   local timeout = Record.timeout(class)

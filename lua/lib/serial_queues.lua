@@ -1,6 +1,7 @@
 -- A serial queue is the unfinished jobs of one tenant and serial name, or of a schedule whose jobs wait for
 -- each other: a sorted set of ids, in the order they joined. A job joins blocked, and only the first
 -- is let into its lane. Its score is then 0, so that nothing can get in front of it.
+local Exclusions = require('exclusions')
 local Record = require('record')
 local Redis = require('redis')
 
@@ -46,6 +47,11 @@ function SerialQueues.recheck(schedule)
   touch(ofSchedule(schedule), schedule)
 end
 
+-- recheckKey has a serial queue looked at. If it is a schedule's, recheck must follow.
+function SerialQueues.recheckKey(key)
+  touch(key, false)
+end
+
 -- stopWaiting lets the first of a schedule's serial queue go, whatever other jobs the schedule has.
 function SerialQueues.stopWaiting(schedule)
   touch(ofSchedule(schedule), false)
@@ -56,9 +62,16 @@ function SerialQueues.review(job)
   touch(SerialQueues.of(job))
 end
 
+-- waitsForStop reports whether a job of a serial queue, or of its schedule, is being stopped.
+function SerialQueues.waitsForStop(key, schedule)
+  return Exclusions.count(Exclusions.SERIAL_QUEUE .. key) > 0
+    or schedule and Exclusions.count(Exclusions.SCHEDULE .. schedule) > 0
+end
+
 -- Jobs that a schedule made before it was told to wait are in no serial queue, and are waited for all the same.
 function SerialQueues.waitsForOthers(key, schedule)
-  return schedule and require('unfinished').get(schedule).count > redis.call('ZCARD', key)
+  return SerialQueues.waitsForStop(key, schedule)
+    or schedule and require('unfinished').get(schedule).count > redis.call('ZCARD', key)
 end
 
 -- pending reports whether any serial queue is to be looked at.

@@ -53,6 +53,12 @@ function Tenants.limits(tenant)
   return tenant.limits
 end
 
+-- busy returns how many of a tenant's jobs count against its cap.
+function Tenants.busy(tenant)
+  local Exclusions = require('exclusions')
+  return tenant.running + Exclusions.count(Exclusions.TENANT .. tenant.name)
+end
+
 -- slots returns how many more leases the tenant's cap and pause allow in a queue, and
 -- when that may grow by itself.
 function Tenants.slots(tenant, queueName)
@@ -62,9 +68,9 @@ function Tenants.slots(tenant, queueName)
   elseif not limits.maxRunning then
     return math.huge, false
   elseif tenant.reservedUntil > Clock.now and tenant.reservedFor ~= queueName then
-    return limits.maxRunning - tenant.running - 1, tenant.reservedUntil
+    return limits.maxRunning - Tenants.busy(tenant) - 1, tenant.reservedUntil
   end
-  return limits.maxRunning - tenant.running, false
+  return limits.maxRunning - Tenants.busy(tenant), false
 end
 
 Tenants.loosened = {} -- for reindex.lua

@@ -32,7 +32,9 @@ if runAt > Clock.now then
   give('not_due', Clock.text(runAt))
 end
 if job.status.blocked then
-  give('in_line', SerialQueues.ahead(job))
+  local ahead = job.class.serial and SerialQueues.ahead(job)
+  local waitsForStop = not ahead or ahead == '' and SerialQueues.waitsForStop(SerialQueues.of(job))
+  give(waitsForStop and 'stopping' or 'in_line', ahead)
 end
 if limits.paused then
   give('tenant_paused')
@@ -41,7 +43,7 @@ if queue.paused then
   give('queue_paused')
 end
 if runAt <= Clock.now and not job.status.blocked then
-  if limits.maxRunning and tenant.running >= limits.maxRunning then
+  if limits.maxRunning and Tenants.busy(tenant) >= limits.maxRunning then
     give('tenant_cap', Clock.text(limits.maxRunning))
   end
   if isSpent(limits.rate, tenant) then

@@ -7,6 +7,7 @@
 local Args = require('args')
 local Commit = require('commit')
 local Enqueue = require('enqueue')
+local Exclusions = require('exclusions')
 local KeyIndex = require('key_index')
 local Redis = require('redis')
 local Rows = require('rows')
@@ -56,7 +57,7 @@ local made = 0
 local skipped = {}
 for i, firing in ipairs(firings) do
   local schedule = Schedules.get(firing.name)
-  local hasUnfinished = Unfinished.get(firing.name).count > 0
+  local hasUnfinished = Unfinished.get(firing.name).count + Exclusions.count(Exclusions.SCHEDULE .. firing.name) > 0
   skipped[i] = 0
   if schedule.version == firing.version then
     skipped[i] = firing.skipped

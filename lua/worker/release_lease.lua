@@ -16,6 +16,8 @@ if StoredReplies.get(token) then
 end
 local job = Leases.find({lease})[1]
 if not job then
+  require('stops').finish(lease)
+  Commit.last()
   return Redis.named({lost = true})
 end
 Failures.release(job)

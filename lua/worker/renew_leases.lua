@@ -1,7 +1,7 @@
 -- Extends leases.
 --
 -- Arguments: a list of: lease, and its new length or '' for the same again.
--- Reply: for each, the milliseconds left, or -1 if it is lost.
+-- Reply: for each, the milliseconds left, or a Renewal constant of the layout.
 local Args = require('args')
 local Commit = require('commit')
 local Leases = require('leases')
@@ -15,7 +15,7 @@ end)
 
 local left = {}
 for i, job in ipairs(Leases.find(leases)) do
-  left[i] = job and Leases.renew(job, lengths[i], 0) or -1
+  left[i] = job and Leases.renew(job, lengths[i], 0) or Leases.whyLost(leases[i])
 end
 Commit.last()
 return left

@@ -2,7 +2,7 @@
 --
 -- Arguments: a list of: lease, and then each of these or '': its new length, a sequence number, progress,
 --   checkpoint, and a step's name, sleep and result (see extras.lua).
--- Reply: for each, the milliseconds left, or -1 if the lease is lost, or -2 if the step does not fit.
+-- Reply: for each, the milliseconds left, or a Renewal constant of the layout.
 local Args = require('args')
 local Commit = require('commit')
 local Extras = require('extras')
@@ -24,7 +24,7 @@ local function apply(job, save)
     growth = Extras.addStep(job, save.step, save.sleep, save.result)
   end
   if not growth then
-    return -2
+    return Layout.RenewalStepsFull
   end
   growth = growth + Extras.saveProgress(job, save.sequence, save.progress, save.checkpoint)
   return Leases.renew(job, save.length, growth)
@@ -32,7 +32,7 @@ end
 
 local left = {}
 for i, job in ipairs(Leases.find(leases)) do
-  left[i] = job and apply(job, saves[i]) or -1
+  left[i] = job and apply(job, saves[i]) or Leases.whyLost(leases[i])
 end
 Commit.last()
 return left

@@ -2,7 +2,7 @@
 -- back, notes their free slots, and issues tickets for those.
 --
 -- Arguments: 1 and reports (see attempts.lua), or else 0; then a list of workers. Each is: session, token,
---   name, queues, slots (0 when it has stopped), running, free, lease length, bytes for the reply,
+--   name, queues, slots (0 when it has stopped), running, free, lease length, bytes for the reply, inbox,
 --   a list of claims and a list of tickets handed back. Those are a dispatch id and joined job ids.
 -- Reply: micros, the time; the reports refused; workers, each with its leases (see leases.lua) and whether
 --   its queues have a backlog of jobs that may start; messages to publish; and the attempts that ended.
@@ -33,12 +33,12 @@ local function readTickets()
 end
 
 local syncs = Args.list(function()
-  local session, token, name, queues, slots, running, free, length, bytes = Args.take(9)
+  local session, token, name, queues, slots, running, free, length, bytes, inbox = Args.take(10)
   Workers.want(session)
   return {
     session = session, token = token, name = name, queues = queues, queueNames = Workers.queueNames(queues),
     slots = tonumber(slots), running = tonumber(running), free = tonumber(free), length = tonumber(length),
-    bytes = tonumber(bytes), claimed = Args.list(readTickets), returned = Args.list(readTickets),
+    bytes = tonumber(bytes), inbox = inbox, claimed = Args.list(readTickets), returned = Args.list(readTickets),
   }
 end)
 local jobs = ids[1] and require('jobs').load(ids)
@@ -65,6 +65,7 @@ for _, sync in ipairs(syncs) do
   if sync.slots > 0 then
     Workers.report(worker, sync.name, sync.queues, math.max(0, sync.free - #sync.leased))
     worker.slots = sync.slots
+    worker.inbox = sync.inbox
     worker.running = sync.running + #sync.leased
   else
     Workers.forget(worker)

@@ -180,9 +180,9 @@ func (c *checker) checkMembers(ctx context.Context) error {
 	return nil
 }
 
-// checkTickets comes first, since the other steps find the tickets that are out by their expirations.
+// checkTickets comes first, since the other steps find the tickets that are out by their expirations, and the stops by their names.
 func (c *checker) checkTickets(ctx context.Context) error {
-	return c.checkRows(ctx, layout.RowTicket, nil)
+	return c.checkRows(ctx, layout.RowTicket+layout.RowStop, nil)
 }
 
 func (c *checker) checkLanes(ctx context.Context) error {
@@ -205,7 +205,7 @@ func (c *checker) checkTotals(ctx context.Context) error {
 		return err
 	}
 	kinds := layout.RowShard + layout.RowTenant + layout.RowQueue + layout.RowWorker + layout.RowLeaseBatch + layout.RowSchedule +
-		layout.RowUnfinished + layout.RowCause
+		layout.RowUnfinished + layout.RowExclusion + layout.RowCause
 	return c.checkRows(ctx, kinds, causes)
 }
 

@@ -52,6 +52,7 @@ func Check(h *History, minimum Minimum) Findings {
 		{"Fair", "jobs behind a flood", x.checkFair},
 		{"Untouched", "payloads delivered", x.checkUntouched},
 		{"Serial", "jobs behind another", x.checkSerial},
+		{"Exclusive", "jobs behind one that was cancelled as it ran", x.checkExclusive},
 		{"Unique", "merged submits", x.checkUnique},
 	} {
 		v := Verdict{Promise: promise.name, Unit: promise.unit}

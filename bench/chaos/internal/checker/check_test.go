@@ -16,7 +16,7 @@ func TestCheck_PassesACorrectHistory(t *testing.T) {
 		t.Fatalf("%v: %+v", err, found.Promises)
 	}
 	want := Figures{
-		Jobs: len(f.Finals), Completed: len(f.Finals) - 3, Dead: 1, Cancelled: 1, Expired: 1, Unanswered: 1, Reruns: 2, Interrupted: 1,
+		Jobs: len(f.Finals), Completed: len(f.Finals) - 4, Dead: 1, Cancelled: 2, Expired: 1, Unanswered: 1, Reruns: 2, Interrupted: 1,
 		Seconds: found.Seconds, Lateness: found.Lateness,
 	}
 	if found.Figures != want {
@@ -105,6 +105,8 @@ func TestCheck_FindsEachBreach(t *testing.T) {
 
 		{"Serial", "started before job", func(f *fixture) { f.second.moveTo(2419) }},
 		{"Serial", "started before job", func(f *fixture) { f.first.moveTo(2450) }},
+
+		{"Exclusive", "began at 4249, while job", func(f *fixture) { f.afterStop.moveTo(4249) }},
 
 		{"Unique", "had not started", func(f *fixture) { f.renewed.final.Created = 2599 }},
 		{"Unique", "which had started", func(f *fixture) { f.merged.Call = answered(2601, Duplicate) }},

@@ -81,10 +81,11 @@ type Submit struct {
 	Expires bool   `json:"expires,omitempty"`
 }
 
-// Cancel is one try at cancelling, without force, a job whose submit was confirmed.
+// Cancel is one try at cancelling a job whose submit was confirmed.
 type Cancel struct {
 	Call
 	Job int64 `json:"job"`
+	Force bool `json:"force,omitempty"`
 }
 
 // Run is a lease that reached a worker. It is recorded before any work is done.

@@ -28,6 +28,7 @@ type fixture struct {
 	repeat, changed *Submit // its key again, with the same payload and with another
 
 	first, second succeededJob // of one serial queue
+	afterStop succeededJob // waited for the handler of a job that was cancelled by force
 
 	kept, replaced succeededJob // unique jobs, into each of which a submit was merged
 	merged         *Submit      // into kept
@@ -116,6 +117,7 @@ func newFixture() *fixture {
 	f.addLimits()
 	f.addContest()
 	f.addOtherEnds()
+	f.addStop()
 	f.failover = &Fault{What: "isolate", From: 1200, Isolated: 1300, Replaceable: 1900, Promoted: 1950, To: 4000}
 	f.Add(Event{Fault: f.failover})
 	return f
@@ -187,6 +189,14 @@ func (f *fixture) addContest() {
 	for round := range Millis(20) {
 		f.floods["small"] = append(f.floods["small"], f.addJob("small", 6050+100*round, 6100+100*round))
 	}
+}
+
+func (f *fixture) addStop() {
+	submit, stopped := f.addStored("a", 4200, job.Cancelled)
+	end := &End{Lease: f.addRun(stopped, 4201).Lease, At: 4250, Outcome: job.OutcomeSucceeded}
+	f.Add(Event{End: end, Cancel: &Cancel{Call: answered(4205, Accepted), Job: stopped.Job, Force: true}})
+	f.afterStop = f.addJob("a", 4202, 4250)
+	submit.Serial, f.afterStop.Serial = "stopped", "stopped"
 }
 
 func (f *fixture) addOtherEnds() {

@@ -96,10 +96,7 @@ func (x *index) heldUntil(r *Run) Millis {
 	if x.won(r.Job, r.Lease) {
 		return x.finals[r.Job].Finished
 	}
-	if end := x.ends[r.Lease]; end != nil {
-		return min(end.At, r.Expires)
-	}
-	return r.Expires
+	return x.ranUntil(r)
 }
 
 // runsFrom returns the runs of all jobs that started at t or later.
