@@ -50,6 +50,14 @@ func Permanent(err error) error {
 	return &attempt.PermanentError{Err: err}
 }
 
+// RetryIn makes the job wait for d after this error, in place of its backoff. The attempt is spent. It returns nil for nil.
+func RetryIn(d time.Duration, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &attempt.RetryError{Err: err, In: min(max(0, d), protocol.MaxWait)}
+}
+
 // Snooze returns an error that makes the job wait for d and run again, with this attempt refunded.
 func Snooze(d time.Duration) error {
 	return &attempt.SnoozeError{For: min(max(0, d), protocol.MaxWait)}

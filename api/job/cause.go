@@ -1,6 +1,6 @@
 package job
 
-// Cause is a group of dead jobs of one kind, whose last errors differ only in numbers, addresses and quoted text.
+// Cause is a group of dead jobs of one kind, whose last errors differ only in ids, addresses and quoted data.
 type Cause struct {
 	// Cause names the group in a Filter.
 	Cause string `json:"cause"`
@@ -9,5 +9,7 @@ type Cause struct {
 	// Job is one of the group's newest jobs. Error and DiedAt describe that job.
 	Job    int64  `json:"job"`
 	Error  string `json:"error"`
+	// Title is the line of Error that says what went wrong.
+	Title string `json:"title"`
 	DiedAt Time   `json:"died_at"`
 }

@@ -28,6 +28,15 @@ type SnoozeError struct{ For time.Duration }
 
 func (e *SnoozeError) Error() string { return "snoozed for " + e.For.String() }
 
+// RetryError fails an attempt, and replaces the job's backoff.
+type RetryError struct {
+	Err error
+	In time.Duration
+}
+
+func (e *RetryError) Error() string { return e.Err.Error() }
+func (e *RetryError) Unwrap() error { return e.Err }
+
 // Attempt is one run of a handler.
 type Attempt struct {
 	// Job is as it was leased, with what earlier attempts saved.
@@ -108,7 +117,11 @@ func (a *Attempt) report(ctx context.Context, err error) job.Report {
 		text = cause.Error() + ": " + text // "context canceled" alone explains nothing
 	}
 	_, permanent := errors.AsType[*PermanentError](err)
-	return job.Report{Outcome: job.OutcomeFailed, Error: truncateError(text), Permanent: permanent}
+	report := job.Report{Outcome: job.OutcomeFailed, Error: truncateError(text), Permanent: permanent}
+	if retry, ok := errors.AsType[*RetryError](err); ok {
+		report.RetryIn = new(job.Duration(retry.In))
+	}
+	return report
 }
 
 func truncateError(text string) string {

@@ -19,6 +19,9 @@ const duplicateWindow = 250 * time.Millisecond
 func signalContext(out *output.Console) context.Context {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		first := <-signals
@@ -35,7 +38,7 @@ func signalContext(out *output.Console) context.Context {
 
 func awaitSecondSignal(signals <-chan os.Signal, firstAt time.Time) {
 	for next := range signals {
-		if next == os.Interrupt || time.Since(firstAt) > duplicateWindow {
+		if next == os.Interrupt || (next == syscall.SIGTERM && time.Since(firstAt) > duplicateWindow) {
 			return
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/errortext"
 )
 
 const day = 24 * time.Hour
@@ -74,14 +75,10 @@ func formatDuration(d time.Duration) string {
 	return d.Truncate(time.Millisecond).String()
 }
 
-// errorSummary returns the line of an error that a list has room for: the first, or a Python traceback's last.
+// errorSummary returns the line of an error that a list has room for.
 func errorSummary(text string) string {
 	const maxBytes = 240
-	text = strings.TrimSpace(text)
-	if strings.HasPrefix(text, "Traceback ") {
-		text = text[strings.LastIndexByte(text, '\n')+1:]
-	}
-	text, _, _ = strings.Cut(text, "\n")
+	text = errortext.Headline(text)
 	if len(text) > maxBytes {
 		return strings.ToValidUTF8(text[:maxBytes], "") + "…"
 	}

@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
-	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,17 +19,14 @@ import (
 	"github.com/ninesharp/ninesharp/worker"
 )
 
-const (
-	// exitPermanent is EX_DATAERR of sysexits.h: the input is wrong, so a retry cannot help.
-	exitPermanent = 65
-
-	// gracePeriod is how long a command has between SIGTERM and SIGKILL, and how long its
-	// output is read after it has exited, if a child of its own keeps the pipes open.
-	gracePeriod = 2 * time.Second
-)
+// exitPermanent is EX_DATAERR of sysexits.h: the input is wrong, so a retry cannot help.
+const exitPermanent = 65
 
 // Command runs one program, with no shell, once per job.
 type Command struct {
+	// Stopping, if set, is closed when the worker has been told to stop.
+	Stopping <-chan struct{}
+
 	path string
 	argv []string
 	log  *slog.Logger
@@ -64,8 +60,8 @@ func lookPathError(program string, err error) error {
 	return fmt.Errorf("cannot run %q: %w%s", program, errors.Unwrap(err), hint)
 }
 
-// Handle runs the command for one job. When ctx ends it stops the command's
-// process group and returns the cause, whatever the exit status.
+// Handle runs the command for one job. When ctx ends it stops the command
+// and its descendants, and returns the cause, whatever the exit status.
 func (c *Command) Handle(ctx context.Context, j *worker.Job[json.RawMessage]) error {
 	if strings.ContainsRune(j.Key, 0) {
 		return worker.Permanent(errors.New("the job's key holds a NUL byte, which NINESHARP_JOB_KEY cannot carry"))
@@ -86,13 +82,13 @@ func (c *Command) Handle(ctx context.Context, j *worker.Job[json.RawMessage]) er
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(j.Payload), stdout, stderr
 
 	began := time.Now()
-	stopped, err := run(cmd)
+	stopped, err := run(cmd, checkpointVariable(files), func() time.Duration { return graceFor(&j.Job, context.Cause(ctx)) })
 	state := cmd.ProcessState // nil if it never started
 	logEnd(log, state, time.Since(began))
 
 	switch {
 	case stopped, state == nil && ctx.Err() != nil:
-		return context.Cause(ctx)
+		return stopError(context.Cause(ctx), stdout, stderr)
 	case errors.Is(err, syscall.ENOEXEC):
 		return fmt.Errorf("%w; a script needs a first line such as #!/bin/sh", err)
 	case state == nil:
@@ -100,31 +96,12 @@ func (c *Command) Handle(ctx context.Context, j *worker.Job[json.RawMessage]) er
 	case state.Success():
 		return setResult(j, stdout)
 	case state.ExitCode() == exitPermanent:
-		return worker.Permanent(exitError(state, stderr))
+		return worker.Permanent(exitError(state, stdout, stderr))
+	case c.failedWithWorker(ctx, state):
+		return worker.ErrStopping
 	default:
-		return exitError(state, stderr)
+		return exitError(state, stdout, stderr)
 	}
-}
-
-// run waits for cmd, and reports whether it had to be stopped. If so, nothing of its group is left running.
-func run(cmd *exec.Cmd) (stopped bool, err error) {
-	// Linux sends the parent-death signal when the starting thread ends, so keep that thread.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-
-	var deadline time.Time // for SIGKILL, once SIGTERM has been sent
-	cmd.SysProcAttr = newProcessGroup()
-	cmd.WaitDelay = gracePeriod
-	cmd.Cancel = func() error {
-		deadline = time.Now().Add(gracePeriod)
-		return terminateGroup(cmd.Process)
-	}
-	err = cmd.Run()
-	if deadline.IsZero() {
-		return false, err
-	}
-	killGroup(cmd.Process, deadline)
-	return true, err
 }
 
 func environment(j *worker.Job[json.RawMessage], f *jobFiles) []string {
@@ -137,10 +114,12 @@ func environment(j *worker.Job[json.RawMessage], f *jobFiles) []string {
 		"NINESHARP_JOB_LEASE=" + strconv.FormatInt(j.Lease, 10),
 		"NINESHARP_JOB_SCHEDULED_FOR=" + j.ScheduledFor.UTC().Format("2006-01-02T15:04:05.000Z"),
 		"NINESHARP_JOB_TRACEPARENT=" + j.Traceparent,
-		"NINESHARP_JOB_CHECKPOINT_FILE=" + f.checkpoint.path,
+		checkpointVariable(f),
 		"NINESHARP_JOB_PROGRESS_FILE=" + f.progress.path,
 	}
 }
+
+func checkpointVariable(f *jobFiles) string { return "NINESHARP_JOB_CHECKPOINT_FILE=" + f.checkpoint.path }
 
 func jobLog(log *slog.Logger, j *worker.Job[json.RawMessage]) *slog.Logger {
 	return log.With("job", j.ID, "kind", j.Kind, "attempt", j.Attempts)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/attempt"
+	"github.com/ninesharp/ninesharp/internal/testbed"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
@@ -55,6 +56,7 @@ func TestCommand_FailuresRecordTheEndOfStandardError(t *testing.T) {
 	}{
 		{"retried", `echo out; echo no such user >&2; exit 1`, "no such user", 2},
 		{"permanent", `echo bad input >&2; exit 65`, "bad input", 1},
+		{"on standard output", `echo no such host; exit 255`, "no such host\nexit status 255", 2},
 		{"silent", `exit 3`, "exit status 3", 2},
 		{"killed", `echo loading >&2; kill -9 $$`, "loading\nsignal: killed", 2},
 		{"invalid UTF-8", `printf 'a\377b' >&2; exit 65`, "a\uFFFDb", 1},
@@ -156,4 +158,26 @@ func TestCommand_ThatCannotRunIsRefusedWithTheCause(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", program, err, want)
 		}
 	}
+}
+
+func TestCommand_ThatIsStoppedKeepsTheEndOfItsOutput(t *testing.T) {
+	t.Parallel()
+	ready := filepath.Join(t.TempDir(), "ready")
+	err := stopOnceThereIs(t, ready, shell(t, `echo waiting for the lock; : >"$1"; sleep 100`, ready))
+	if want := "timed out\nwaiting for the lock"; err.Error() != want {
+		t.Errorf("got %q, want %q", err, want)
+	}
+}
+
+// stopOnceThereIs runs a command, times it out when it has made a file, and returns its error.
+func stopOnceThereIs(t *testing.T, path string, c *Command) error {
+	ctx, cancel := context.WithCancelCause(t.Context())
+	returned := make(chan error, 1)
+	go func() { returned <- c.Handle(ctx, &worker.Job[json.RawMessage]{}) }()
+	testbed.Eventually(t, "the command to be ready", func() bool {
+		_, err := os.Stat(path)
+		return err == nil
+	})
+	cancel(worker.ErrTimeout)
+	return <-returned
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"sort"
 	"strings"
@@ -82,14 +83,30 @@ func asText(out *tailBuffer) json.RawMessage {
 	return plainjson.Quote(lastBytes(text, tooLong-1))
 }
 
-// exitError is the end of standard error. It is cut to the store's limit here, since the store would keep the start instead.
-func exitError(state *os.ProcessState, stderr *tailBuffer) error {
+// lastOutput returns the end of standard error, or if that is empty of standard output, in at most limit bytes.
+// It is cut here, since the store would keep an error's start instead.
+func lastOutput(stdout, stderr *tailBuffer, limit int) string {
 	text := strings.TrimSpace(stderr.text())
-	switch {
-	case text == "":
-		text = state.String()
-	case !state.Exited():
-		text += "\n" + state.String() // a killed command cannot say so itself
+	if text == "" {
+		text = strings.TrimSpace(stdout.text())
 	}
-	return errors.New(lastBytes(text, job.MaxErrorBytes))
+	return lastBytes(text, limit)
+}
+
+// exitError is a command's last output, and how it ended unless it has said so itself on standard error.
+func exitError(state *os.ProcessState, stdout, stderr *tailBuffer) error {
+	ending := "\n" + state.String()
+	if state.Exited() && strings.TrimSpace(stderr.text()) != "" {
+		ending = ""
+	}
+	return errors.New(strings.TrimSpace(lastOutput(stdout, stderr, job.MaxErrorBytes-len(ending)) + ending))
+}
+
+// stopError is why a command was stopped, and then its last output.
+func stopError(cause error, stdout, stderr *tailBuffer) error {
+	output := lastOutput(stdout, stderr, job.MaxErrorBytes-len(cause.Error())-len("\n"))
+	if output == "" {
+		return cause
+	}
+	return fmt.Errorf("%w\n%s", cause, output)
 }

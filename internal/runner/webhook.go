@@ -3,11 +3,13 @@ package runner
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
@@ -25,18 +27,35 @@ import (
 // Webhook posts each job to a web service.
 type Webhook struct {
 	url    string
-	signer *webhooks.Webhook // nil without a secret
+	signers []*webhooks.Webhook
+	permanent []int
 	client *http.Client
 	log    *slog.Logger
 }
 
-// NewWebhook checks the address and the secret, which may be empty. Its errors quote neither.
-func NewWebhook(address, secret string, log *slog.Logger) (*Webhook, error) {
-	u, err := url.Parse(strings.TrimSpace(address))
+// WebhookConfig says where jobs are posted. Its errors name the flags of ninesharp work.
+type WebhookConfig struct {
+	URL string
+	// Secrets each sign every request, so that a service can move from one to the next.
+	Secrets []string
+	// Permanent are the statuses that fail a job for good.
+	Permanent []int
+}
+
+const (
+	// minSecretBytes is the least that Standard Webhooks recommends.
+	minSecretBytes = 24
+	// maxRetryAfter bounds the wait that a failure's Retry-After can ask for.
+	maxRetryAfter = 24 * time.Hour
+)
+
+// NewWebhook checks the address and the secrets. Its errors quote neither.
+func NewWebhook(config WebhookConfig, log *slog.Logger) (*Webhook, error) {
+	u, err := url.Parse(strings.TrimSpace(config.URL))
 	if err != nil || !slices.Contains([]string{"http", "https"}, u.Scheme) || u.Hostname() == "" {
 		return nil, errors.New("--url: expected an address that starts with http:// or https://, with any password percent-encoded")
 	}
-	w := &Webhook{url: u.String(), log: log, client: &http.Client{
+	w := &Webhook{url: u.String(), permanent: config.Permanent, log: log, client: &http.Client{
 		Transport: &http.Transport{
 			Proxy:                  http.ProxyFromEnvironment,
 			ForceAttemptHTTP2:      true,
@@ -48,12 +67,21 @@ func NewWebhook(address, secret string, log *slog.Logger) (*Webhook, error) {
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
-	if secret != "" {
-		secret = strings.TrimSpace(secret)
-		w.signer, err = webhooks.NewWebhook(secret)
-		if err != nil || !strings.HasPrefix(secret, "whsec_") {
-			return nil, errors.New("--secret: expected whsec_ and then base64; make one with: echo whsec_$(openssl rand -base64 32)")
+	for _, secret := range config.Secrets {
+		encoded, hasPrefix := strings.CutPrefix(secret, "whsec_")
+		key, err := base64.StdEncoding.DecodeString(encoded)
+		const remedy = "make one with: echo whsec_$(openssl rand -base64 32)"
+		if !hasPrefix || err != nil || len(key) == 0 {
+			return nil, errors.New("--secret: expected whsec_ and then base64; " + remedy)
 		}
+		if len(key) < minSecretBytes {
+			log.Warn("a --secret is short enough to be guessed; "+remedy, "bytes", len(key))
+		}
+		signer, err := webhooks.NewWebhookRaw(key)
+		if err != nil {
+			return nil, err
+		}
+		w.signers = append(w.signers, signer)
 	}
 	return w, nil
 }
@@ -81,7 +109,7 @@ func (w *Webhook) Handle(ctx context.Context, j *worker.Job[json.RawMessage]) er
 		level = slog.LevelInfo
 		err = setReplyResult(j, response.Body, log)
 	} else {
-		err = replyError(response)
+		err = w.replyError(response, &j.Job)
 	}
 	log.Log(ctx, level, "service replied", "status", response.StatusCode, "took", time.Since(began).Round(time.Millisecond))
 	return err
@@ -112,12 +140,16 @@ func (w *Webhook) request(ctx context.Context, j *worker.Job[json.RawMessage]) (
 	if j.Traceparent != "" {
 		request.Header.Set("Traceparent", j.Traceparent)
 	}
-	if w.signer != nil {
-		signature, err := w.signer.Sign(id, now, body)
+	var signatures []string
+	for _, signer := range w.signers {
+		signature, err := signer.Sign(id, now, body)
 		if err != nil {
 			return nil, err
 		}
-		request.Header.Set(webhooks.HeaderWebhookSignature, signature)
+		signatures = append(signatures, signature)
+	}
+	if len(signatures) > 0 {
+		request.Header.Set(webhooks.HeaderWebhookSignature, strings.Join(signatures, " "))
 	}
 	return request, nil
 }
@@ -133,9 +165,10 @@ func setReplyResult(j *worker.Job[json.RawMessage], body io.Reader, log *slog.Lo
 }
 
 // replyError is the outcome of a reply other than 2xx.
-func replyError(response *http.Response) error {
+func (w *Webhook) replyError(response *http.Response, j *job.Job) error {
 	status := response.StatusCode
-	if wait, ok := retryAfter(response.Header); ok && status == http.StatusTooManyRequests {
+	wait, asksToWait := retryAfter(response.Header)
+	if asksToWait && status == http.StatusTooManyRequests {
 		return worker.Snooze(wait)
 	}
 	text := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
@@ -147,10 +180,21 @@ func replyError(response *http.Response) error {
 	if len(start) > 0 {
 		text += ": " + strings.ToValidUTF8(string(start), "\uFFFD")
 	}
-	if status == http.StatusBadRequest || status == http.StatusGone || status == http.StatusUnprocessableEntity {
-		return worker.Permanent(errors.New(text))
+	err := errors.New(text)
+	wait = min(wait, maxRetryAfter)
+	switch {
+	case slices.Contains(w.permanent, status):
+		return worker.Permanent(err)
+	case asksToWait && wait > backoff(j): // a shorter wait would use up the attempts sooner
+		return worker.RetryIn(wait, err)
 	}
-	return errors.New(text)
+	return err
+}
+
+// backoff returns the least that a job waits if this attempt fails.
+func backoff(j *job.Job) time.Duration {
+	doubled := math.Ldexp(float64(j.Backoff.Base), j.Attempts-1)
+	return time.Duration(min(doubled, float64(j.Backoff.Max)))
 }
 
 // retryAfter reads seconds, or a date by the service's own clock. A snooze spends no attempt,

@@ -21,12 +21,14 @@ import (
 
 const secret = "whsec_bm90IGEgc2VjcmV0LCBidXQgbG9uZyBlbm91Z2g="
 
+const newSecret = "whsec_YW5vdGhlciBvbmUsIGFuZCBsb25nIGVub3VnaA=="
+
 // webhookTo returns a webhook to a server that the test runs.
 func webhookTo(t *testing.T, handle http.HandlerFunc) *Webhook {
 	t.Helper()
 	server := httptest.NewServer(handle)
 	t.Cleanup(server.Close)
-	w, err := NewWebhook(" "+server.URL+"/jobs?token=hunter2\n", secret+"\r\n", slog.New(slog.DiscardHandler))
+	w, err := NewWebhook(WebhookConfig{" " + server.URL + "/jobs?token=hunter2\n", []string{newSecret, secret}, []int{400, 410, 422}}, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -134,5 +136,33 @@ func TestWebhook_NoReplyFailsTheAttemptWithoutQuotingTheURL(t *testing.T) {
 		if text := fmt.Sprint(r.Errors); r.State != job.Waiting || !strings.Contains(text, want) || strings.Contains(text, "hunter2") {
 			t.Errorf("got %s with %s, want %q and no token", r.State, text, want)
 		}
+	}
+}
+
+func TestWebhook_AFailureWaitsForItsRetryAfter(t *testing.T) {
+	t.Parallel()
+	for header, want := range map[string]time.Duration{"120": 2 * time.Minute, "9999999": maxRetryAfter, "1": 10 * time.Second} {
+		w := webhookTo(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", header)
+			w.WriteHeader(http.StatusServiceUnavailable)
+		})
+		r := workertest.Run(t, w.Handle, nil, job.Backoff(10*time.Second, time.Hour))
+		if r.Wait != want || r.Attempts != 1 {
+			t.Errorf("with Retry-After: %s, got a wait of %v after %d attempts, want %v after 1", header, r.Wait, r.Attempts, want)
+		}
+	}
+}
+
+func TestWebhook_TakesOtherPermanentStatusesAndWarnsOfAWeakSecret(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadRequest) }))
+	defer server.Close()
+	var log strings.Builder
+	w, err := NewWebhook(WebhookConfig{server.URL, []string{"whsec_YWJj"}, []int{410}}, slog.New(slog.NewTextHandler(&log, nil)))
+	if err != nil || !strings.Contains(log.String(), "short enough to be guessed") {
+		t.Fatalf("got %v and the log %q, want only a warning", err, log.String())
+	}
+	if r := workertest.Run(t, w.Handle, nil); r.State != job.Waiting {
+		t.Errorf("after a 400 the job is %s, want it waiting", r.State)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/errortext"
 	"github.com/ninesharp/ninesharp/internal/layout"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
@@ -81,7 +82,7 @@ func encodeReports(reports []job.Report) encodedReports {
 	for place, i := range loose {
 		if r := &reports[i]; !isPlainSuccess(r) {
 			outcome, text := encodeOutcome(r)
-			unusual = append(unusual, place+1, outcome, text, encodeWait(r.RetryIn), codec.Fingerprint(r.Error), []byte(r.Checkpoint))
+			unusual = append(unusual, place+1, outcome, text, encodeWait(r.RetryIn), errortext.Fingerprint(r.Error), []byte(r.Checkpoint))
 			count++
 		}
 	}

@@ -47,10 +47,6 @@ func formatLabels(labels map[string]string) string {
 	return strings.Join(pairs, ", ")
 }
 
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return strings.TrimSpace(line)
-}
 
 // shellQuote makes text one word of a command to paste.
 func shellQuote(text string) string {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/cli/output"
+	"github.com/ninesharp/ninesharp/internal/errortext"
 )
 
 // filterFlags choose jobs. One that is given empty goes to the node, which refuses it.
@@ -91,7 +92,7 @@ func (c *jobListCommand) Run(ctx context.Context, s *session) error {
 		titles: []string{"ID", "STATE", "KIND", "TENANT", "QUEUE", "ATTEMPTS", "DUE", "LAST ERROR"},
 		cells: func(j job.Job) []string {
 			return []string{itoa(j.ID), string(j.State), j.Kind, j.Tenant, j.Queue,
-				fmt.Sprintf("%d/%d", j.Attempts, j.MaxAttempts), output.RelativeTime(j.RunAt), output.Truncate(firstLine(lastError(j)), maxCellWidth)}
+				fmt.Sprintf("%d/%d", j.Attempts, j.MaxAttempts), output.RelativeTime(j.RunAt), output.Truncate(errortext.Headline(lastError(j)), maxCellWidth)}
 		},
 	}.print(s, jobs)
 	if err != nil {
@@ -109,7 +110,7 @@ type causesCommand struct {
 }
 
 func (*causesCommand) Help() string {
-	return "The largest group comes first. Errors that differ only in numbers, addresses and quoted text count as one.\n\n" + output.Examples(
+	return "The largest group comes first. Errors that differ only in ids, addresses and quoted data count as one.\n\n" + output.Examples(
 		"job causes")
 }
 
@@ -130,7 +131,7 @@ func (c *causesCommand) Run(ctx context.Context, s *session) error {
 				t.Add()
 			}
 			t.Add(fmt.Sprintf("%s of the kind %s, the last %s", output.Count(cause.Count, "dead job"), cause.Kind, output.RelativeTime(cause.DiedAt)))
-			t.Add("  Error", output.Truncate(firstLine(cause.Error), 2*maxCellWidth))
+			t.Add("  Error", output.Truncate(errortext.Headline(cause.Error), 2*maxCellWidth))
 			t.Add("  See one", fmt.Sprintf("ninesharp job get %d%s", cause.Job, s.serverFlag()))
 			t.Add("  Replay", fmt.Sprintf("ninesharp job replay --cause %s --all%s%s", shellQuote(cause.Cause), spreadFlag(cause.Count), s.serverFlag()))
 		})

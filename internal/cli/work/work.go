@@ -4,8 +4,10 @@ package work
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,16 +31,17 @@ type Command struct {
 	Name        string         `placeholder:"NAME" help:"The name recorded on its jobs. Default: host name and process id"`
 	Log         flags.Log      `embed:""`
 	URL         string         `name:"url" placeholder:"URL" help:"POST each job here, in place of a command."`
-	Secret      string         `placeholder:"whsec_..." help:"Sign those requests, as Standard Webhooks specifies."`
+	Secret []string `placeholder:"whsec_..." help:"Sign those requests, as Standard Webhooks specifies. Repeat it to sign with an old and a new secret."`
+	PermanentStatus []string `default:"400,410,422" placeholder:"STATUS" help:"The HTTP statuses that fail a job for good, or none. Default: ${default}"`
 
 	Command []string `arg:"" optional:"" help:"The program and its arguments, after --. There is no shell."`
 }
 
 // Help is the long text of --help.
 func (*Command) Help() string {
-	return `The payload is on standard input, and the job's id, kind and attempt are in NINESHARP_JOB_* variables. Exit 0 succeeds, with standard output as the result. Exit 65 fails for good. Any other fails and is retried, with the end of standard error as the error. A long job can save JSON in $NINESHARP_JOB_CHECKPOINT_FILE, and finds it there when it runs again.
+	return `The payload is on standard input, and the job's id, kind and attempt are in NINESHARP_JOB_* variables. Exit 0 succeeds, with standard output as the result. Exit 65 fails for good. Any other fails and is retried, with the end of its output as the error. A long job can save JSON in $NINESHARP_JOB_CHECKPOINT_FILE, and finds it there when it runs again.
 
-With --url, each job is posted there as JSON. 2xx succeeds, with the body as the result. 400, 410 and 422 fail for good, 429 with Retry-After puts the job off, and any other fails and is retried.
+With --url, each job is posted there as JSON. 2xx succeeds, with the body as the result. A --permanent-status fails for good, 429 with Retry-After puts the job off, and any other fails and is retried, no sooner than any Retry-After.
 
 Examples:
 
@@ -53,7 +56,7 @@ func (c *Command) Run(ctx context.Context, out *output.Console) error {
 	if err != nil {
 		return err
 	}
-	handle, err := c.handler(log)
+	handle, err := c.handler(ctx, log)
 	if err != nil {
 		return output.AsUsageError(err)
 	}
@@ -76,23 +79,52 @@ func (c *Command) Run(ctx context.Context, out *output.Console) error {
 
 // handler runs the command or calls the URL. A command wins over a URL or a secret
 // that comes from the environment, which may have been set up for another worker.
-func (c *Command) handler(log *slog.Logger) (worker.Handler, error) {
+func (c *Command) handler(ctx context.Context, log *slog.Logger) (worker.Handler, error) {
 	onCommandLine := func(value, variable string) bool {
 		return value != "" && value != os.Getenv(flags.EnvPrefix+"_"+variable)
 	}
 	switch {
 	case len(c.Command) > 0 && onCommandLine(c.URL, "URL"):
 		return nil, errors.New("give a command or --url, not both")
-	case len(c.Command) > 0 && onCommandLine(c.Secret, "SECRET"):
+	case len(c.Command) > 0 && onCommandLine(strings.Join(c.Secret, ","), "SECRET"):
 		return nil, errors.New("--secret goes with --url, not with a command")
 	case len(c.Command) > 0:
 		command, err := runner.NewCommand(c.Command, log)
-		return command.Handle, err
+		if err != nil {
+			return nil, err
+		}
+		command.Stopping = ctx.Done()
+		return command.Handle, nil
 	case c.URL == "":
 		return nil, errors.New("expected -- <command>, or --url")
 	}
-	webhook, err := runner.NewWebhook(c.URL, c.Secret, log)
+	permanent, err := c.permanentStatuses()
+	if err != nil {
+		return nil, err
+	}
+	allSecrets := strings.Join(c.Secret, " ")
+	secrets := strings.Fields(allSecrets)
+	if allSecrets != "" && len(secrets) == 0 {
+		return nil, errors.New("--secret: expected whsec_ and then base64, got only spaces")
+	}
+	webhook, err := runner.NewWebhook(runner.WebhookConfig{URL: c.URL, Secrets: secrets, Permanent: permanent}, log)
 	return webhook.Handle, err
+}
+
+func (c *Command) permanentStatuses() ([]int, error) {
+	var statuses []int
+	words := strings.Fields(strings.Join(c.PermanentStatus, " "))
+	if len(words) == 1 && strings.EqualFold(words[0], "none") {
+		return nil, nil
+	}
+	for _, word := range words {
+		status, err := strconv.Atoi(word)
+		if err != nil || status < 300 || status > 599 {
+			return nil, fmt.Errorf("--permanent-status: expected statuses from 300 to 599, such as 410,422, or none; got %q", word)
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses, nil
 }
 
 func (c *Command) connect(log *slog.Logger) (*nats.Conn, error) {
