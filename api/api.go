@@ -12,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/ninesharp/ninesharp/internal/budget"
 	"github.com/ninesharp/ninesharp/internal/keyring"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/backup"
@@ -50,7 +51,8 @@ type server struct {
 	policies   map[routeKey]policy
 	forecasts  forecastCache
 	origins    http.CrossOriginProtection
-	bodyMemory *semaphore.Weighted // the bytes of large bodies that are in memory
+
+	bodyMemory, replyMemory *budget.Budget
 }
 
 // New returns the handler of every route.
@@ -66,7 +68,9 @@ func New(cfg Config) http.Handler {
 		stopping:   cfg.Stopping,
 		keyring:    cfg.Keyring,
 		policies:   map[routeKey]policy{},
-		bodyMemory: semaphore.NewWeighted(bodyBudget),
+		forecasts: forecastCache{turn: semaphore.NewWeighted(1)},
+		bodyMemory: budget.New(bodyBudget),
+		replyMemory: budget.New(replyBudget),
 	}
 	e := echo.New()
 	e.HTTPErrorHandler = s.handleError

@@ -36,13 +36,13 @@ func rolesFor(method, path string) (roles string, known bool) {
 		return "nobody producer worker viewer admin", true
 	case "whoami":
 		return "producer worker viewer admin", true
-	case "cron":
+	case "cron", "causes":
 		return "producer viewer admin", true
 	case "jobs", "schedules":
 		return roles + "producer admin", true
 	case "leases", "results":
 		return roles + "worker admin", true
-	case "tenants", "tenant-defaults", "queues", "workers", "stats", "metrics", "causes", "forecast", "history":
+	case "tenants", "tenant-defaults", "queues", "workers", "stats", "metrics", "forecast", "history":
 		return roles + "admin", true
 	case "tokens", "export", "import", "check":
 		return "admin", true

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -13,13 +12,12 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/budget"
 )
 
 const (
-	// Bodies larger than smallBody share bodyBudget bytes of memory, and wait up to budgetWait for their part.
-	smallBody  = 64 << 10
-	bodyBudget = 4 * job.MaxRequestBytes
-	budgetWait = 3 * time.Second
+	// smallBody is how much of a body is not charged to the budget.
+	smallBody = 64 << 10
 
 	// A body must arrive within bodyGrace, plus a second for each minBodyRate bytes received.
 	bodyGrace   = 10 * time.Second
@@ -40,38 +38,52 @@ func (s *server) limitBody(next echo.HandlerFunc) echo.HandlerFunc {
 		// net/http looks at the type of its own request's body after the handler, so the body is wrapped in a copy.
 		r = r.WithContext(r.Context())
 		c.SetRequest(r)
-		r.Body = &minRateBody{
+		body := &minRateBody{
 			ReadCloser: r.Body,
 			control:    http.NewResponseController(c.Response().Writer),
 			deadline:   time.Now().Add(bodyGrace),
 		}
-		if size < 0 {
-			size = estimateSize(r)
-		}
-		if size <= smallBody {
+		r.Body = body
+		if size > 0 && size <= smallBody {
 			return next(c)
 		}
 		if size > job.MaxRequestBytes {
 			return refuseUnread(c, tooLarge())
 		}
-		ctx, cancel := context.WithTimeout(r.Context(), budgetWait)
-		defer cancel()
-		if s.bodyMemory.Acquire(ctx, size) != nil {
-			return refuseUnread(c, job.ErrUnavailable.Problem("", "the node is busy with other large requests; this one had no effect, so send it again"))
+		charged := &chargedBody{minRateBody: body, ctx: r.Context(), claim: s.bodyMemory.Claim(callerOf(c)), allowed: smallBody}
+		defer charged.claim.Release()
+		r.Body = charged
+		err := next(c)
+		r.Body = body
+		if charged.refusal != nil {
+			charged.claim.Release()
+			return refuseUnread(c, charged.refusal)
 		}
-		defer s.bodyMemory.Release(size)
-		return next(c)
+		return err
 	}
 }
 
-// estimateSize returns an upper bound for a body with no Content-Length. It peeks far enough to tell whether it is small.
-func estimateSize(r *http.Request) int64 {
-	buffered := bufio.NewReaderSize(r.Body, smallBody)
-	r.Body = io.NopCloser(buffered)
-	if _, err := buffered.Peek(smallBody); err != nil {
-		return smallBody
+// chargedBody charges a body's bytes as they arrive.
+type chargedBody struct {
+	*minRateBody
+	ctx context.Context
+	claim *budget.Claim
+	allowed int // bytes that may still be read without a further charge
+	refusal error
+}
+
+func (b *chargedBody) Read(p []byte) (int, error) {
+	if b.allowed == 0 {
+		began := time.Now()
+		if b.refusal = b.claim.Take(b.ctx, smallBody); b.refusal != nil {
+			return 0, b.refusal
+		}
+		b.allowed = smallBody
+		b.deadline = b.deadline.Add(time.Since(began)) // that wait is not the sender's fault
 	}
-	return job.MaxRequestBytes
+	n, err := b.minRateBody.Read(p[:min(len(p), b.allowed)])
+	b.allowed -= n
+	return n, err
 }
 
 // minRateBody fails once its sender is slower than minBodyRate.
@@ -97,7 +109,7 @@ func readBody(r *http.Request) ([]byte, error) {
 		discardBody(r)
 		return nil, tooLarge()
 	}
-	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 4*smallBody)+bytes.MinRead))
 	_, err := body.ReadFrom(io.LimitReader(r.Body, job.MaxRequestBytes+1))
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
@@ -132,9 +144,13 @@ func refuseUnread(c echo.Context, err error) error {
 // discardBody reads and drops a refused body. Many clients read no reply until they have sent everything,
 // and would otherwise see only a reset connection.
 func discardBody(r *http.Request) {
+	body := r.Body
+	if charged, ok := body.(*chargedBody); ok {
+		body = charged.minRateBody // what is dropped takes no memory
+	}
 	unknownLength := r.ContentLength < 0
 	isBeingSent := r.Header.Get("Expect") == "" // otherwise the client waits for a 100 Continue
 	if unknownLength || (isBeingSent && r.ContentLength <= maxDiscard) {
-		_, _ = io.CopyN(io.Discard, r.Body, maxDiscard)
+		_, _ = io.CopyN(io.Discard, body, maxDiscard)
 	}
 }

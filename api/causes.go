@@ -11,9 +11,14 @@ import (
 
 func (s *server) listCauses(c echo.Context) error {
 	var limit int64
-	if err := readRequest(c, func(o input.Object) { limit = o.Get("limit").Int(1, job.MaxBatch) }, noFields); err != nil {
+	var tenant string
+	err := readRequest(c, func(o input.Object) {
+		limit = o.Get("limit").Int(1, job.MaxBatch)
+		tenant = readTenant(c, o)
+	}, noFields)
+	if err != nil {
 		return err
 	}
-	causes, err := s.search.Causes(c.Request().Context(), int(cmp.Or(limit, defaultPageSize)))
+	causes, err := s.search.Causes(c.Request().Context(), tenant, int(cmp.Or(limit, defaultPageSize)))
 	return respond(c, map[string]any{"causes": causes}, err)
 }

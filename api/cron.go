@@ -32,6 +32,9 @@ func previewCron(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := cron.CheckNew(rule.Normal()); err != nil {
+		return err
+	}
 	anchor := after.Truncate(time.Millisecond)
 	next := make([]job.Time, 0, count)
 	at, ok := rule.Next(anchor, anchor)
@@ -39,5 +42,9 @@ func previewCron(c echo.Context) error {
 		next = append(next, job.Time{Time: at})
 		at, ok = rule.Next(at, anchor)
 	}
-	return writeJSON(c, http.StatusOK, map[string]any{"next": next})
+	return writeJSON(c, http.StatusOK, struct {
+		Next []job.Time `json:"next"`
+		Zone string `json:"zone"`
+		Remarks []string `json:"remarks,omitempty"`
+	}{next, rule.Normal().Zone, cron.Remarks(rule.Normal())})
 }

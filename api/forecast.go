@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
-	"golang.org/x/sync/singleflight"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/ninesharp/ninesharp/api/job"
 )
@@ -17,29 +17,46 @@ const (
 	maxForecastAge = 5 * time.Minute
 )
 
+// forecastLimit bounds the time that one forecast may take.
+const forecastLimit = 20 * time.Second
+
 type forecastCache struct {
-	calls    singleflight.Group // runs one call at a time, which also guards the fields below
+	turn *semaphore.Weighted // lets one request at a time make a forecast, and guards the fields below
 	forecast job.Forecast
-	expires  time.Time
+	err error
+	expires time.Time
 }
 
 func (s *server) getForecast(c echo.Context) error {
 	if err := readRequest(c, noFields, noFields); err != nil {
 		return err
 	}
-	cache := &s.forecasts
-	forecast, err, _ := cache.calls.Do("", func() (any, error) {
-		start := time.Now()
-		if start.Before(cache.expires) {
-			return cache.forecast, nil
-		}
-		// It goes on if this caller gives up, since others may be waiting for it.
-		forecast, err := s.schedules.Forecast(context.WithoutCancel(c.Request().Context()))
-		if took := time.Since(start); err == nil && took > slowForecast {
-			cache.forecast = forecast
-			cache.expires = time.Now().Add(min(100*took, maxForecastAge))
-		}
-		return forecast, err
-	})
+	forecast, err := s.forecast(c.Request().Context())
 	return respond(c, forecast, err)
+}
+
+func (s *server) forecast(ctx context.Context) (job.Forecast, error) {
+	cache := &s.forecasts
+	if err := cache.turn.Acquire(ctx, 1); err != nil {
+		return job.Forecast{}, err
+	}
+	defer cache.turn.Release(1)
+	start := time.Now()
+	if start.Before(cache.expires) {
+		return cache.forecast, cache.err
+	}
+	ctx, cancel := context.WithTimeout(ctx, forecastLimit)
+	defer cancel()
+	forecast, err := s.schedules.Forecast(ctx)
+	took := time.Since(start)
+	gaveUp := err != nil && took >= forecastLimit
+	if gaveUp {
+		err = job.ErrUnavailable.Problem("", "there are too many different rules to forecast within %v", forecastLimit)
+	}
+	if gaveUp || (err == nil && took > slowForecast) {
+		cache.forecast = forecast
+		cache.err = err
+		cache.expires = time.Now().Add(min(100*took, maxForecastAge))
+	}
+	return forecast, err
 }

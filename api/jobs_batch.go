@@ -35,10 +35,7 @@ func (s *server) submitJobBatch(c echo.Context) error {
 	if err := batchFailure(outcomes, putResults); err != nil {
 		return err
 	}
-	duplicates, err := s.duplicateJobs(ctx, outcomes)
-	if err != nil {
-		return err
-	}
+	duplicates := s.duplicatesOf(outcomes)
 
 	var jobsDone, schedulesDone int
 	return writeBatch(c, "jobs", len(batch.isSchedule), newJobBytes, func(b []byte, i int) ([]byte, error) {
@@ -47,9 +44,15 @@ func (s *server) submitJobBatch(c echo.Context) error {
 			schedulesDone++
 			return s.appendPutResult(b, c, "jobs", i, result)
 		}
-		outcome, duplicate := outcomes[jobsDone], duplicates[jobsDone]
+		sub, outcome := &batch.subs[jobsDone], outcomes[jobsDone]
 		jobsDone++
-		return s.appendSubmitted(b, c, i, outcome, duplicate)
+		switch {
+		case outcome.Err != nil:
+			return s.appendItemProblem(b, c, "jobs", i, outcome.Err), nil
+		case outcome.Duplicate:
+			return s.appendDuplicate(b, c, i, duplicates)
+		}
+		return appendNewJob(b, sub, outcome), nil
 	})
 }
 
@@ -119,15 +122,16 @@ func batchFailure(jobs []store.Submitted, schedules []schedules.PutResult) error
 	return nil
 }
 
-// appendSubmitted appends the reply for a job in a batch.
-func (s *server) appendSubmitted(b []byte, c echo.Context, index int, outcome store.Submitted, duplicate *job.Job) ([]byte, error) {
+// appendDuplicate appends an existing job. If that cannot be read, the whole batch fails, unless its reply has begun.
+func (s *server) appendDuplicate(b []byte, c echo.Context, index int, duplicates *duplicates) ([]byte, error) {
+	existing, err := duplicates.next(c.Request().Context())
 	switch {
-	case outcome.Err != nil:
-		return s.appendItemProblem(b, c, "jobs", index, outcome.Err), nil
-	case outcome.Duplicate:
-		return plainjson.Append(b, duplicate)
+	case err == nil:
+		return plainjson.Append(b, existing)
+	case c.Response().Committed:
+		return s.appendItemProblem(b, c, "jobs", index, err), nil
 	}
-	return appendNewJob(b, outcome), nil
+	return nil, err
 }
 
 // readDryRun returns the reader of a batch's query. A dry run lets a sender check many batches before it stores the first.

@@ -57,10 +57,26 @@ func readSubmission(o input.Object, fallbackKey, boundTo string) store.Submissio
 		if expiry == (store.When{}) {
 			o.Get("expires_after").Refuse(zeroExpiry)
 		}
+		if !expiry.At.IsZero() {
+			checkRunsFirst(o.Get("expires_at"), &sub, expiry.At)
+		}
 		sub.Expiry = new(expiry)
 	}
 	forbidPlan(o)
 	return sub
+}
+
+// checkRunsFirst refuses a job that may expire before it is due. Only Redis knows the time, so the
+// store checks a delay, unless a jitter would make its answer a matter of chance.
+func checkRunsFirst(v input.Value, sub *store.Submission, expiresAt time.Time) {
+	runAt := sub.Run.At
+	if runAt.IsZero() && sub.Jitter > 0 && expiresAt.After(time.Now()) {
+		runAt = time.Now().Add(sub.Run.After)
+	}
+	if latest := runAt.Add(sub.Jitter); !runAt.IsZero() && latest.After(expiresAt) {
+		v.Refuse("the job would expire unrun, since %s is before its run time, which with any jitter is up to %s",
+			expiresAt.UTC().Format(time.RFC3339), latest.UTC().Format(time.RFC3339))
+	}
 }
 
 func readUnique(v input.Value) (unique job.Uniqueness) {

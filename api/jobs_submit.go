@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"net/http"
 	"strconv"
 
@@ -9,6 +8,7 @@ import (
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/input"
+	"github.com/ninesharp/ninesharp/internal/plainjson"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/schedules"
 )
@@ -59,50 +59,26 @@ func (s *server) submitOne(c echo.Context, sub store.Submission) error {
 		return outcome.Err
 	}
 	if outcome.Duplicate {
-		duplicates, err := s.duplicateJobs(ctx, outcomes)
+		existing, err := s.duplicatesOf(outcomes).next(ctx)
 		if err != nil {
 			return err
 		}
 		setLocation(c, "/v1/jobs/", outcome.ID)
-		return writeJSON(c, http.StatusOK, duplicates[0])
+		return writeJSON(c, http.StatusOK, existing)
 	}
 	setLocation(c, "/v1/jobs/", outcome.ID)
-	writeBody(c, http.StatusCreated, jsonType, appendNewJob(make([]byte, 0, newJobBytes), outcome))
+	writeBody(c, http.StatusCreated, jsonType, appendNewJob(make([]byte, 0, newJobBytes), &sub, outcome))
 	return nil
 }
 
-// duplicateJobs returns the existing job for each outcome that is a duplicate, and nil for the others.
-func (s *server) duplicateJobs(ctx context.Context, outcomes []store.Submitted) ([]*job.Job, error) {
-	var ids []int64
-	for _, outcome := range outcomes {
-		if outcome.Duplicate && outcome.Err == nil {
-			ids = append(ids, outcome.ID)
-		}
-	}
-	found, err := s.store.GetMany(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	jobs := make([]*job.Job, len(outcomes))
-	for i, outcome := range outcomes {
-		if !outcome.Duplicate || outcome.Err != nil {
-			continue
-		}
-		j, exists := found[outcome.ID]
-		if !exists {
-			return nil, job.ErrUnavailable.Problem("", "the key's job was trimmed just now; a repeat of the request makes a new one")
-		}
-		j.Duplicate = true
-		jobs[i] = new(withErrorList(j))
-	}
-	return jobs, nil
-}
-
 // appendNewJob writes the reply for a new job by hand, since every submit needs one.
-func appendNewJob(b []byte, outcome store.Submitted) []byte {
+func appendNewJob(b []byte, sub *store.Submission, outcome store.Submitted) []byte {
 	b = append(b, `{"id":`...)
 	b = strconv.AppendInt(b, outcome.ID, 10)
 	b = append(b, `,"state":"waiting","attempts":0,"run_at":`...)
 	b = job.Time{Time: outcome.RunAt}.AppendJSON(b)
+	if remarks := remarksOnJob(sub); remarks != nil {
+		b, _ = plainjson.Append(append(b, `,"remarks":`...), remarks) // text always marshals
+	}
 	return append(b, '}')
 }

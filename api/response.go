@@ -29,6 +29,9 @@ func respond(c echo.Context, v any, err error) error {
 	return writeJSON(c, http.StatusOK, v)
 }
 
+// streamFrom is the size from which a batch's reply is sent as it is made.
+const streamFrom = 1 << 20
+
 // writeBatch answers 200 with {"name":[...]}. appendItem appends the JSON of each item, of about itemBytes.
 func writeBatch(c echo.Context, name string, count, itemBytes int, appendItem func(b []byte, i int) ([]byte, error)) error {
 	b := make([]byte, 0, len(name)+len(`{"":[]}`+"\n")+count*itemBytes)
@@ -42,6 +45,17 @@ func writeBatch(c echo.Context, name string, count, itemBytes int, appendItem fu
 		if b, err = appendItem(b, i); err != nil {
 			return err
 		}
+		if len(b) >= streamFrom {
+			setType(c, jsonType)
+			if _, err := c.Response().Write(b); err != nil {
+				return err
+			}
+			b = b[:0]
+		}
+	}
+	if c.Response().Committed {
+		_, err := c.Response().Write(append(b, "]}\n"...))
+		return err
 	}
 	writeBody(c, http.StatusOK, jsonType, append(b, "]}"...))
 	return nil
@@ -57,12 +71,16 @@ func createdIf(created bool) int {
 func writeBody(c echo.Context, status int, contentType string, body []byte) {
 	body = append(body, '\n')
 	w := c.Response()
-	header := w.Header()
-	header["Content-Type"] = []string{contentType}
-	header["Content-Length"] = []string{strconv.Itoa(len(body))}
-	header["X-Content-Type-Options"] = []string{"nosniff"}
+	setType(c, contentType)
+	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // a failure means that the caller has gone
+}
+
+func setType(c echo.Context, contentType string) {
+	header := c.Response().Header()
+	header["Content-Type"] = []string{contentType}
+	header["X-Content-Type-Options"] = []string{"nosniff"}
 }
 
 // withErrorList returns a job whose errors are [] in JSON, and not null, when there are none.

@@ -25,14 +25,14 @@ func (s *server) routes() []route {
 	const get, post, put, patch, del = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete
 	return []route{
 		{post, "/v1/jobs", s.submitJob, auth.Producers},
-		{post, "/v1/jobs/batch", s.submitJobBatch, auth.Producers},
+		{post, "/v1/jobs/batch", s.withReplyBudget(s.submitJobBatch), auth.Producers},
 		{get, "/v1/jobs/:id", s.getJob, auth.Producers | auth.Viewers},
 		{patch, "/v1/jobs/:id", s.editJob, auth.Producers},
 		{del, "/v1/jobs/:id", s.cancelJob, auth.Producers},
 		{del, "/v1/jobs", s.cancelByKey, auth.Producers},
 		{post, "/v1/jobs/:id/replay", s.replayJob, auth.Producers},
 		{get, "/v1/jobs/:id/reasons", s.explainJob, auth.Producers | auth.Viewers},
-		{get, "/v1/jobs", s.listJobs, auth.Producers | auth.Viewers},
+		{get, "/v1/jobs", s.withReplyBudget(s.listJobs), auth.Producers | auth.Viewers},
 		{post, "/v1/jobs/replay", s.bulkHandler(search.Replay), auth.Producers},
 		{post, "/v1/jobs/cancel", s.bulkHandler(search.Cancel), auth.Producers},
 		{post, "/v1/jobs/purge", s.bulkHandler(search.Purge), auth.Producers},
@@ -45,7 +45,7 @@ func (s *server) routes() []route {
 		{put, "/v1/jobs/:id/results/:lease", s.putResult, auth.Workers},
 		{post, "/v1/results/batch", s.putResultBatch, auth.Workers},
 
-		{get, "/v1/schedules", s.listSchedules, auth.Producers | auth.Viewers},
+		{get, "/v1/schedules", s.withReplyBudget(s.listSchedules), auth.Producers | auth.Viewers},
 		{post, "/v1/schedules/batch", s.putScheduleBatch, auth.Producers},
 		{put, "/v1/schedules/:name", s.putSchedule, auth.Producers},
 		{get, "/v1/schedules/:name", s.getSchedule, auth.Producers | auth.Viewers},
@@ -70,14 +70,14 @@ func (s *server) routes() []route {
 		{del, "/v1/tokens/:name", s.revokeToken, auth.AdminsOnly},
 		{get, "/v1/whoami", whoami, auth.AnyRole},
 
-		{get, "/v1/export", s.exportPage, auth.AdminsOnly},
+		{get, "/v1/export", s.withReplyBudget(s.exportPage), auth.AdminsOnly},
 		{post, "/v1/import", s.importBatch, auth.AdminsOnly},
 		{post, "/v1/check", s.checkStore, auth.AdminsOnly},
 
 		{get, "/v1/workers", s.listWorkers, auth.Viewers},
 		{get, "/v1/stats", s.getStats, auth.Viewers},
 		{get, "/v1/history", s.getHistory, auth.Viewers},
-		{get, "/v1/causes", s.listCauses, auth.Viewers},
+		{get, "/v1/causes", s.listCauses, auth.Producers | auth.Viewers},
 		{get, "/v1/forecast", s.getForecast, auth.Viewers},
 		{get, "/openapi.json", openAPIHandler(), auth.Public},
 		{get, "/healthz", s.healthy, auth.Public},

@@ -32,6 +32,9 @@ func (s *server) listSchedules(c echo.Context) error {
 	filter.After = p.after
 	filter.Limit = p.size()
 	schedules, next, err := s.schedules.List(c.Request().Context(), filter)
+	for i := range schedules {
+		schedules[i] = withRemarks(schedules[i])
+	}
 	return respond(c, pageBody(next, "schedules", schedules), err)
 }
 
@@ -41,7 +44,7 @@ func (s *server) getSchedule(c echo.Context) error {
 		return err
 	}
 	schedule, err := s.schedules.Get(c.Request().Context(), tenant, name)
-	return respond(c, schedule, err)
+	return respond(c, withRemarks(schedule), err)
 }
 
 func (s *server) pauseSchedule(c echo.Context) error {
@@ -51,7 +54,7 @@ func (s *server) pauseSchedule(c echo.Context) error {
 		return err
 	}
 	schedule, err := s.schedules.SetPaused(c.Request().Context(), tenant, name, paused)
-	return respond(c, schedule, err)
+	return respond(c, withRemarks(schedule), err)
 }
 
 func (s *server) deleteSchedule(c echo.Context) error {
@@ -74,7 +77,7 @@ func (s *server) triggerSchedule(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	j, err := s.schedules.Trigger(c.Request().Context(), tenant, name, key)
+	j, err := s.schedules.Trigger(c.Request().Context(), tenant, name, key, traceparent(c.Request()))
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,16 @@ func readSchedule(o input.Object, boundTo string) schedules.Put {
 	return put
 }
 
+// readScheduleToPut is readSchedule for a request that may be a schedule as the API showed it.
+func readScheduleToPut(o input.Object, boundTo string) schedules.Put {
+	if o.Has("created_at") { // without it, one of the others is an attempt to set that field
+	for _, shown := range []string{"created_at", "next_run_at", "last_run_at", "last_job", "skipped", "remarks"} {
+			o.Get(shown)
+		}
+	}
+	return readSchedule(o, boundTo)
+}
+
 // readScheduledJob reads what a schedule's jobs are made from.
 func readScheduledJob(o input.Object) job.Template {
 	template := readTemplate(o)
@@ -70,7 +80,7 @@ func readPlan(o input.Object, boundTo string) schedules.Put {
 func forbidPlan(o input.Object) {
 	o.Get("cron") // makes it a known field, so that null is accepted and a misspelling gets it as a hint
 	o.Forbid(`belongs to a schedule; give "cron" too, or leave it out`,
-		"dst_gap", "dst_repeat", "missed", "grace", "catch_up", "overlap", "starts_at", "ends_at", "owner", "paused")
+		"dst_gap", "dst_repeat", "days", "missed", "grace", "catch_up", "overlap", "starts_at", "ends_at", "owner", "paused")
 }
 
 // readRule returns a rule, or nil if it is invalid. The zone is nil unless the request names one,
@@ -81,6 +91,7 @@ func readRule(o input.Object) (*cron.Rule, *time.Location) {
 		Zone:      o.Get("zone").Text(),
 		DSTGap:    input.Enum(o.Get("dst_gap"), job.GapShift, job.GapSkip),
 		DSTRepeat: input.Enum(o.Get("dst_repeat"), job.RepeatFirst, job.RepeatLast, job.RepeatBoth),
+		Days: input.Enum(o.Get("days"), job.DaysEither, job.DaysBoth),
 	}
 	rule, err := cron.Parse(given)
 	if err != nil {
@@ -91,8 +102,7 @@ func readRule(o input.Object) (*cron.Rule, *time.Location) {
 		o.Get(field).Refuse("%s", detail)
 		return nil, nil
 	}
-	namesZone := strings.TrimSpace(given.Zone) != "" || strings.Contains(given.Cron, "=") // as in CRON_TZ=
-	if !namesZone {
+	if !rule.NamesZone() {
 		return rule, nil
 	}
 	return rule, rule.Location()

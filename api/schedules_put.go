@@ -25,7 +25,7 @@ func (s *server) putSchedule(c echo.Context) error {
 	var put schedules.Put
 	var tenant string
 	name, err := readWithName(c, job.CheckName, func(o input.Object) { tenant = readTenant(c, o) }, func(o input.Object) {
-		put = readSchedule(o, boundTenant(c))
+		put = readScheduleToPut(o, boundTenant(c))
 		put.Name = o.Get("name").Name()
 	})
 	switch {
@@ -50,7 +50,7 @@ func (s *server) putOne(c echo.Context, put schedules.Put) error {
 		return results[0].Err
 	}
 	c.Response().Header().Set("Location", schedulePath(put.Tenant, put.Name))
-	return writeJSON(c, createdIf(results[0].Created), results[0].Schedule)
+	return writeJSON(c, createdIf(results[0].Created), withRemarks(results[0].Schedule))
 }
 
 func schedulePath(tenant, name string) string {
@@ -69,7 +69,7 @@ func (s *server) putScheduleBatch(c echo.Context) error {
 	err := readRequest(c, readDryRun(&batch.dryRun), func(o input.Object) {
 		o.Need("schedules").Batch(func(o input.Object) {
 			name := o.Need("name")
-			put := readSchedule(o, boundTenant(c))
+			put := readScheduleToPut(o, boundTenant(c))
 			put.Name = name.Name()
 			put.Tenant = cmp.Or(put.Tenant, job.Default)
 			batch.add(put, name)
@@ -107,7 +107,7 @@ func (s *server) dryRunSchedules(c echo.Context, puts []schedules.Put) error {
 		if drafts[i].Err != nil {
 			return s.appendItemProblem(b, c, "schedules", i, drafts[i].Err), nil
 		}
-		return plainjson.Append(b, draftReply{drafts[i].Schedule, drafts[i].Current})
+		return plainjson.Append(b, draftReply{withRemarks(drafts[i].Schedule), drafts[i].Current})
 	})
 }
 
@@ -148,5 +148,5 @@ func (s *server) appendPutResult(b []byte, c echo.Context, listName string, inde
 	if result.Err != nil {
 		return s.appendItemProblem(b, c, listName, index, result.Err), nil
 	}
-	return plainjson.Append(b, &result.Schedule)
+	return plainjson.Append(b, withRemarks(result.Schedule))
 }

@@ -42,14 +42,20 @@ func (s *server) deleteTenant(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	ctx := c.Request().Context()
+	found, err := s.store.HasTenant(ctx, name)
+	if err != nil {
+		return err
+	}
 	// The tokens go first, so that their holders do not fill the tenant again.
-	if _, err := s.revoke(c.Request().Context(), func(t job.Token) bool { return t.Tenant == name }); err != nil {
+	revoked, err := s.revoke(ctx, func(t job.Token) bool { return t.Tenant == name })
+	if err != nil {
 		return err
 	}
-	if err := s.store.DeleteTenant(c.Request().Context(), name); err != nil {
+	if err := s.store.DeleteTenant(ctx, name); err != nil {
 		return err
 	}
-	return c.NoContent(http.StatusAccepted)
+	return writeJSON(c, http.StatusAccepted, map[string]bool{"found": found || revoked > 0})
 }
 
 func (s *server) getTenantDefaults(c echo.Context) error {

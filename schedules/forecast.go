@@ -48,13 +48,17 @@ func jobsByMinute(ctx context.Context, patterns map[pattern]int, from time.Time)
 	// deltas holds the change from one minute to the next, so an occasion costs two additions however wide its jitter.
 	var deltas [forecastMinutes + 1]float64
 	for p, count := range patterns {
-		perMinute := float64(count) / float64(p.jitterMinutes)
 		at, ok := p.rule.Next(p.after, p.anchor)
-		for ok && at.Before(p.before) {
+		for ok && at.Before(p.before) { // a minute at a time, however often the rule fires
 			minute := int(at.Sub(from) / time.Minute)
+			end := from.Add(time.Duration(minute+1) * time.Minute)
+			if p.before.Before(end) {
+				end = p.before
+			}
+			perMinute := float64(count*p.rule.CountFrom(at, end)) / float64(p.jitterMinutes)
 			deltas[minute] += perMinute
 			deltas[min(minute+p.jitterMinutes, forecastMinutes)] -= perMinute
-			at, ok = p.rule.Next(at, p.anchor)
+			at, ok = p.rule.Next(justBefore(end), p.anchor)
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/cron"
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
@@ -133,6 +134,9 @@ func prepare(rules ruleCache, old store.Schedule, want desired) (PutResult, *sto
 		return PutResult{Schedule: toSchedule(s, plan)}, nil
 	}
 
+	if err := checkRule(old, plan); err != nil {
+		return PutResult{Err: err}, nil
+	}
 	c, err := rules.compile(s, plan)
 	if err != nil {
 		return PutResult{Err: err}, nil
@@ -143,6 +147,18 @@ func prepare(rules ruleCache, old store.Schedule, want desired) (PutResult, *sto
 	}
 	write := &store.SchedulePut{Schedule: s, Owner: plan.Owner, Queue: plan.Job.Queue}
 	return PutResult{Schedule: toSchedule(s, plan), Created: created}, write
+}
+
+// checkRule refuses a rule that is surely a mistake, unless the schedule has it already.
+func checkRule(old store.Schedule, plan job.Plan) error {
+	refusal := cron.CheckNew(plan.Rule)
+	if refusal == nil {
+		return nil
+	}
+	if oldPlan, err := decodePlan(old); err == nil && oldPlan.Cron == plan.Cron {
+		return nil
+	}
+	return refusal
 }
 
 // resumeFrom returns the instant after which a changed schedule's occasions count: now, unless its

@@ -65,6 +65,9 @@ func (t ticker) Run(ctx context.Context) {
 
 // tick fires up to batch due schedules. It returns how long it is until the next, or 0 if more may be due now.
 func (t ticker) tick(ctx context.Context, batch int) (next time.Duration, err error) {
+	if err := t.shard.CheckRoom(); err != nil {
+		return 0, err // the occasions wait, and each schedule's missed decides later
+	}
 	due, next, err := t.shard.TakeDue(ctx, batch)
 	if err != nil || len(due) == 0 {
 		return next, err

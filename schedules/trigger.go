@@ -1,7 +1,9 @@
 package schedules
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
@@ -23,13 +25,14 @@ func (s *Service) readCompiled(ctx context.Context, tenant, name string) (c comp
 // Trigger makes one of a schedule's jobs, due now. It ignores a pause and the bounds, and never skips:
 // unless the schedule allows overlap, the job waits for the others.
 // With a key, a repeat gets the same job.
-func (s *Service) Trigger(ctx context.Context, tenant, name, key string) (job.Job, error) {
+func (s *Service) Trigger(ctx context.Context, tenant, name, key, traceparent string) (job.Job, error) {
 	c, _, err := s.readCompiled(ctx, tenant, name)
 	if err != nil {
 		return job.Job{}, err
 	}
 	submission := c.submission(time.Time{})
 	submission.Key = key
+	submission.Traceparent = traceparent
 	submission.Jitter = 0
 	results, err := s.store.Submit(ctx, []store.Submission{submission})
 	if err != nil {
@@ -68,7 +71,11 @@ func (s *Service) Backfill(ctx context.Context, tenant, name string, from, to ti
 		}
 		submissions = append(submissions, sub)
 	}
-	return s.submitAll(ctx, submissions)
+	made, err := s.submitAll(ctx, submissions)
+	if p, ok := errors.AsType[*job.Problem](err); ok && made > 0 {
+		err = p.Code.Problem(p.Field, "%s; the backfill made %d jobs first, and a repeat makes only the rest", p.Detail, made)
+	}
+	return made, err
 }
 
 // submitAll goes a batch at a time, so that other submits get in between.
@@ -80,12 +87,13 @@ func (s *Service) submitAll(ctx context.Context, submissions []store.Submission)
 			return made, err
 		}
 		for _, result := range results {
-			if result.Err != nil {
-				return made, result.Err
-			}
-			if !result.Duplicate {
+			err = cmp.Or(err, result.Err)
+			if result.Err == nil && !result.Duplicate {
 				made++
 			}
+		}
+		if err != nil {
+			return made, err
 		}
 		submissions = submissions[n:]
 	}

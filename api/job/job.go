@@ -88,6 +88,8 @@ type Job struct {
 	// Duplicate is set on the answer to a submit that made no job: its key had made this one
 	// before, or this one holds its unique key.
 	Duplicate bool `json:"duplicate,omitempty"`
+	// Remarks, on the answer to a submit, say what may not be as its producer meant.
+	Remarks []string `json:"remarks,omitempty"`
 }
 
 // Failure records why one attempt failed.

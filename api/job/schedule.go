@@ -41,12 +41,22 @@ const (
 	RepeatBoth  DSTRepeat = "both"
 )
 
-// Rule says when a schedule's occasions are. In a request, empty fields take the defaults: UTC, shift and first.
+// Days says how a rule's two day fields combine when both are restricted.
+type Days string
+
+// The choices.
+const (
+	DaysEither Days = "either" // a day need match only one of them
+	DaysBoth Days = "both"
+)
+
+// Rule says when a schedule's occasions are. In a request, empty fields take the defaults: UTC, shift, first and either.
 type Rule struct {
 	Cron      string    `json:"cron"`
 	Zone      string    `json:"zone,omitempty"`
 	DSTGap    DSTGap    `json:"dst_gap,omitempty"`
 	DSTRepeat DSTRepeat `json:"dst_repeat,omitempty"`
+	Days Days `json:"days,omitempty"`
 }
 
 // Plan is a schedule's settings, with the defaults filled in.
@@ -92,4 +102,6 @@ type Schedule struct {
 	LastJob   *int64 `json:"last_job"`
 	// Skipped counts the occasions that made no job because of Missed, CatchUp or Overlap.
 	Skipped int64 `json:"skipped"`
+	// Remarks say what may not be as its author meant, such as a rule that another scheduler reads differently.
+	Remarks []string `json:"remarks,omitempty"`
 }

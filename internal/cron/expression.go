@@ -40,20 +40,6 @@ func unquote(text string) string {
 	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(quotes, r) })
 }
 
-// cutZone takes a leading CRON_TZ= or TZ= from the words.
-func cutZone(words []string) (zone string, rest []string, ok bool) {
-	if len(words) == 0 {
-		return "", words, false
-	}
-	key, name, found := strings.Cut(words[0], "=")
-	namesZone := strings.EqualFold(key, "CRON_TZ") || strings.EqualFold(key, "TZ")
-	if !found || !namesZone {
-		return "", words, false
-	}
-	rule := unquote(strings.Join(words[1:], " "))
-	return unquote(name), strings.Fields(rule), true
-}
-
 func parseInterval(text string) (time.Duration, error) {
 	interval, err := job.ParseDuration(text)
 	switch {
@@ -135,7 +121,7 @@ func commandHint(words []string) string {
 	for _, word := range words[5:] {
 		_, err := weekdays.normalize(word, new(pattern))
 		if err != nil && !strings.ContainsAny(word[:1], "0123456789*?,-") {
-			return fmt.Sprintf("; if %.40q starts a command or a comment, leave that out", word)
+			return fmt.Sprintf("; if %.40q starts a command or a comment, leave that out; a zone goes last, as in America/New_York", word)
 		}
 	}
 	return ""

@@ -55,6 +55,8 @@ func parseFields(words []string) (pattern, error) {
 	minute, hour, monthDay, weekday := words[1], words[2], words[3], words[5]
 	p.wallClock = !isStar(minute[:1]) && !isStar(hour[:1])
 
+	p.restrictsBoth = !isStar(monthDay) && !isStar(weekday)
+
 	// A day matches if either field has it, so a bare star beside a restricted field adds none.
 	if !isStar(monthDay) || isStar(weekday) {
 		p.days = bitSet(sets.Dom)

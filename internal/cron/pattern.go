@@ -22,16 +22,21 @@ func (s bitSet) has(n int) bool { return s>>n&1 != 0 }
 // next returns the least member that is n or more, or 64 if there is none.
 func (s bitSet) next(n int) int { return bits.TrailingZeros64(uint64(s >> n << n)) }
 
+// count returns how many members there are from low to high.
+func (s bitSet) count(low, high int) int { return bits.OnesCount64(uint64(s>>low) & (1<<(high-low+1) - 1)) }
+
 // pattern is the clock readings that an expression matches. It knows nothing of zones:
 // a reading is counted in seconds from when that clock showed the start of 1970.
 type pattern struct {
 	seconds, minutes, hours, months bitSet
 
-	// A day matches if any of these four has it.
+	// A day matches if any of these four has it. With needsBoth, one of the first two must, and one of the others.
 	days     bitSet    // of the month
 	lastDay  bool      // L
 	weeks    [7]bitSet // for each weekday, how many days after its first in the month it matches: FRI#3 is 14
 	lastWeek bitSet    // the weekdays with an L
+	// restrictsBoth is whether neither day field is a bare star.
+	restrictsBoth, needsBoth bool
 
 	// wallClock is whether it names times of day, which the policies for gaps and repeats apply to.
 	wallClock bool
@@ -70,15 +75,19 @@ func (p *pattern) daysOf(length, firstWeekday int) bitSet {
 	if p.lastDay {
 		days |= 1 << length
 	}
+	var byWeekday bitSet
 	for weekday, weeks := range p.weeks {
 		first := 1 + (weekday-firstWeekday+7)%7
-		days |= weeks << first
+		byWeekday |= weeks << first
 		if p.lastWeek.has(weekday) {
 			last := length - (length-first)%7
-			days |= 1 << last
+			byWeekday |= 1 << last
 		}
 	}
-	return days
+	if p.needsBoth {
+		return days & byWeekday
+	}
+	return days | byWeekday
 }
 
 // timeOfDay returns the first matching second of a day that is from or later.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
-	"github.com/ninesharp/ninesharp/internal/input"
 )
 
 const (
@@ -23,6 +22,7 @@ const (
 type Rule struct {
 	normal   job.Rule
 	zone     *time.Location
+	namesZone bool
 	interval time.Duration // set for @every, which has no pattern
 	pattern  pattern
 }
@@ -36,6 +36,7 @@ func Parse(given job.Rule) (*Rule, error) {
 	r := &Rule{normal: job.Rule{
 		DSTGap:    cmp.Or(given.DSTGap, job.GapShift),
 		DSTRepeat: cmp.Or(given.DSTRepeat, job.RepeatFirst),
+		Days: given.Days,
 	}}
 	if err := checkPolicies(r.normal); err != nil {
 		return nil, err
@@ -44,8 +45,10 @@ func Parse(given job.Rule) (*Rule, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.namesZone = r.zone != nil
+	r.zone = cmp.Or(r.zone, time.UTC)
 	if err := r.parseExpression(words); err != nil {
-		return nil, fieldError("cron", err)
+		return nil, fieldError("cron", cmp.Or(explainForeign(words), err))
 	}
 	r.normal.Cron = strings.Join(words, " ")
 	r.normal.Zone = r.zone.String()
@@ -57,6 +60,9 @@ func (r *Rule) Normal() job.Rule { return r.normal }
 
 // Location returns the rule's zone.
 func (r *Rule) Location() *time.Location { return r.zone }
+
+// NamesZone reports whether the zone was given, and is not just the default.
+func (r *Rule) NamesZone() bool { return r.namesZone }
 
 // Interval returns the time between occasions of an @every rule, and 0 for any other.
 func (r *Rule) Interval() time.Duration { return r.interval }
@@ -85,6 +91,19 @@ func (r *Rule) Next(after, anchor time.Time) (time.Time, bool) {
 	return next.UTC(), true
 }
 
+// CountFrom returns how many occasions there are from one of them, at, until before, which is in the same minute or ends it.
+func (r *Rule) CountFrom(at, before time.Time) int {
+	span := before.Sub(at) - 1
+	if r.interval > 0 {
+		return 1 + int(span/r.interval)
+	}
+	hour, minute, second := at.In(r.zone).Clock()
+	if !r.pattern.hours.has(hour) || !r.pattern.minutes.has(minute) {
+		return 1 // it was shifted out of a gap
+	}
+	return max(1, r.pattern.seconds.count(second, second+int(span/time.Second)))
+}
+
 func (r *Rule) parseExpression(words []string) (err error) {
 	if len(words) > 0 && strings.EqualFold(words[0], "@every") {
 		r.interval, err = parseInterval(strings.Join(words[1:], " "))
@@ -94,6 +113,7 @@ func (r *Rule) parseExpression(words []string) (err error) {
 	if err != nil {
 		return err
 	}
+	r.pattern.needsBoth = r.normal.Days == job.DaysBoth && r.pattern.restrictsBoth
 	return r.checkFires()
 }
 
@@ -104,31 +124,10 @@ func (r *Rule) checkFires() error {
 	if _, ok := r.pattern.firstMatch(epoch, epoch+calendarCycle); ok {
 		return fmt.Errorf("the rule can never fire: the clocks in %s jump over every time that it names", r.zone)
 	}
+	if r.pattern.needsBoth {
+		return errors.New("the rule can never fire: no day of its months matches both of its day fields")
+	}
 	return errors.New(`the rule can never fire: none of its months has such a day; "L" is a month's last day`)
-}
-
-// resolveZone returns the zone that the field or a leading CRON_TZ= names, and the rule's words without it.
-func resolveZone(field string, words []string) (*time.Location, []string, error) {
-	field = strings.TrimSpace(field)
-	zone, err := input.LoadZone(cmp.Or(field, "UTC"))
-	if err != nil {
-		return nil, nil, fieldError("zone", err)
-	}
-	name, rest, ok := cutZone(words)
-	if !ok {
-		return zone, words, nil
-	}
-	leading, err := input.LoadZone(name)
-	if err != nil {
-		return nil, nil, fieldError("cron", fmt.Errorf("the zone at its start: %w", err))
-	}
-	if _, _, again := cutZone(rest); again {
-		return nil, nil, fieldError("cron", errors.New("it starts with two zones; give one"))
-	}
-	if field != "" && leading.String() != zone.String() {
-		return nil, nil, fieldError("zone", fmt.Errorf("%q disagrees with %q at the start of cron; give one zone", zone, leading))
-	}
-	return leading, rest, nil
 }
 
 func checkPolicies(r job.Rule) error {
@@ -137,6 +136,9 @@ func checkPolicies(r job.Rule) error {
 	}
 	if r.DSTRepeat != job.RepeatFirst && r.DSTRepeat != job.RepeatLast && r.DSTRepeat != job.RepeatBoth {
 		return fieldError("dst_repeat", fmt.Errorf(`expected "first", "last" or "both", got %.40q`, r.DSTRepeat))
+	}
+	if r.Days != "" && r.Days != job.DaysEither && r.Days != job.DaysBoth {
+		return fieldError("days", fmt.Errorf(`expected "either" or "both", got %.40q`, r.Days))
 	}
 	return nil
 }

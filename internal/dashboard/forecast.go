@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 const (
 	forecastStep = 15 * time.Minute
+	forecastPatience = 30 * time.Second
 	peaksShown   = 10
 )
 
@@ -34,9 +36,25 @@ func loadForecast(req *request) (any, error) {
 	return view, err
 }
 
-// readForecast does not wait for a slow forecast. The API finishes and caches it, so the page's next refresh has it.
+// readForecast does not wait for a slow forecast. Its request goes on, and the API caches the answer for the page's next refresh.
 func readForecast(req *request) (forecastView, error) {
-	forecast, ready, err := callWithTimeout(req, req.api.Forecast)
+	forecast, ready, err := callWithTimeout(req, func(ctx context.Context) (job.Forecast, error) {
+		var forecast job.Forecast
+		done := make(chan error, 1)
+		go func() {
+			outliving, cancel := context.WithTimeout(context.WithoutCancel(ctx), forecastPatience)
+			defer cancel()
+			var err error
+			forecast, err = req.api.Forecast(outliving)
+			done <- err
+		}()
+		select {
+		case err := <-done:
+			return forecast, err
+		case <-ctx.Done():
+			return job.Forecast{}, ctx.Err()
+		}
+	})
 	view := forecastView{request: req, Ready: ready}
 	if !ready {
 		return view, err

@@ -65,7 +65,9 @@ func loadSchedule(req *request) (any, error) {
 		return view, err
 	}
 	// Counting on from the next occasion keeps the phase of an @every rule.
-	later, err := req.api.Preview(req.ctx, s.Rule, s.NextRunAt.Time, occasionsShown-1)
+	rule := s.Rule
+	rule.Cron = strings.ReplaceAll(rule.Cron, "?", "*") // the same to the node, which refuses a new rule that looks like AWS's
+	later, err := req.api.Preview(req.ctx, rule, s.NextRunAt.Time, occasionsShown-1)
 	view.Occasions = []job.Time{s.NextRunAt}
 	for _, at := range later {
 		if s.EndsAt.IsZero() || !at.After(s.EndsAt.Time) {

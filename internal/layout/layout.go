@@ -83,6 +83,7 @@ const (
 	AnswerDiffers       = "differs" // what is stored is not what the caller expected
 	AnswerMissing       = "missing"
 	AnswerErasing       = "erasing"
+	AnswerExpiresFirst = "expires-first" // its run time would be after its expiry
 	AnswerTenantFull    = "tenant-full"
 	AnswerTooManyQueues = "too-many-queues"
 )

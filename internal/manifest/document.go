@@ -14,7 +14,11 @@ import (
 
 const maxDocumentBytes = 64 << 20
 
-// Document returns the objects that a YAML or JSON file lists under a key, or at its top.
+// itemKey tells a schedule that stands alone from an object with a list in it.
+const itemKey = "cron"
+
+// Document returns the objects that a YAML or JSON file lists under a key, or at its top. It also takes
+// one schedule after another, as the commands print them.
 // A file with no list is refused, so that one which was cut short cannot pass for an empty list.
 func Document(filename string, r io.Reader, key string) ([]Item, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxDocumentBytes+1))
@@ -32,6 +36,9 @@ func Document(filename string, r io.Reader, key string) ([]Item, error) {
 	if !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("[")) {
 		return fromYAML(text, key)
 	}
+	if gjson.GetBytes(start, itemKey).Exists() && start[0] == '{' {
+		return fromObjects(text)
+	}
 	_, err = input.Compact(text)
 	if err == nil {
 		return fromJSON(text, key)
@@ -42,6 +49,16 @@ func Document(filename string, r io.Reader, key string) ([]Item, error) {
 		return fromYAML(text, key)
 	}
 	return nil, err
+}
+
+func fromObjects(text []byte) (items []Item, err error) {
+	for item, err := range Objects(bytes.NewReader(text)) {
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	return items, nil
 }
 
 // fromJSON takes valid JSON, and keeps each object's own text.

@@ -102,6 +102,8 @@ func (s *stream) explain(err error, afterComma bool) error {
 		return errorAt(line, "remove the comma; one goes only between the objects of a list in [ and ]")
 	case rest[0] == '#', rest[0] == '/':
 		return errorAt(line, "JSON has no comments")
+	case rest[0] == '`':
+		return errorAt(line, fenceCause)
 	case rest[0] != '{':
 		return s.explainOtherText()
 	case s.needsComma && !afterComma:

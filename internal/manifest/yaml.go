@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,7 +17,7 @@ import (
 func fromYAML(text []byte, key string) (items []Item, err error) {
 	documents, err := parseYAML(text)
 	if err != nil {
-		return nil, explainYAML(text, err)
+		return nil, cmp.Or(explainMistake(text), explainYAML(text, err))
 	}
 	if len(documents) == 0 {
 		return nil, noListError(1, key)
@@ -25,7 +26,7 @@ func fromYAML(text []byte, key string) (items []Item, err error) {
 	for _, top := range documents {
 		list, err := c.findList(top, key)
 		if err != nil {
-			return nil, err
+			return nil, cmp.Or(explainMistake(text), err)
 		}
 		for _, node := range list.Content {
 			item, err := c.item(node)
@@ -70,6 +71,9 @@ func (c *converter) findList(top *yaml.Node, key string) (*yaml.Node, error) {
 		members, err := c.members(top, 0)
 		if err != nil {
 			return nil, err
+		}
+		if slices.ContainsFunc(members, func(m member) bool { return m.key.Value == itemKey }) {
+			return &yaml.Node{Content: []*yaml.Node{top}}, nil
 		}
 		for _, m := range members {
 			if m.key.Value == key {

@@ -127,6 +127,9 @@ func (c *converter) members(node *yaml.Node, depth int) (members []member, err e
 		if err := c.charge(key, depth); err != nil {
 			return nil, err
 		}
+		if err := checkPlain(key); err != nil {
+			return nil, err
+		}
 		switch {
 		case key.Kind != yaml.ScalarNode:
 			return nil, errorAt(key.Line, "expected a name before the colon; put text that starts with { or [ in quotes")
@@ -182,6 +185,9 @@ var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
 // scalar writes a value outside a payload as a string: the API reads a number from "3", but no name from 2024.
 // In a payload, a number or a boolean keeps its type only if JSON writes it the same way.
 func (c *converter) scalar(node *yaml.Node, at location) error {
+	if err := checkPlain(node); err != nil {
+		return err
+	}
 	tag := node.ShortTag()
 	word := strings.ToLower(node.Value)
 	explicitString := tag == "!!str" && node.Style != 0 // quoted or tagged

@@ -84,6 +84,11 @@ func (s *Store) Find(ctx context.Context, tenant, key string) (int64, error) {
 
 // Edit changes a waiting or dead job, and returns it.
 func (s *Store) Edit(ctx context.Context, id int64, edit Edit) (job.Job, error) {
+	if edit.Payload != nil {
+		if err := s.ShardOf(id).CheckRoom(); err != nil {
+			return job.Job{}, err
+		}
+	}
 	priority := edit.Priority[:min(1, len(edit.Priority))]
 	var reply changed
 	err := s.ShardOf(id).RunConfirmed(ctx, "job/edit_job", &reply, NewToken(),
@@ -91,8 +96,12 @@ func (s *Store) Edit(ctx context.Context, id int64, edit Edit) (job.Job, error) 
 	if err != nil {
 		return job.Job{}, err
 	}
-	if reply.Refused == layout.AnswerTooManyQueues {
+	switch reply.Refused {
+	case layout.AnswerTooManyQueues:
 		return job.Job{}, tooManyQueues(edit.Queue)
+	case layout.AnswerExpiresFirst:
+		return job.Job{}, job.ErrInvalid.Problem("run_at", "the job would expire unrun, since its expires_at is %s; choose a time before that, or submit another job",
+			reply.ExpiresAt.UTC().Format(time.RFC3339))
 	}
 	return reply.jobOrRefusal(id, "only a waiting or dead job can be changed")
 }
@@ -123,6 +132,7 @@ func (s *Store) Cancel(ctx context.Context, id int64, force bool) error {
 type changed struct {
 	Job     *codec.View
 	Refused string
+	ExpiresAt time.Time
 }
 
 func (c changed) jobOrRefusal(id int64, rule string) (job.Job, error) {

@@ -37,6 +37,7 @@ type modelJob struct {
 	attempts, maxAttempts int
 	errors                int
 	runAt, expiresAt      time.Time
+	firstRunAt time.Time
 	lease                 int64
 	deadline              time.Time
 	reported              job.Outcome // under lease
@@ -50,7 +51,7 @@ type modelJob struct {
 func newModelJob(s store.Submission) *modelJob {
 	j := &modelJob{
 		state: job.Waiting, tenant: s.Tenant, queue: s.Queue, key: s.Key, priority: s.Priority, payload: string(s.Payload),
-		maxAttempts: s.MaxAttempts, runAt: s.Run.At, unique: s.Unique.Key, serial: s.Serial,
+		maxAttempts: s.MaxAttempts, runAt: s.Run.At, firstRunAt: s.Run.At, unique: s.Unique.Key, serial: s.Serial,
 	}
 	if s.Expiry != nil {
 		j.expiresAt = j.runAt.Add(s.Expiry.After)
@@ -157,6 +158,27 @@ func (j *modelJob) isIn(states ...job.State) bool { return slices.Contains(state
 
 func (j *modelJob) holds(lease int64, now time.Time) bool {
 	return j.state == job.Running && j.lease == lease && j.deadline.After(now)
+}
+
+// replace gives a job that has not started the payload and the times of another.
+func (j *modelJob) replace(with *modelJob, now time.Time) {
+	if with.expiresAt.IsZero() {
+		j.putOffExpiry(with.runAt.Sub(j.firstRunAt))
+	} else {
+		j.expiresAt = with.expiresAt
+	}
+	keepsPlace := !with.runAt.After(now) && j.runAt.Before(with.runAt)
+	if !keepsPlace {
+		j.runAt = with.runAt
+	}
+	j.firstRunAt = with.runAt
+	j.payload = with.payload
+}
+
+func (j *modelJob) putOffExpiry(d time.Duration) {
+	if !j.expiresAt.IsZero() && j.state == job.Waiting {
+		j.expiresAt = j.expiresAt.Add(max(0, d))
+	}
 }
 
 func (j *modelJob) fail(permanent bool, runAt time.Time) {

@@ -3,7 +3,6 @@ package store_test
 // The model test's steps for producers, operators and time.
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -70,9 +69,7 @@ func (m *machine) checkSubmitted(s store.Submission, answer store.Submitted) {
 	case holder != nil:
 		storetest.Equal(m.T, "a submit with a unique key that is held", answer, store.Submitted{ID: holder.id, Duplicate: true})
 		if s.Unique.OnConflict == job.Replace {
-			holder.payload = j.payload
-			holder.runAt = j.runAt
-			holder.expiresAt = cmp.Or(j.expiresAt, holder.expiresAt)
+			holder.replace(j, m.Now)
 		}
 	case maxWaiting != nil && m.countIn(s.Tenant, job.Waiting) >= *maxWaiting:
 		storetest.ErrorIs(m.T, "a submit to a full tenant", answer.Err, job.ErrTenantFull)
@@ -121,6 +118,7 @@ func (a actions) Edit(t *rapid.T) {
 	allowed := j.isIn(job.Waiting, job.Dead)
 	m.expect(storetest.ErrorOf(m.Edit(m.Ctx, j.id, edit)), allowed, job.ErrWrongState)
 	if allowed {
+		j.putOffExpiry(runAt.Sub(j.runAt))
 		j.runAt = runAt
 		j.queue = edit.Queue
 		j.priority = edit.Priority

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/budget"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/redisconn"
 	"github.com/ninesharp/ninesharp/internal/store/codec"
@@ -50,8 +51,17 @@ func (s *Store) newShard(conn *redisconn.Shard) *Shard {
 }
 
 // Run is redisconn's. It decodes the script's reply into what reply points to, unless that is nil.
+// If ctx has a budget's claim, the reply is charged to it.
 func (sh *Shard) Run(ctx context.Context, script string, reply any, args ...any) error {
+	const estimate = 1 << 20 // at about this size, a script ends its reply
+	claim := budget.From(ctx)
+	if err := claim.Take(ctx, estimate); err != nil {
+		return err
+	}
 	value, err := sh.Shard.Run(ctx, script, args...)
+	if claim != nil {
+		claim.Adjust(sizeOf(value) - estimate)
+	}
 	return decodeReply(script, value, err, reply)
 }
 
@@ -59,6 +69,18 @@ func (sh *Shard) Run(ctx context.Context, script string, reply any, args ...any)
 func (sh *Shard) RunConfirmed(ctx context.Context, script string, reply any, args ...any) error {
 	value, err := sh.Shard.RunConfirmed(ctx, script, args...)
 	return decodeReply(script, value, err, reply)
+}
+
+func sizeOf(reply any) (bytes int64) {
+	switch reply := reply.(type) {
+	case string:
+		return int64(len(reply))
+	case []any:
+		for _, item := range reply {
+			bytes += sizeOf(item)
+		}
+	}
+	return bytes
 }
 
 func decodeReply(script string, value any, err error, reply any) error {

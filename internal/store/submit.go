@@ -122,10 +122,19 @@ func notCreated(s *Submission, answer string, id int64) Submitted {
 		return Submitted{Err: job.ErrKeyConflict.Problem("key", "this key made job %d, which has another kind or payload", id)}
 	case layout.AnswerErasing:
 		return Submitted{Err: beingErased(s.Tenant, "job")}
+	case layout.AnswerExpiresFirst:
+		return Submitted{Err: expiresFirst(s)}
 	case layout.AnswerTenantFull:
 		return Submitted{Err: job.ErrTenantFull.Problem("", "tenant %q has as many waiting jobs as its max_waiting allows", s.Tenant)}
 	}
 	return Submitted{Err: tooManyQueues(s.Queue)}
+}
+
+func expiresFirst(s *Submission) error {
+	if s.Expiry == nil {
+		return job.ErrInvalid.Problem("expires_at", "the job with this unique key would expire before the new run time; give a new expires_at or expires_after too")
+	}
+	return job.ErrInvalid.Problem("expires_at", "the job would expire unrun, since %s is before its run time", s.Expiry.At.UTC().Format(time.RFC3339))
 }
 
 func beingErased(tenant, what string) error {

@@ -21,6 +21,16 @@ func (s *Store) Tenant(ctx context.Context, name string) (job.TenantStatus, erro
 	return tenants[0], nil
 }
 
+// HasTenant reports whether a tenant has a job, a setting or a schedule.
+func (s *Store) HasTenant(ctx context.Context, name string) (bool, error) {
+	tenant, err := s.Tenant(ctx, name)
+	if err != nil {
+		return false, err
+	}
+	schedules, _, err := s.ListSchedules(ctx, ScheduleFilter{Tenant: name, Limit: 1})
+	return tenant.Jobs != (job.Counts{}) || len(tenant.Own) > 0 || len(schedules) > 0, err
+}
+
 // Tenants returns up to limit tenants that have a job or a setting, by name, from after the one named.
 func (s *Store) Tenants(ctx context.Context, after string, limit int) ([]job.TenantStatus, error) {
 	tenants := []job.TenantStatus{}

@@ -47,11 +47,10 @@ func (sh *Shard) Fire(ctx context.Context, firings []Firing) (int, error) {
 	args, _ := sh.store.appendSubmissions(nil, jobs)
 	args = append(args, len(firings))
 	for _, f := range firings {
-		var last time.Time
-		if len(f.Jobs) > 0 {
-			last = f.Jobs[len(f.Jobs)-1].Occasion
+		args = append(args, f.Row(), f.Version, codec.EncodeTime(f.Next), f.Behind, f.Skipped, f.Alone, len(f.Jobs))
+		for i := range f.Jobs {
+			args = append(args, codec.EncodeTime(f.Jobs[i].Occasion))
 		}
-		args = append(args, f.Row(), f.Version, codec.EncodeTime(f.Next), f.Behind, f.Skipped, f.Alone, len(f.Jobs), codec.EncodeTime(last))
 	}
 	var reply struct {
 		Made     int

@@ -1,7 +1,8 @@
 -- Changes a waiting or dead job, which makes stale any ticket that is out for it.
 --
 -- Arguments: a token, the job id, and then each of these or '': run time, queue, priority, payload, max attempts.
--- Reply: job (see view.lua), unless it is missing; and refused, which is its state or an answer from the layout.
+-- Reply: job (see view.lua), unless it is missing; and refused, which is its state or an answer from the layout,
+--   with expiresAt if that is why.
 local Args = require('args')
 local Changes = require('changes')
 local Clock = require('clock')
@@ -29,14 +30,25 @@ elseif not Move.allows(job, job.status.state) then
   return Redis.named({refused = job.status.state})
 end
 
+local edits = {payload = given(payload), maxAttempts = given(maxAttempts)}
+local runAt = given(when) and Clock.read(when, Clock.now)
+if runAt and job.class.expires and job.status.state == 'waiting' then
+  local expiry = Record.options(job).expiry
+  if string.sub(expiry, 1, 1) == '+' then -- a wait is put off as far as the run time is
+    edits.expiry = '+' .. Clock.text(tonumber(string.sub(expiry, 2)) + math.max(0, runAt - Record.runAt(job)))
+  elseif runAt > Record.expiresAt(job) then
+    return Redis.named({refused = Layout.AnswerExpiresFirst, expiresAt = Record.expiresAt(job)})
+  end
+end
+
 local from = Record.lane(job)
 local to = Lanes.get(Lanes.name(
   from.tenant.name, given(queue) or from.queue.name, given(priority) or from.priority.letter))
 if not Queues.admit(to.queue, from.tenant.name) then
   return Redis.named({refused = Layout.AnswerTooManyQueues})
 end
-local edits = {lane = to.name, payload = given(payload), maxAttempts = given(maxAttempts)}
-Changes.edit(job, edits, given(when) and Clock.read(when, Clock.now))
+edits.lane = to.name
+Changes.edit(job, edits, runAt)
 StoredReplies.put(token, '')
 Commit.last()
 return Redis.named({job = View.of(job)})

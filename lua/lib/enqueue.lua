@@ -91,17 +91,19 @@ local function doomed(tenant, key, unique)
   return not below or (id and tonumber(id, 16) < below)
 end
 
--- refusal says why there is no room for a job, if there is none. A schedule's job is never refused.
+-- refusal says why there is no room for a job, if there is none. A schedule's queue was admitted with the schedule.
 local function refusal(class, tenant, queue)
-  if class.scheduled then
-    return nil
-  end
   local maxWaiting = (tenant.limits or Tenants.limits(tenant)).maxWaiting
   if maxWaiting and tenant.waiting >= maxWaiting then
     return Layout.AnswerTenantFull
-  elseif not queue.stored and not Queues.admit(queue, tenant.name) then
+  elseif not queue.stored and not class.scheduled and not Queues.admit(queue, tenant.name) then
     return Layout.AnswerTooManyQueues
   end
+end
+
+local function expiresFirst(when, rest)
+  local expiry = Layout.decodeOptions(string.match(rest, '^[^\n]*')).expiry
+  return string.sub(expiry, 1, 1) == '@' and Clock.read(when, now) > Clock.read(expiry, now)
 end
 
 -- submit makes an item's job if it may. It returns an answer from the layout, the id of the job that the answer
@@ -120,6 +122,9 @@ function Enqueue.submit(item)
       return isRepeat and Layout.AnswerDuplicate or Layout.AnswerKeyConflict, owner
     end
   end
+  if class.expires and expiresFirst(when, rest) or class.unique and require('merges').expiresFirst(detail) then
+    return Layout.AnswerExpiresFirst
+  end
   local answer, id, number = Layout.AnswerDuplicate, class.unique and require('merges').merge(detail), nil
   if not id then
     local refused = refusal(class, lane.tenant, lane.queue)
@@ -129,7 +134,7 @@ function Enqueue.submit(item)
     answer = Layout.AnswerCreated
     id, number = add(class, lane, when, rest, detail and detail.payload)
     if class.unique then
-      KeyIndex.put(detail.unique, id, '')
+      require('merges').hold(detail, id)
     end
   end
   if key ~= '' then

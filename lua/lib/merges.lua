@@ -11,6 +11,7 @@ local Uniques = require('uniques')
 local Merges = {}
 
 local replaced, replacements = {}, {} -- ids; and by id, the last item
+local expiries = {} -- by id: the expiry option that a job has, or will have once it is replaced
 
 -- load gives each item the name of its unique key, and finds the jobs that hold them.
 function Merges.load(items)
@@ -30,8 +31,23 @@ function Merges.load(items)
   for _, job in ipairs(Jobs.load(ids)) do
     if job and job.status.state == 'waiting' and job.class.expires and Record.expiresAt(job) < Clock.now then
       Move.change(job, 'expired', {})
+    elseif job then
+      expiries[job.id] = Record.options(job).expiry
     end
   end
+end
+
+-- hold gives a new job its item's unique key.
+function Merges.hold(item, id)
+  KeyIndex.put(item.unique, id, '')
+  expiries[id] = item.options.expiry
+end
+
+-- expiresFirst reports whether an item would put a job's run time after the fixed expiry that the job keeps.
+function Merges.expiresFirst(item)
+  local keepsExpiry = item.replaces and item.options.expiry == ''
+  local expiry = keepsExpiry and expiries[KeyIndex.get(item.unique) or ''] or ''
+  return string.sub(expiry, 1, 1) == '@' and Clock.read(item.when, Clock.now) > Clock.read(expiry, Clock.now)
 end
 
 -- merge returns the id of the job that an item is merged into, if there is one.
@@ -46,18 +62,22 @@ function Merges.merge(item)
       replaced[#replaced + 1] = id
     end
     replacements[id] = item
+    if item.options.expiry ~= '' then
+      expiries[id] = item.options.expiry
+    end
   end
   return id
 end
 
--- The job has not started, so the new run time becomes its first. It keeps its expiry unless the item has one.
+-- The job has not started, so the new run time becomes its first, and an expiry that is a wait counts from that.
+-- A job that stays due keeps its place in its lane, or it could be put back for ever.
 local function replace(job, item)
-  local runAt, expiry = Clock.read(item.when, Clock.now), item.options.expiry
-  if expiry == '' and job.class.expires then
-    expiry = '@' .. Clock.text(Record.expiresAt(job))
+  local runAt, expiry = Clock.read(item.when, Clock.now), expiries[job.id]
+  if item.options.expiry == '' and string.sub(expiry, 1, 1) == '+' and Record.options(job).expiry == expiry then
+    expiry = '+' .. Clock.text(math.max(tonumber(string.sub(expiry, 2)), Record.expiresAt(job) - runAt))
   end
   local edits = {when = '@' .. Clock.text(runAt), expiry = expiry, payload = item.payload or item.inlinePayload}
-  Changes.edit(job, edits, runAt)
+  Changes.edit(job, edits, runAt <= Clock.now and math.min(runAt, Record.runAt(job)) or runAt)
 end
 
 -- finish applies the replacements, once the jobs that this script made are stored.

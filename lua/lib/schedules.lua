@@ -26,8 +26,9 @@ local MAX_REPLY_BYTES = 2097152 -- of plans
 local version -- for all the changes of this script
 
 -- change gives a schedule a new version and its next occasion, or none. behind means that the occasion
--- is overdue because the schedule is catching up. It then waits for the schedules that are on time.
-function Schedules.change(schedule, occasion, behind)
+-- is overdue because the schedule is catching up. It then waits for the schedules that are on time,
+-- and for `pause` milliseconds if that is given.
+function Schedules.change(schedule, occasion, behind, pause)
   version = version or Shard.allocate(Shard.number)
   Rows.touch(schedule)
   schedule.version = version
@@ -37,7 +38,7 @@ function Schedules.change(schedule, occasion, behind)
     Redis.write('ZREM', BEHIND, schedule.name)
   elseif behind then
     Redis.write('ZREM', OCCASIONS, schedule.name)
-    Redis.write('ZADD', BEHIND, Clock.nowText, schedule.name)
+    Redis.write('ZADD', BEHIND, Clock.text(Clock.now + (pause or 0)), schedule.name)
   else
     Redis.write('ZREM', BEHIND, schedule.name)
     Redis.write('ZADD', OCCASIONS, Clock.text(occasion), schedule.name)

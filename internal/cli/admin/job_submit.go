@@ -72,6 +72,7 @@ func (c *submitCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
+	s.noteRemarks("", answer.value.Remarks)
 	if !c.Wait {
 		return s.showSubmitted(answer, c.Key != nil || c.Unique.Key != nil)
 	}

@@ -52,8 +52,13 @@ func submitAll(ctx context.Context, s fileSender, jobs iter.Seq2[manifest.Item, 
 	if s.json && output.IsTerminal(s.Stdout) {
 		s.progress.Disable() // the answers show the progress, and a bar would run into them
 	}
-	var done, duplicates, refused int
-	for result, err := range sendItems[struct{ Duplicate bool }](ctx, s, jobs, false) {
+	type receipt struct {
+		Duplicate bool
+		Remarks []string
+	}
+	const maxRemarks = 20
+	var done, duplicates, refused, remarked int
+	for result, err := range sendItems[receipt](ctx, s, jobs, false) {
 		if err == nil && s.json {
 			err = s.PrintJSON(result.reply)
 		}
@@ -61,6 +66,10 @@ func submitAll(ctx context.Context, s fileSender, jobs iter.Seq2[manifest.Item, 
 			return fmt.Errorf("%w\nIt stopped after %d of %s", err, done, output.Count(total, "job"))
 		}
 		done++
+		if remarks := result.reply.value.Remarks; len(remarks) > 0 && remarked < maxRemarks {
+			remarked++
+			s.noteRemarks("line "+itoa(result.item.Line), remarks)
+		}
 		if result.refusal != nil {
 			refused++
 			s.noteRefusal(refused, result.refusal)

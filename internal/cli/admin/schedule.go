@@ -3,7 +3,6 @@ package admin
 import (
 	"context"
 	"net/http"
-	"strings"
 
 	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
@@ -152,11 +151,16 @@ func (*previewCommand) Help() string {
 }
 
 func (c *previewCommand) Run(ctx context.Context, s *session) error {
-	answer, err := call[struct{ Next []job.Time }](ctx, s, post("/v1/cron/preview"), c)
+	answer, err := call[struct {
+ Next []job.Time
+ Zone string
+ Remarks []string
+}](ctx, s, post("/v1/cron/preview"), c)
 	if err != nil {
 		return err
 	}
-	zone := zoneOrUTC(formatOptional(c.Zone, strings.TrimSpace))
+	s.noteRemarks("", answer.value.Remarks)
+	zone := zoneOrUTC(answer.value.Zone)
 	return s.show(answer, func(t *output.Table) {
 		for _, at := range answer.value.Next {
 			t.Add(at.In(zone).Format("Mon "+output.TimeLayout), output.RelativeTime(at))

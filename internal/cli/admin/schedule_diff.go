@@ -93,6 +93,11 @@ func trimCommonStart(a, b string) (string, string) {
 
 func showChanges(s *session, changes []change, dryRun bool) error {
 	s.progress.Clear()
+	for _, c := range changes {
+		if c.Change != changeDelete {
+			s.noteRemarks(c.Name, c.Remarks)
+		}
+	}
 	if s.json {
 		for _, c := range changes {
 			if err := s.PrintJSON(c); err != nil {

@@ -77,6 +77,7 @@ func (c *scheduleGetCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
+	s.noteRemarks("", answer.value.Remarks)
 	return s.show(answer, func(t *output.Table) {
 		describeTiming(t, answer.value)
 		t.Add()
@@ -95,6 +96,7 @@ func describeTiming(t *output.Table, sched job.Schedule) {
 	t.AddIfSet("Owner", sched.Owner)
 	t.Add("Cron", sched.Cron)
 	t.Add("Zone", sched.Zone)
+	t.AddIfSet("Day fields", string(sched.Days))
 	t.Add("Clock changes", string(sched.DSTGap)+" in a gap, "+string(sched.DSTRepeat)+" in a repeat")
 	t.Add("Missed", missed)
 	t.AddIfSet("Catch up", formatOptional(sched.CatchUp, output.Duration))

@@ -46,5 +46,6 @@ func (c *scheduleSetCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
+	s.noteRemarks("", answer.value.Remarks)
 	return s.printResult(answer, "Set the schedule %s. Its next run: %s.", c.Name, formatNextRun(answer.value))
 }

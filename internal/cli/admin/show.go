@@ -71,3 +71,14 @@ func printEachJSON[T any](s *session, items iter.Seq2[T, error]) error {
 	}
 	return nil
 }
+
+// noteRemarks shows the node's remarks, with what they are about unless that is plain.
+func (s *session) noteRemarks(about string, remarks []string) {
+	if about != "" {
+		about = " on " + about
+	}
+	for _, remark := range remarks {
+		s.progress.Clear()
+		s.Notef("Remark%s: %s", about, remark)
+	}
+}

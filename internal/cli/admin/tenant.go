@@ -3,9 +3,11 @@ package admin
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"slices"
 	"strconv"
 
+	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 )
@@ -53,6 +55,9 @@ func (n tenantName) show(ctx context.Context, s *session, change any) error {
 		return err
 	}
 	tenant := answer.value
+	if change != nil && tenant.Jobs == (job.Counts{}) {
+		s.Notef("The tenant %s has no jobs. If that is a surprise, check its name.", n.Name)
+	}
 	markDefault := func(field string) string {
 		if slices.Contains(tenant.Own, field) {
 			return ""
@@ -150,8 +155,16 @@ func (c *tenantDeleteCommand) Run(ctx context.Context, s *session) error {
 	if !c.Yes {
 		return output.UsageErrorf("this erases every job, schedule, key, setting and token of %q for good; add --yes to go ahead", c.Name)
 	}
-	if err := s.client.DeleteTenant(ctx, c.Name); err != nil {
+	path, err := resourcePath("tenants", c.Name)
+	if err != nil {
 		return err
+	}
+	answer, err := call[struct{ Found bool }](ctx, s, client.Request{Method: http.MethodDelete, Path: path}, nil)
+	if err != nil {
+		return err
+	}
+	if !answer.value.Found {
+		return s.printResult(map[string]any{"name": c.Name, "deleted": false}, "There was nothing to delete: no tenant is named %s.", c.Name)
 	}
 	return s.printResult(deleted(c.Name), "Deleted the tenant %s. A large one is erased in the background.", c.Name)
 }

@@ -7,11 +7,16 @@ import (
 	"slices"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/errortext"
 	"github.com/ninesharp/ninesharp/internal/store"
 )
 
-// Causes returns up to limit groups of dead jobs, largest first. Each shard adds its 1,000 largest to the counts.
-func (s Service) Causes(ctx context.Context, limit int) ([]job.Cause, error) {
+// Causes returns up to limit groups of dead jobs, largest first, of one tenant or with "" of all.
+// Each shard adds its 1,000 largest to the counts.
+func (s Service) Causes(ctx context.Context, tenant string, limit int) ([]job.Cause, error) {
+	if tenant != "" {
+		return s.causesOf(ctx, tenant, limit)
+	}
 	counts, holders := map[string]int64{}, map[string]*store.Shard{}
 	for _, sh := range s.store.Shards() {
 		var largest map[string]int64
@@ -23,20 +28,58 @@ func (s Service) Causes(ctx context.Context, limit int) ([]job.Cause, error) {
 			holders[name] = sh
 		}
 	}
-	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
-	})
 	causes := []job.Cause{}
-	for _, name := range names[:min(limit, len(names))] {
+	for _, name := range largestOf(counts, limit) {
 		sample := scan{store: s.store, shard: holders[name], filter: &Filter{State: job.Dead, Cause: name}, withErrors: true, position: newest}
 		if err := sample.advance(ctx, 1); err != nil {
 			return nil, err
 		}
 		for _, m := range sample.found { // none, if the group has just been replayed
-			causes = append(causes, job.Cause{
-				Cause: name, Count: counts[name], Kind: m.Kind, Job: m.ID, Error: lastError(&m.Job), DiedAt: m.FinishedAt,
-			})
+			causes = append(causes, describeCause(&m.Job, counts[name]))
 		}
 	}
 	return causes, nil
+}
+
+// scansPerTenant bounds the work of causesOf.
+const scansPerTenant = 100
+
+// causesOf counts a tenant's newest dead jobs, since the store keeps counts only for all tenants together.
+func (s Service) causesOf(ctx context.Context, tenant string, limit int) ([]job.Cause, error) {
+	dead := scan{store: s.store, shard: s.store.ShardOfTenant(tenant), filter: &Filter{State: job.Dead, Tenant: tenant}, withErrors: true, position: newest}
+	counts, samples := map[string]int64{}, map[string]job.Cause{}
+	for scans := 0; scans < scansPerTenant && dead.position != ended && len(counts) < 10*job.MaxBatch; scans++ {
+		dead.found = nil
+		if err := dead.advance(ctx, scanSize); err != nil {
+			return nil, err
+		}
+		for _, m := range dead.found {
+			if counts[m.Cause] == 0 {
+				samples[m.Cause] = describeCause(&m.Job, 0)
+			}
+			counts[m.Cause]++
+		}
+	}
+	causes := []job.Cause{}
+	for _, name := range largestOf(counts, limit) {
+		cause := samples[name]
+		cause.Count = counts[name]
+		causes = append(causes, cause)
+	}
+	return causes, nil
+}
+
+func largestOf(counts map[string]int64, limit int) []string {
+	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
+	})
+	return names[:min(limit, len(names))]
+}
+
+func describeCause(sample *job.Job, count int64) job.Cause {
+	text := lastError(sample)
+	return job.Cause{
+		Cause: sample.Cause, Count: count, Kind: sample.Kind, Job: sample.ID,
+		Error: text, Title: errortext.Headline(text), DiedAt: sample.FinishedAt,
+	}
 }

@@ -11,7 +11,7 @@ import (
 // A page ends early once it has taken this many scans, beyond one for each shard, or holds this many bytes.
 const (
 	scansPerPage = 12
-	bytesPerPage = 8 << 20
+	bytesPerPage = 4 << 20
 )
 
 // List returns a page of the jobs that match, newest first. It may be short while next is not empty.
