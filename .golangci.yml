@@ -72,7 +72,7 @@ linters:
           deny: [*api, *dispatcher, *schedules, *node, *bench, *cli]
         services-know-no-node:
           list-mode: lax
-          files: ["${base-path}/{api,dispatcher,schedules}/*.go", "${base-path}/internal/{workerapi,auth,keyring,alerts,metrics}/*.go", "!$test"]
+          files: ["${base-path}/{api,dispatcher,schedules}/*.go", "${base-path}/internal/{workerapi,auth,keyring,alerts,metrics,health}/*.go", "!$test"]
           deny:
             - *node
             - *bench

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/ninesharp/ninesharp/internal/budget"
+	"github.com/ninesharp/ninesharp/internal/health"
 	"github.com/ninesharp/ninesharp/internal/keyring"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/backup"
@@ -31,6 +32,8 @@ type Config struct {
 	Stopping <-chan struct{}
 	// Keyring makes requests need a token. Without one, every caller is an admin, and requests from other sites' pages are refused.
 	Keyring *keyring.Keyring
+	// Health, if set, adds what the node knows of NATS to GET /v1/health.
+	Health *health.Monitor
 	// Metrics, if set, answers GET /metrics for viewers.
 	Metrics http.Handler
 	// Dashboard, if set, answers GET / and everything under /ui/. The API asks for no token there, so it must sign its users in itself.
@@ -48,6 +51,7 @@ type server struct {
 	log        *slog.Logger
 	stopping   <-chan struct{}
 	keyring    *keyring.Keyring // nil on a node without a token
+	health *health.Monitor // may be nil
 	policies   map[routeKey]policy
 	forecasts  forecastCache
 	origins    http.CrossOriginProtection
@@ -67,6 +71,7 @@ func New(cfg Config) http.Handler {
 		log:        cmp.Or(cfg.Logger, slog.Default()),
 		stopping:   cfg.Stopping,
 		keyring:    cfg.Keyring,
+		health: cfg.Health,
 		policies:   map[routeKey]policy{},
 		forecasts: forecastCache{turn: semaphore.NewWeighted(1)},
 		bodyMemory: budget.New(bodyBudget),

@@ -44,7 +44,7 @@ func rolesFor(method, path string) (roles string, known bool) {
 		return roles + "worker admin", true
 	case "tenants", "tenant-defaults", "queues", "workers", "stats", "metrics", "forecast", "history":
 		return roles + "admin", true
-	case "tokens", "export", "import", "check":
+	case "tokens", "export", "import", "check", "replicas":
 		return "admin", true
 	}
 	return "viewer admin", method == http.MethodGet

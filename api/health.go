@@ -19,9 +19,28 @@ func (s *server) ready(c echo.Context) error {
 		return job.ErrUnavailable.Problem("", "the node is stopping")
 	}
 	if err := s.store.Ping(c.Request().Context()); err != nil {
-		return job.ErrUnavailable.Problem("", "the node cannot reach Redis")
+		return job.ErrUnavailable.Problem("", "the node cannot reach Redis, or cannot write to it")
 	}
 	return s.healthy(c)
+}
+
+func (s *server) getHealth(c echo.Context) error {
+	if err := readRequest(c, noFields, noFields); err != nil {
+		return err
+	}
+	if s.health != nil {
+		return writeJSON(c, http.StatusOK, s.health.Health())
+	}
+	redis := s.store.Health()
+	return writeJSON(c, http.StatusOK, job.Health{Alarms: append([]job.Alarm{}, redis.Alarms...), Warnings: append([]string{}, redis.Warnings...)})
+}
+
+func (s *server) resetReplicas(c echo.Context) error {
+	if err := readRequest(c, noFields, noFields); err != nil {
+		return err
+	}
+	servers, err := s.store.ResetReplicas(c.Request().Context())
+	return respond(c, map[string]int{"servers": servers}, err)
 }
 
 func (s *server) isStopping() bool {

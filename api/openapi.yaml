@@ -63,6 +63,7 @@ x-parts:
       zone: *zone
       dst_gap: {type: string, enum: [shift, skip]}
       dst_repeat: {type: string, enum: [first, last, both]}
+      days: {type: string, enum: [either, both], description: How two restricted day fields combine. The default is either.}
     - &planFields
       <<: *ruleFields
       tenant: *name
@@ -306,7 +307,12 @@ paths:
         default: *refused
   /v1/leases/{lease}:
     parameters: [*lease]
-    get: {tags: [leases], operationId: getLease, summary: Read a valid lease, responses: {"200": *aLease, default: *refused}}
+    get:
+      tags: [leases]
+      operationId: getLease
+      summary: Read a valid lease, after a wait that ends early if its job is cancelled
+      parameters: [{name: wait, in: query, schema: *duration}]
+      responses: {"200": *aLease, default: *refused}
     patch:
       tags: [leases]
       operationId: renewLease
@@ -453,7 +459,15 @@ paths:
       responses:
         "200":
           description: The next occasions
-          content: {application/json: {schema: {type: object, required: [next], properties: {next: {type: array, items: *time}}}}}
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [next]
+                properties:
+                  next: {type: array, items: *time}
+                  zone: *zone
+                  remarks: &remarks {type: array, items: *text, description: What may not be as its author meant.}
         default: *refused
 
   /v1/tenants:
@@ -480,7 +494,11 @@ paths:
       tags: [tenants and queues]
       operationId: deleteTenant
       summary: Erase a tenant's jobs, schedules, keys, settings and tokens
-      responses: {"202": {description: The erasure has begun}, default: *refused}
+      responses:
+        "202":
+          description: The erasure has begun
+          content: {application/json: {schema: {type: object, properties: {found: {<<: *flag, description: False if there was nothing to erase.}}}}}
+        default: *refused
   /v1/tenant-defaults:
     get: {tags: [tenants and queues], operationId: getTenantDefaults, summary: Read the tenant defaults, responses: {"200": *theDefaults, default: *refused}}
     patch:
@@ -626,6 +644,36 @@ paths:
       responses:
         "200": {description: Exact counts, content: {application/json: {schema: {type: object, required: [jobs, oldest_due_seconds], properties: *statsFields}}}}
         default: *refused
+  /v1/health:
+    get:
+      tags: [watching]
+      operationId: getHealth
+      summary: Read the alarms and warnings of the node that answers
+      responses:
+        "200":
+          description: What the node knows of its own state
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [alarms, warnings]
+                properties:
+                  alarms: {type: array, items: {type: object, required: [code, text], properties: {code: *text, text: *text}}}
+                  warnings: {type: array, items: *text}
+                  namespace: *text
+                  nats: *text
+                  own_nats: *flag
+        default: *refused
+  /v1/replicas/reset:
+    post:
+      tags: [watching]
+      operationId: resetReplicas
+      summary: Forget the Redis replicas that are not online now
+      responses:
+        "200":
+          description: How many servers a majority is now counted of
+          content: {application/json: {schema: {type: object, required: [servers], properties: {servers: *count}}}}
+        default: *refused
   /v1/workers:
     get:
       tags: [watching]
@@ -643,7 +691,7 @@ paths:
       tags: [watching]
       operationId: listCauses
       summary: Group dead jobs by kind and error
-      parameters: [*limit]
+      parameters: [*limit, *tenant]
       responses:
         "200":
           description: The largest groups, largest first
@@ -717,7 +765,7 @@ components:
     Receipt:
       type: object
       required: [id, state, attempts, run_at]
-      properties: {id: *id, state: *State, attempts: *count, run_at: *time}
+      properties: {id: *id, state: *State, attempts: *count, run_at: *time, remarks: *remarks}
     Job:
       type: object
       required: [id, state, kind, tenant, queue, priority, payload, attempts, max_attempts, run_at, scheduled_for, created_at, errors]
@@ -761,7 +809,7 @@ components:
       type: object
       required: [code, text]
       properties:
-        code: {type: string, enum: [not_due, in_line, tenant_paused, queue_paused, tenant_cap, tenant_rate, queue_rate, no_worker, backlog]}
+        code: {type: string, enum: [not_due, in_line, stopping, tenant_paused, queue_paused, tenant_cap, tenant_rate, queue_rate, no_worker, backlog]}
         text: *text
     Lease:
       type: object
@@ -784,6 +832,7 @@ components:
         last_run_at: *timeOrNull
         last_job: {<<: *id, nullable: true}
         skipped: *count
+        remarks: *remarks
         current: {type: object, nullable: true, description: "In a dry run, the schedule as it is currently stored."}
     TenantChange: {type: object, description: "null clears a value, so that the default applies.", properties: *tenantFields}
     TenantSettings: {type: object, description: null means no limit., properties: *tenantFields}
@@ -807,7 +856,7 @@ components:
     Cause:
       type: object
       required: [cause, count, kind, job, error, died_at]
-      properties: {cause: *cause, count: *count, kind: *name, job: *id, error: *text, died_at: *time}
+      properties: {cause: *cause, count: *count, kind: *name, job: *id, error: *text, title: *text, died_at: *time}
     History:
       type: object
       required: [span, step, points, failing]
@@ -850,4 +899,5 @@ components:
           type: string
           enum: [invalid, unauthorized, forbidden, not_found, lease_lost, wrong_state, key_conflict, too_large, tenant_full, store_full, unavailable, internal]
         detail: *text
+        cancelled: {<<: *flag, description: True if a lease has ended because its job was cancelled.}
         field: {<<: *text, description: "The field that is wrong, such as jobs[3].run_at."}

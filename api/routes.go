@@ -73,7 +73,9 @@ func (s *server) routes() []route {
 		{get, "/v1/export", s.withReplyBudget(s.exportPage), auth.AdminsOnly},
 		{post, "/v1/import", s.importBatch, auth.AdminsOnly},
 		{post, "/v1/check", s.checkStore, auth.AdminsOnly},
+		{post, "/v1/replicas/reset", s.resetReplicas, auth.AdminsOnly},
 
+		{get, healthPath, s.getHealth, auth.Viewers},
 		{get, "/v1/workers", s.listWorkers, auth.Viewers},
 		{get, "/v1/stats", s.getStats, auth.Viewers},
 		{get, "/v1/history", s.getHistory, auth.Viewers},
@@ -95,7 +97,7 @@ func (s *server) mount(e *echo.Echo, cfg Config) {
 		}
 	}
 	for _, r := range s.routes() {
-		setPolicy(policy{roles: r.roles}, e.Add(r.method, r.path, r.handler, s.limitBody))
+		setPolicy(policy{roles: r.roles, allowStale: r.path == healthPath}, e.Add(r.method, r.path, r.handler, s.limitBody))
 	}
 	if cfg.Metrics != nil {
 		setPolicy(policy{roles: auth.Viewers, allowStale: true}, e.GET("/metrics", echo.WrapHandler(cfg.Metrics)))
@@ -113,6 +115,8 @@ func (s *server) mount(e *echo.Echo, cfg Config) {
 		}
 	}
 }
+
+const healthPath = "/v1/health"
 
 // pagesPath starts the path of every page of the dashboard except the overview.
 const pagesPath = "/ui/"

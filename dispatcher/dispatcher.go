@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ninesharp/ninesharp/internal/health"
 	"github.com/ninesharp/ninesharp/internal/outage"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
@@ -24,6 +25,8 @@ type Config struct {
 	NATS      *nats.Conn
 	Namespace string
 	Logger    *slog.Logger
+	// Health, if set, hears when JetStream refuses a stream or a consumer.
+	Health *health.Monitor
 }
 
 // Run dispatches, sweeps and serves workers until ctx ends. It keeps going through any
@@ -38,7 +41,7 @@ func Run(ctx context.Context, config Config) error {
 		return fmt.Errorf("open JetStream: %w", err)
 	}
 	log := cmp.Or(config.Logger, slog.Default())
-	streams := &streams{nc: config.NATS, js: js, namespace: namespace, outage: outage.New(log, "use JetStream")}
+	streams := &streams{nc: config.NATS, js: js, namespace: namespace, outage: outage.New(log, "use JetStream"), health: config.Health}
 	workers := &workerapi.Server{
 		Store: config.Store, NATS: config.NATS, Namespace: namespace, Streams: streams, Outages: outage.New(log, "serve workers"),
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/health"
 	"github.com/ninesharp/ninesharp/internal/outage"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
@@ -32,6 +33,7 @@ type streams struct {
 	js          jetstream.JetStream
 	namespace   protocol.Namespace
 	outage      *outage.Log
+	health *health.Monitor // may be nil
 	creating    singleflight.Group // by queue
 	everCreated atomic.Bool
 	leaderless  leaderless
@@ -81,6 +83,9 @@ func (s *streams) ensureQueue(ctx context.Context, queue string) error {
 	s.outage.Note(ctx, err)
 	if err == nil {
 		s.everCreated.Store(true)
+	} else if ctx.Err() == nil && s.nc.IsConnected() {
+		s.health.Raise(job.AlarmJetStream, fmt.Sprintf("JetStream cannot carry the tickets of a queue, so its jobs do not start: "+
+			"check the NATS cluster, and its account's limits and permissions (%v)", err))
 	}
 	return err
 }
@@ -92,7 +97,7 @@ func (s *streams) ensureConsumer(ctx context.Context, priority job.Priority, que
 	if err := s.ensureStream(ctx, priority); err != nil {
 		return fmt.Errorf("create stream %s: %w", stream, err)
 	}
-	_, err := s.js.CreateConsumer(ctx, stream, jetstream.ConsumerConfig{
+	config := jetstream.ConsumerConfig{
 		Durable:           protocol.Consumer(queue),
 		FilterSubject:     s.namespace.QueueSubjects(priority, queue),
 		AckPolicy:         jetstream.AckExplicitPolicy,
@@ -101,7 +106,12 @@ func (s *streams) ensureConsumer(ctx context.Context, priority job.Priority, que
 		MaxAckPending:     -1,
 		MaxWaiting:        100_000,
 		InactiveThreshold: 10 * time.Minute,
-	})
+	}
+	_, err := s.js.CreateConsumer(ctx, stream, config)
+	if hasCode(err, codeTooManyPending) {
+		config.MaxAckPending = 0 // the server's own limit
+		_, err = s.js.CreateConsumer(ctx, stream, config)
+	}
 	if err != nil && !errors.Is(err, jetstream.ErrConsumerExists) {
 		return fmt.Errorf("create the consumer of queue %s in stream %s: %w", queue, stream, err)
 	}
@@ -114,9 +124,8 @@ func (s *streams) ensureStream(ctx context.Context, priority job.Priority) error
 		Name:         s.namespace.Stream(priority),
 		Subjects:     []string{s.namespace.StreamSubjects(priority)},
 		Retention:    jetstream.WorkQueuePolicy,
-		Storage:      jetstream.MemoryStorage,
 		MaxAge:       protocol.TicketLifetime,
-		MaxConsumers: 10_000,
+		MaxConsumers: maxConsumers,
 		Replicas:     1,
 	}
 	if s.clustered() {
@@ -129,23 +138,11 @@ func (s *streams) ensureStream(ctx context.Context, priority job.Priority) error
 	if err != nil {
 		return err
 	}
-	if stream.CachedInfo().Config.Replicas < config.Replicas {
-		_, _ = s.js.UpdateStream(ctx, config) // it works as it is, and the next worker to start tries again
+	if existing := stream.CachedInfo().Config; existing.Replicas < config.Replicas {
+		existing.Replicas = config.Replicas
+		_, _ = s.js.UpdateStream(ctx, existing) // it works as it is, and the next worker to start tries again
 	}
 	return nil
-}
-
-// createStream falls back to one replica in a cluster that cannot place more.
-func (s *streams) createStream(ctx context.Context, config jetstream.StreamConfig) error {
-	_, err := s.js.CreateStream(ctx, config)
-	if config.Replicas > 1 && hasCode(err, codeNoPeers, codeNoResources, codeNotClustered) {
-		config.Replicas = 1
-		_, err = s.js.CreateStream(ctx, config)
-	}
-	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-		return nil // another node was first
-	}
-	return err
 }
 
 func (s *streams) clustered() bool { return s.nc.ConnectedClusterName() != "" }

@@ -25,6 +25,8 @@ type puller struct {
 	// needsConsumers is set until a node has been asked to create the consumers.
 	needsConsumers bool
 	reconnects     uint64
+	// maxBatch is the most messages that the server lets one pull ask for.
+	maxBatch int
 }
 
 // pull is the state of the pull requests to one consumer.
@@ -45,7 +47,7 @@ func (pl *pull) reset() {
 }
 
 func newPuller(w *Worker) (*puller, error) {
-	p := &puller{nc: w.nc, messages: make(chan *nats.Msg, 4096), pulls: map[*nats.Subscription]*pull{}, needsConsumers: true}
+	p := &puller{nc: w.nc, messages: make(chan *nats.Msg, 4096), pulls: map[*nats.Subscription]*pull{}, needsConsumers: true, maxBatch: protocol.MaxItems}
 	for _, queue := range w.queues {
 		for _, priority := range protocol.Priorities() {
 			sub, err := w.nc.ChanSubscribe(w.nc.NewInbox(), p.messages)
@@ -66,7 +68,7 @@ func (p *puller) fill(tickets int) {
 		if pl.pending > 0 || now.Before(pl.until) {
 			continue
 		}
-		batch := min((tickets+pl.ticketsPerMessage-1)/pl.ticketsPerMessage, protocol.MaxItems)
+		batch := min((tickets+pl.ticketsPerMessage-1)/pl.ticketsPerMessage, p.maxBatch)
 		request := fmt.Appendf(nil, `{"batch":%d,"no_wait":true,"expires":%d}`, batch, pullExpiry)
 		if err := p.nc.PublishRequest(pl.subject, sub.Subject, request); err != nil {
 			continue // the next fill tries again
@@ -83,7 +85,11 @@ func (p *puller) receive(message *nats.Msg) (protocol.Tickets, bool) {
 	if len(message.Data) == 0 { // a status, which ends the request
 		const noMessages, expired = "404", "408"
 		pl.reset()
-		if status := message.Header.Get("Status"); status != noMessages && status != expired {
+		var limit int
+		_, _ = fmt.Sscanf(message.Header.Get("Description"), "Exceeded MaxRequestBatch of %d", &limit) // most say something else
+		if limit > 0 && limit < p.maxBatch {
+			p.maxBatch = limit
+		} else if status := message.Header.Get("Status"); status != noMessages && status != expired {
 			p.needsConsumers = true
 			pl.until = time.Now().Add(pullPause)
 		}

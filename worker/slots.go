@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -175,6 +176,9 @@ func (s *slots) finish(sl *slot, report job.Report) {
 	if report.Outcome == job.OutcomeFailed && errors.Is(context.Cause(sl.ctx), ErrStopping) {
 		report = releaseReport(sl.id, sl.lease)
 	}
+	if len(report.Result) > 0 {
+		report = fitResult(report, s.saver.nc.MaxPayload())
+	}
 	took := time.Since(sl.startedAt)
 	sl.cancel(nil)
 	s.mu.Lock()
@@ -184,6 +188,18 @@ func (s *slots) finish(sl *slot, report job.Report) {
 	select {
 	case s.finished <- struct{}{}:
 	default:
+	}
+}
+
+// fitResult fails a job whose result no sync could carry, since that sync would hold up all the others.
+// A sync keeps half of a message for its reports.
+func fitResult(report job.Report, maxPayload int64) job.Report {
+	if maxPayload == 0 || int64(len(report.Result)) <= maxPayload/2 {
+		return report
+	}
+	return job.Report{
+		Job: report.Job, Lease: report.Lease, Outcome: job.OutcomeFailed, Permanent: true,
+		Error: fmt.Sprintf("the handler succeeded, but its result of %d bytes does not fit in a NATS message: raise the server's max_payload to 1MB", len(report.Result)),
 	}
 }
 

@@ -93,6 +93,15 @@ groups:
           summary: Node {{ $labels.instance }} cannot reach NATS.
           description: It still accepts jobs and serves HTTP workers, but no others.
 
+      - alert: NinesharpNodeAlarm
+        # The alarms left out have rules of their own, above.
+        expr: ninesharp_alarm{code!~"redis_unreachable|redis_full|nats_unreachable"} > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Node {{ $labels.instance }} cannot do some of its work ({{ $labels.code }}).
+          description: Its log and `ninesharp doctor` say what to change.
+
       - alert: NinesharpNodeDown
         expr: up{job=~"ninesharp.*"} == 0
         for: 2m

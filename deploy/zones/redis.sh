@@ -44,10 +44,21 @@ else
 	role="replicaof $primary 6379"
 fi
 
+# The replication backlog counts towards maxmemory, so it gets a sixteenth of that.
+size=${MAXMEMORY%%[!0-9]*}
+case ${MAXMEMORY#"$size"} in
+[gG]*) backlog=$((size * 64))mb ;;
+[mM]*) backlog=$((size * 64))kb ;;
+[kK]*) backlog=$((size * 64)) ;;
+*) backlog=$((size / 16)) ;;
+esac
+[ "$size" != 0 ] || backlog=256mb
+
 cat /etc/ninesharp/redis.conf - <<END | dd of=redis.conf.new conv=fsync status=none
 bind $ADDRESS
 replica-announce-ip $ADDRESS
 maxmemory $MAXMEMORY
+repl-backlog-size $backlog
 requirepass $REDISCLI_AUTH
 masterauth $REDISCLI_AUTH
 user ninesharp on >$NODE_PASSWORD ~ninesharp:* &ninesharp:* +@read +@write +@connection +@pubsub -@dangerous +eval +evalsha +time +wait +info

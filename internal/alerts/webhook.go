@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
@@ -45,11 +46,19 @@ func newWebhook(address string) (*webhook, error) {
 	return &webhook{u, &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}}, nil
 }
 
+// bodyOf returns only the text for Google Chat, which refuses any field that it does not know.
+func (h *webhook) bodyOf(a alert) any {
+	if strings.EqualFold(h.url.Hostname(), "chat.googleapis.com") {
+		return map[string]string{"text": a.Text}
+	}
+	return a
+}
+
 func (h *webhook) post(ctx context.Context, a alert) error {
 	ctx, cancel := context.WithTimeout(ctx, postTimeout)
 	defer cancel()
 	// Neither can fail: an alert is text and numbers, and the URL has been parsed before.
-	body, _ := json.Marshal(a)
+	body, _ := json.Marshal(h.bodyOf(a))
 	r, _ := http.NewRequestWithContext(ctx, http.MethodPost, h.url.String(), bytes.NewReader(body))
 	r.Header.Set("Content-Type", "application/json")
 	r.Header.Set("User-Agent", "ninesharp")

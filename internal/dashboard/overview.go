@@ -26,6 +26,7 @@ type overviewView struct {
 
 // warnings is what needs attention, the worst of each type first.
 type warnings struct {
+	Node job.Health
 	Causes                   []job.Cause
 	OtherDead                int64
 	Failing                  []job.FailingKind
@@ -34,7 +35,7 @@ type warnings struct {
 
 // Any reports whether there is something to show.
 func (w warnings) Any() bool {
-	return len(w.Causes)+len(w.Failing)+len(w.NoWorker)+len(w.Paused)+len(w.Behind) > 0
+	return len(w.Node.Alarms)+len(w.Node.Warnings)+len(w.Causes)+len(w.Failing)+len(w.NoWorker)+len(w.Paused)+len(w.Behind) > 0
 }
 
 func loadOverview(req *request) (any, error) {
@@ -50,6 +51,7 @@ func loadOverview(req *request) (any, error) {
 	var all []queueRow
 	err := inParallel(
 		func() (err error) { view.Stats, err = req.api.Stats(req.ctx); return err },
+		func() (err error) { view.Warnings.Node, err = req.api.Diagnose(req.ctx); return err },
 		func() (err error) { history, err = req.api.History(req.ctx, span); return err },
 		func() (err error) { view.Warnings.Causes, err = req.api.Causes(req.ctx, maxWarnings); return err },
 		func() (err error) { view.Forecast, err = readForecast(req); return err },

@@ -2,10 +2,12 @@ package embedded
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -26,7 +28,7 @@ type child struct {
 	logPath string
 }
 
-func startChild(ctx context.Context, dir *directory, program, fsync string) (_ *Redis, err error) {
+func startChild(ctx context.Context, dir *directory, program string, cfg RedisConfig) (_ *Redis, err error) {
 	home, err := dir.prepareForRedis()
 	if err != nil {
 		return nil, err
@@ -45,7 +47,10 @@ func startChild(ctx context.Context, dir *directory, program, fsync string) (_ *
 		return nil, err
 	}
 	defer lock.Close()
-	c, err := spawn(program, home, fsync, lock)
+	if err := errors.Join(checkSizes(home), removeTemporaryFiles(home)); err != nil {
+		return nil, err
+	}
+	c, err := spawn(program, home, cfg, lock)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +58,7 @@ func startChild(ctx context.Context, dir *directory, program, fsync string) (_ *
 		c.Kill()
 		return nil, err
 	}
+	warnOfTornTail(c.logPath, cfg.Logger)
 
 	// An end that nobody asked for goes to Failed, and the outcome of a requested stop goes to Close.
 	stopping := make(chan struct{})
@@ -64,13 +70,13 @@ func startChild(ctx context.Context, dir *directory, program, fsync string) (_ *
 			failed <- c.exitError()
 			stopped <- nil
 		case <-stopping:
-			stopped <- c.stop()
+			stopped <- c.stop(home)
 		}
 	}()
 	return &Redis{
 		URL:         sock.url(),
 		Description: strings.TrimSpace(c.name + " " + versionOf(program)),
-		Durability:  durability(fsync),
+		Durability:  durability(cfg.Fsync),
 		Real:        true,
 		PID:         c.cmd.Process.Pid,
 		failed:      failed,
@@ -109,7 +115,7 @@ func stopOrphan(ctx context.Context, home string, sock socket) (*os.File, error)
 }
 
 // spawn names every file relative to home, so that Redis never has to parse the user's path.
-func spawn(program, home, fsync string, lock *os.File) (*child, error) {
+func spawn(program, home string, cfg RedisConfig, lock *os.File) (*child, error) {
 	c := &child{name: filepath.Base(program), logPath: filepath.Join(home, "redis.log")}
 	log, err := os.Create(c.logPath)
 	if err != nil {
@@ -118,9 +124,9 @@ func spawn(program, home, fsync string, lock *os.File) (*child, error) {
 	defer log.Close()
 	cmd := exec.Command(program,
 		"--port", "0", "--unixsocket", socketName, "--unixsocketperm", "700",
-		"--appendonly", "yes", "--appendfsync", fsync, "--save", "",
+		"--appendonly", "yes", "--appendfsync", cfg.Fsync, "--save", "",
 		"--auto-aof-rewrite-min-size", "256mb", // at the default of 64 MB, one burst of jobs pays for a rewrite
-		"--maxmemory-policy", "noeviction", "--loglevel", "warning")
+		"--maxmemory", strconv.FormatInt(cfg.MaxMemory, 10), "--maxmemory-policy", "noeviction", "--loglevel", "warning")
 	cmd.Dir = home
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.ExtraFiles = []*os.File{lock}
@@ -146,7 +152,7 @@ func (c *child) awaitReady(ctx context.Context, sock socket) error {
 }
 
 // stop sends SIGTERM, so that Redis syncs its append-only file, and kills it only if that takes too long.
-func (c *child) stop() error {
+func (c *child) stop(home string) error {
 	_ = c.cmd.Process.Signal(syscall.SIGTERM) // fails only if it has already ended
 	select {
 	case <-c.exited:
@@ -156,7 +162,7 @@ func (c *child) stop() error {
 	if !c.cmd.ProcessState.Success() {
 		return c.exitError()
 	}
-	return nil
+	return recordSizes(home)
 }
 
 // exitError says how the process ended, with the last lines of its log. It leaves out Redis's warnings about tuning.

@@ -17,7 +17,7 @@ const (
 	miniredisDir = "miniredis"
 	redisDir     = "redis"
 	aofName      = "appendonly.aof"
-	manifestName = "appendonlydir/appendonly.aof.manifest"
+	manifestName = aofDir + "/appendonly.aof.manifest"
 )
 
 // directory is a data directory that this process alone holds.

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
+	miniserver "github.com/alicebob/miniredis/v2/server"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/ninesharp/ninesharp/internal/retry"
@@ -47,6 +49,7 @@ func startMiniredis(ctx context.Context, dir *directory, logger *slog.Logger) (*
 	}
 
 	s := &saver{client: client, path: path, saved: checksumLine(snapshot), logger: logger}
+	server.Server().SetPreHook(s.refuseWhileFailing)
 	saving, stopSaving := context.WithCancel(context.WithoutCancel(ctx))
 	lastSave := make(chan error, 1)
 	go func() { lastSave <- s.Run(saving) }()
@@ -75,13 +78,28 @@ type saver struct {
 	path   string
 	saved  string // the checksum of what is on disk
 	logger *slog.Logger
+	// failure is why the last save failed, or nil.
+	failure atomic.Pointer[error]
+}
+
+// refuseWhileFailing refuses the store's scripts as Redis would, so that no more jobs are taken that cannot be kept.
+func (s *saver) refuseWhileFailing(peer *miniserver.Peer, command string, _ ...string) (isHandled bool) {
+	failure := s.failure.Load()
+	if failure == nil || command != "EVALSHA" {
+		return false
+	}
+	peer.WriteError("MISCONF " + (*failure).Error())
+	return true
 }
 
 // Run saves until ctx ends, and then once more.
 func (s *saver) Run(ctx context.Context) error {
 	uncancelled := context.WithoutCancel(ctx)
 	for retry.Sleep(ctx, saveEvery) == nil {
-		if err := s.save(uncancelled); err != nil {
+		err := s.save(uncancelled)
+		if err == nil {
+			s.failure.Store(nil)
+		} else if s.failure.Swap(&err) == nil {
 			s.logger.Error("recent jobs are in memory only", "error", err)
 		}
 	}

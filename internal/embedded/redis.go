@@ -20,6 +20,8 @@ const (
 type RedisConfig struct {
 	Dir    string // made if it is missing
 	Fsync  string // FsyncAlways if empty
+	// MaxMemory bounds a real Redis, in bytes. 0 is no limit.
+	MaxMemory int64
 	Logger *slog.Logger
 }
 
@@ -54,11 +56,12 @@ func startRedis(ctx context.Context, cfg RedisConfig, program string) (*Redis, e
 	if err != nil {
 		return nil, fmt.Errorf("data directory %q: %w", cfg.Dir, err)
 	}
+	cfg.Logger = orDiscard(cfg.Logger)
 	var r *Redis
 	if program == "" {
-		r, err = startMiniredis(ctx, dir, orDiscard(cfg.Logger))
+		r, err = startMiniredis(ctx, dir, cfg.Logger)
 	} else {
-		r, err = startChild(ctx, dir, program, cfg.Fsync)
+		r, err = startChild(ctx, dir, program, cfg)
 	}
 	if err != nil {
 		dir.release()

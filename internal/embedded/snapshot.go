@@ -80,15 +80,18 @@ func readSnapshot(path string) ([]byte, error) {
 	return snapshot, nil
 }
 
-// writeSnapshot leaves either the old file or the new one, whenever it is interrupted.
 func writeSnapshot(path string, snapshot []byte) error {
+	return replaceFile(path, append([]byte(checksumLine(snapshot)), snapshot...))
+}
+
+// replaceFile leaves either the old file or the new one, whenever it is interrupted.
+func replaceFile(path string, content []byte) error {
 	file, err := os.OpenFile(path+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	_, checksumErr := file.WriteString(checksumLine(snapshot))
-	_, snapshotErr := file.Write(snapshot)
-	if err := errors.Join(checksumErr, snapshotErr, file.Sync(), file.Close()); err != nil {
+	_, err = file.Write(content)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
 	if err := os.Rename(file.Name(), path); err != nil {

@@ -42,21 +42,30 @@ var (
 	storeMemory   = describe("store_memory_ratio", "The part of its maxmemory that the fullest primary uses, or 0 if it has none.")
 	storeReplicas = describe("store_replicas_required", "Replicas that must confirm a change.")
 	storeWarnings = describe("store_warnings", "Settings of Redis that put jobs at risk. The log names them.")
+	alarms = describe("alarm", "1 for each thing that keeps this node from its work. The log has the remedy.", "code")
 	natsUp        = describe("nats_up", "1 if this node is connected to NATS.")
 
 	outcomes = []job.Outcome{job.OutcomeSucceeded, job.OutcomeFailed, job.OutcomeSnoozed, protocol.OutcomeReleased, store.OutcomeLeaseExpired}
 )
 
+// Node knows a node's alarms.
+type Node interface{ Health() job.Health }
+
 // Handler answers scrapes. Its cost grows with the number of queues and workers, not of jobs or tenants.
-func (r *Recorder) Handler(natsConnected func() bool) http.Handler {
+func (r *Recorder) Handler(node Node) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{r, natsConnected}, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{Namespace: namespace}))
+	registry.MustRegister(
+		collector{r, node},
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{Namespace: namespace}), // dashboards may rely on these names
+	)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
 type collector struct {
 	*Recorder
-	natsConnected func() bool
+	node Node
 }
 
 // Describe sends nothing, which makes this an unchecked collector: which metrics it has depends on whether Redis answers.
@@ -70,7 +79,12 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	out <- gauge(storeMemory, health.Memory)
 	out <- gauge(storeReplicas, health.Replicas)
 	out <- gauge(storeWarnings, len(health.Warnings))
-	out <- gauge(natsUp, oneIf(c.natsConnected()))
+	natsConnected := true
+	for _, alarm := range c.node.Health().Alarms {
+		out <- gauge(alarms, 1, string(alarm.Code))
+		natsConnected = natsConnected && alarm.Code != job.AlarmNATSUnreachable
+	}
+	out <- gauge(natsUp, oneIf(natsConnected))
 	c.collectCounts(out)
 }
 

@@ -28,12 +28,16 @@ type Config struct {
 	Redis    string // a URL; if empty, the node runs its own with Data and Fsync
 	Data     string
 	Fsync    string
+	MaxMemory int64 // of its own, in bytes; 0 is no limit
 	RedisTLS TLSFiles
+	RedisServerName string // that certificates must have, in place of each server's address
+	RedisDurable bool // it keeps its data without an append-only file
 	Replicas *int // how many must confirm a change; nil makes a majority
 
 	NATS       string // a URL; if empty, the node runs its own on NATSListen
 	NATSCreds  string
 	NATSTLS    TLSFiles
+	NATSTLSFirst bool
 	NATSListen string // host:port, like Listen
 
 	Namespace string        // the default if empty
@@ -70,8 +74,8 @@ func (c Config) checkNATS() error {
 	if c.NATS != "" {
 		return c.externalNATS().Validate()
 	}
-	if c.NATSCreds != "" || c.NATSTLS != (TLSFiles{}) {
-		return errors.New("--nats-creds, --nats-ca, --nats-cert and --nats-key are for the server given by --nats; " +
+	if c.NATSCreds != "" || c.NATSTLS != (TLSFiles{}) || c.NATSTLSFirst {
+		return errors.New("--nats-creds, --nats-ca, --nats-cert, --nats-key and --nats-tls-first are for the server given by --nats; " +
 			"the built-in one goes by --admin-token and --tls-cert")
 	}
 	_, err := c.bindAddress("--nats-listen", c.NATSListen)
@@ -79,7 +83,7 @@ func (c Config) checkNATS() error {
 }
 
 func (c Config) externalNATS() NATSServer {
-	return NATSServer{URL: c.NATS, Creds: c.NATSCreds, TLS: c.NATSTLS}
+	return NATSServer{URL: c.NATS, Creds: c.NATSCreds, TLS: c.NATSTLS, TLSFirst: c.NATSTLSFirst}
 }
 
 func (c Config) checkAccess() error {
@@ -93,6 +97,8 @@ func (c Config) checkAccess() error {
 }
 
 func (c Config) checkRedis() error {
+	url := strings.ToLower(c.Redis)
+	overTLS := strings.HasPrefix(url, "rediss") || strings.HasPrefix(url, "valkeys")
 	switch {
 	case c.Replicas != nil && *c.Replicas < 0:
 		return fmt.Errorf("--replicas: expected 0 or more, got %d", *c.Replicas)
@@ -100,7 +106,9 @@ func (c Config) checkRedis() error {
 		return errors.New("--replicas is for the servers given by --redis; the built-in one has no replicas")
 	case c.Redis != "" && !isWellFormedURL(c.Redis):
 		return malformedURL("--redis", "redis://HOST:6379")
-	case c.RedisTLS != TLSFiles{} && !strings.HasPrefix(strings.ToLower(c.Redis), "rediss"):
+	case c.RedisServerName != "" && !overTLS:
+		return errors.New("--redis-server-name needs a --redis URL that starts with rediss, which turns TLS on")
+	case c.RedisTLS != TLSFiles{} && !overTLS:
 		return errors.New("--redis-ca, --redis-cert and --redis-key need a --redis URL that starts with rediss, which turns TLS on")
 	}
 	return c.RedisTLS.checkPair("--redis")

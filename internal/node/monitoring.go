@@ -3,7 +3,11 @@ package node
 import (
 	"context"
 
+	"github.com/nats-io/nats.go"
+
+	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/alerts"
+	"github.com/ninesharp/ninesharp/internal/health"
 	"github.com/ninesharp/ninesharp/internal/metrics"
 	"github.com/ninesharp/ninesharp/internal/store"
 )
@@ -19,4 +23,19 @@ func (n *Node) startMonitoring(st *store.Store) *metrics.Recorder {
 		})
 	}
 	return recorder
+}
+
+// startHealth starts the checks of the node's own state. It fails if another deployment has the node's NATS subjects.
+func (n *Node) startHealth(ctx context.Context, st *store.Store, conn *nats.Conn) (*health.Monitor, error) {
+	monitor := &health.Monitor{
+		Store: st, NATS: conn, Logger: n.cfg.Logger,
+		Setup: job.Health{Namespace: n.cfg.Namespace, NATS: n.NATSAddress(), OwnNATS: n.cfg.NATS == ""},
+	}
+	peers := &health.Peers{Monitor: monitor, IsAlone: n.Redis != nil}
+	if err := peers.Join(ctx); err != nil {
+		return nil, err
+	}
+	n.runLoop("health", monitor.Run)
+	n.runLoop("peers", peers.Run)
+	return monitor, nil
 }

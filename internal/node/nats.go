@@ -44,7 +44,8 @@ func (n *Node) openNATS(ctx context.Context) (*nats.Conn, error) {
 		return nil, n.nats.wrapError(err)
 	}
 	if lacksJetStream(ctx, conn) {
-		return nil, fmt.Errorf("NATS at %s has no JetStream for this account; start the server with --jetstream", n.NATSAddress())
+		return nil, fmt.Errorf("NATS at %s has no JetStream for this account; start the server with --jetstream, "+
+			"or if it is a leaf node and JetStream is in another domain, give --nats a server of that domain", n.NATSAddress())
 	}
 	return conn, nil
 }

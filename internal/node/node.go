@@ -83,8 +83,12 @@ func (n *Node) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	monitor, err := n.startHealth(ctx, st, conn)
+	if err != nil {
+		return err
+	}
 	n.runLoop("dispatcher", func(ctx context.Context) error {
-		return dispatcher.Run(ctx, dispatcher.Config{Store: st, NATS: conn, Namespace: n.cfg.Namespace, Logger: n.cfg.Logger})
+		return dispatcher.Run(ctx, dispatcher.Config{Store: st, NATS: conn, Namespace: n.cfg.Namespace, Logger: n.cfg.Logger, Health: monitor})
 	})
 	n.runLoop("ticker", func(ctx context.Context) error {
 		return schedules.Run(ctx, schedules.Config{Store: st, Logger: n.cfg.Logger})
@@ -94,7 +98,8 @@ func (n *Node) start(ctx context.Context) error {
 		Logger:   n.cfg.Logger,
 		Stopping: n.stopping,
 		Keyring:  n.keyring,
-		Metrics:  recorder.Handler(conn.IsConnected),
+		Health: monitor,
+		Metrics:  recorder.Handler(monitor),
 	}))
 	return nil
 }
@@ -102,7 +107,7 @@ func (n *Node) start(ctx context.Context) error {
 func (n *Node) openStore(ctx context.Context) (*store.Store, error) {
 	url := n.cfg.Redis
 	if url == "" {
-		redis, err := embedded.StartRedis(ctx, embedded.RedisConfig{Dir: n.cfg.Data, Fsync: n.cfg.Fsync, Logger: n.cfg.Logger})
+		redis, err := embedded.StartRedis(ctx, embedded.RedisConfig{Dir: n.cfg.Data, Fsync: n.cfg.Fsync, MaxMemory: n.cfg.MaxMemory, Logger: n.cfg.Logger})
 		if err != nil {
 			return nil, err
 		}
@@ -122,12 +127,17 @@ func (n *Node) openStore(ctx context.Context) (*store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	if n.cfg.RedisServerName != "" {
+		tlsConfig = cmp.Or(tlsConfig, &tls.Config{})
+		tlsConfig.ServerName = n.cfg.RedisServerName
+	}
 	st, err := store.Open(ctx, store.Config{
 		URL:       url,
 		TLS:       tlsConfig,
 		Namespace: n.cfg.Namespace,
 		Shards:    n.cfg.Shards,
 		Replicas:  n.cfg.Replicas,
+		IsDurable: n.cfg.RedisDurable,
 		Retention: n.cfg.Retention,
 		Logger:    n.cfg.Logger,
 	})

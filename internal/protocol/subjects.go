@@ -46,6 +46,9 @@ func (n Namespace) Renew() string { return string(n) + ".v1.renew" }
 // Save is the subject of save requests.
 func (n Namespace) Save() string { return string(n) + ".v1.save" }
 
+// RollCall is the subject on which nodes find each other. Workers have no use for it.
+func (n Namespace) RollCall() string { return string(n) + ".nodes" }
+
 // Stream is the name of a priority's stream.
 func (n Namespace) Stream(p job.Priority) string { return string(n) + "-" + string(p) }
 

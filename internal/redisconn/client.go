@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -33,6 +34,8 @@ type Config struct {
 	// Replicas is how many replicas must confirm a change. Nil means enough for a majority of the
 	// most servers that the shard has had.
 	Replicas *int
+	// IsDurable says that the servers keep their data by other means than an append-only file.
+	IsDurable bool
 	// Scripts holds the source of each script, by name.
 	Scripts map[string]string
 	// Logger hears of warnings and of waits for Redis. It may be nil.
@@ -101,12 +104,17 @@ func Open(ctx context.Context, config Config) (*Client, error) {
 // Shards returns the shards, in the order of their numbers.
 func (c *Client) Shards() []*Shard { return c.shards }
 
-// Ping reports whether Redis answers. One primary of a cluster is enough, since its shards can be served.
+// Ping reports whether Redis answers, and takes writes. One primary of a cluster is enough, since its shards can be served.
 func (c *Client) Ping(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
 	primaries := map[string]*redis.Client{}
+	var err error
 	for _, sh := range c.shards {
+		if readOnly := sh.whyReadOnly(); readOnly != nil {
+			err = errors.New(readOnly.Text)
+			continue
+		}
 		conn := sh.conn.Load()
 		primaries[conn.address] = conn.client
 	}
@@ -114,7 +122,6 @@ func (c *Client) Ping(ctx context.Context) error {
 	for _, primary := range primaries {
 		go func() { answers <- primary.Ping(ctx).Err() }()
 	}
-	var err error
 	for range primaries {
 		select {
 		case err = <-answers:

@@ -13,6 +13,7 @@ import (
 type connection struct {
 	address string
 	client  *redis.Client
+	madeAt time.Time
 	// closed ends when the connection does.
 	closed context.Context
 	cancel context.CancelFunc
@@ -20,7 +21,7 @@ type connection struct {
 
 func (sh *Shard) newConnection() *connection {
 	discovery := sh.client.discovery
-	conn := &connection{address: discovery.addressOf(sh.number)}
+	conn := &connection{address: discovery.addressOf(sh.number), madeAt: time.Now()}
 	conn.client = newRedisClient(discovery.options, conn.address)
 	conn.closed, conn.cancel = context.WithCancel(context.Background())
 	return conn
@@ -45,14 +46,32 @@ func (c *Client) reconnectMoved() {
 		if old.address == c.discovery.addressOf(sh.number) {
 			continue
 		}
-		conn := sh.newConnection()
-		sh.conn.Store(conn)
-		old.close()
-		c.running.Go(func() { sh.watch(conn) })
-		moves[old.address] = conn.address
+		moves[old.address] = sh.replaceConnection().address
 	}
 	for from, to := range moves {
 		c.log.Warn("Redis has a new primary", "from", from, "to", to)
+	}
+}
+
+// replaceConnection needs the client's connectionsMu.
+func (sh *Shard) replaceConnection() *connection {
+	conn := sh.newConnection()
+	sh.conn.Swap(conn).close()
+	sh.client.running.Go(func() { sh.watch(conn) })
+	return conn
+}
+
+// redial drops the connections to a server that is no longer the primary, since its address may now lead to the new one.
+// Sentinel and Cluster say where that is instead.
+func (sh *Shard) redial(conn *connection) {
+	c := sh.client
+	if c.discovery.topology != single || time.Since(conn.madeAt) < watchEvery/2 {
+		return
+	}
+	c.connectionsMu.Lock()
+	defer c.connectionsMu.Unlock()
+	if c.closed.Err() == nil && sh.conn.Load() == conn {
+		sh.replaceConnection()
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/retry"
 )
 
@@ -29,6 +30,8 @@ type Health struct {
 	Memory float64
 	// Warnings name the settings that put data at risk, and say what to change.
 	Warnings []string
+	// Alarms say what keeps any shard from its work.
+	Alarms []job.Alarm
 }
 
 // Filling reports whether a server is nearly full.
@@ -43,6 +46,9 @@ func (c *Client) Health() Health {
 		health.Replicas = max(health.Replicas, sh.replicasNeeded())
 		health.Memory = max(health.Memory, status.memory)
 		health.Warnings = append(health.Warnings, status.warnings...)
+		if alarm := sh.alarm(); alarm != nil && !slices.ContainsFunc(health.Alarms, func(a job.Alarm) bool { return a.Code == alarm.Code }) {
+			health.Alarms = append(health.Alarms, *alarm)
+		}
 	}
 	slices.Sort(health.Warnings)
 	health.Warnings = slices.Compact(health.Warnings)
@@ -56,6 +62,9 @@ func (sh *Shard) Memory() float64 { return sh.status.Load().memory }
 type status struct {
 	conn     *connection
 	servers  int // the most that the shard has had
+	online int // replicas
+	hasInfo bool
+	diskError string
 	memory   float64
 	warnings []string
 	// incompatible is set if the data is not of the format or the number of shards that the client started with.
@@ -74,16 +83,21 @@ func (sh *Shard) watch(conn *connection) {
 	for {
 		ctx, cancel := context.WithTimeout(conn.closed, tryTimeout)
 		server, err := readInfo(ctx, conn)
-		if err == nil {
+		isReplica := server["role"] == "slave"
+		if err == nil && !isReplica {
 			err = sh.refresh(ctx, conn, server)
 		}
 		cancel()
 		if conn.closed.Err() == nil {
 			sh.unreachable.Store(err != nil)
+			sh.isReplica.Store(isReplica)
 			sh.client.logNewWarnings()
 		}
 		if retry.Sleep(conn.closed, watchEvery) != nil {
 			return
+		}
+		if isReplica {
+			sh.redial(conn)
 		}
 	}
 }
@@ -117,7 +131,8 @@ func (sh *Shard) refresh(ctx context.Context, conn *connection, server info) err
 
 	now := &status{
 		conn: conn, servers: recorded.Servers, memory: server.memory(),
-		warnings: server.warnings(), incompatible: sh.checkMetadata(recorded),
+		online: online, hasInfo: server["role"] != "", diskError: server.diskError(),
+		warnings: server.warnings(sh.client.config.IsDurable), incompatible: sh.checkMetadata(recorded),
 	}
 	if now.incompatible != nil {
 		now.warnings = append(now.warnings, now.incompatible.Error())

@@ -41,6 +41,8 @@ func (i info) check(topology string) error {
 		return errors.New("this is a sentinel: give it as redis+sentinel://HOST:PORT,HOST:PORT/MASTER")
 	case major != "" && parseInt(major) < 7:
 		return fmt.Errorf("this is Redis %s: ninesharp needs Redis 7.0 or later, or Valkey", i["redis_version"])
+	case i["arch_bits"] == "32":
+		return errors.New("this is a 32-bit Redis, whose scripts cannot count milliseconds since 1970: use a 64-bit one")
 	case i["cluster_enabled"] == "1" && topology != cluster:
 		return errPartOfCluster
 	case i["role"] == "slave" && topology == single:
@@ -59,17 +61,29 @@ func (i info) checkEviction() error {
 	return nil
 }
 
-func (i info) warnings() (warnings []string) {
+func (i info) warnings(isDurable bool) (warnings []string) {
 	if i == nil {
 		return []string{"Redis denies INFO, so its eviction policy, memory and replicas are unknown: allow INFO, or check the policy and set --replicas"}
 	}
 	if err := i.checkEviction(); err != nil {
 		warnings = append(warnings, err.Error())
 	}
-	if i["aof_enabled"] == "0" {
-		warnings = append(warnings, "appendonly is off, so a restart of Redis loses the jobs since its last snapshot: set appendonly yes")
+	if i["aof_enabled"] == "0" && !isDurable {
+		warnings = append(warnings, "appendonly is off, so a restart of Redis loses the jobs since its last snapshot: "+
+			"set appendonly yes, or --redis-durable for a service that keeps its data another way")
+	}
+	if limit := parseInt(i["maxmemory"]); limit > 0 && i["repl_backlog_active"] == "1" && parseInt(i["repl_backlog_size"]) > limit/4 {
+		warnings = append(warnings, "repl-backlog-size is over a quarter of maxmemory, and takes the room of jobs as it fills: lower it")
 	}
 	return warnings
+}
+
+// diskError returns why the server refuses writes, if that is its disk.
+func (i info) diskError() string {
+	if i["aof_last_write_status"] == "err" {
+		return "its last write to the append-only file failed"
+	}
+	return ""
 }
 
 // memory returns the fraction of maxmemory in use, counted as Redis counts it, or 0 if there is no limit.

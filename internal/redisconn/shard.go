@@ -39,6 +39,9 @@ type Shard struct {
 	replicasInSync atomic.Bool
 	// unreachable is set if the primary did not answer the last health check.
 	unreachable atomic.Bool
+	// isReplica is set if it was a replica at the last health check.
+	isReplica atomic.Bool
+	diskFailure atomic.Pointer[diskFailure]
 	// failingAt is when a call last found that it had been failing for awayAfter. A success clears it.
 	failingAt atomic.Pointer[time.Time]
 }
@@ -97,10 +100,15 @@ func (sh *Shard) run(ctx context.Context, name string, confirm bool, args []any)
 	began := time.Now()
 	policy := retry.Policy{First: 5 * time.Millisecond, Max: 100 * time.Millisecond}
 	err := policy.Do(ctx, func() (err error) {
-		reply, err = sh.try(ctx, script, confirm, args)
+		conn := sh.conn.Load()
+		reply, err = sh.try(ctx, conn, script, confirm, args)
 		if err == nil {
 			sh.failingAt.Store(nil)
 			return nil
+		}
+		sh.noteRefusal(conn, err)
+		if isDiskFailure(err) {
+			return job.ErrUnavailable.Problem("", "Redis cannot write to its disk, and refuses changes until it can")
 		}
 		if !retryable(err) {
 			return refusal(err, sh.client.config.Scripts[name])
@@ -123,10 +131,9 @@ func (sh *Shard) run(ctx context.Context, name string, confirm bool, args []any)
 	return reply, err
 }
 
-func (sh *Shard) try(ctx context.Context, script *redis.Script, confirm bool, args []any) (any, error) {
+func (sh *Shard) try(ctx context.Context, conn *connection, script *redis.Script, confirm bool, args []any) (any, error) {
 	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
-	conn := sh.conn.Load()
 	if confirm && sh.replicasNeeded() > 0 {
 		return sh.tryConfirmed(ctx, conn, script, args)
 	}

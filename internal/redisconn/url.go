@@ -34,6 +34,7 @@ type target struct {
 func parseTarget(address string, certificates *tls.Config) (*target, error) {
 	scheme, rest, _ := strings.Cut(strings.TrimSpace(address), "://")
 	scheme, topology, _ := strings.Cut(strings.ToLower(scheme), "+")
+	scheme = strings.Replace(scheme, "valkey", "redis", 1)
 	t := &target{topology: cmp.Or(topology, single)}
 	if err := t.parse(scheme, rest); err != nil {
 		return nil, fmt.Errorf("expected a Redis URL such as %s: %w", exampleURL(topology), err)

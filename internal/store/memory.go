@@ -9,13 +9,8 @@ import (
 	"github.com/ninesharp/ninesharp/internal/redisconn"
 )
 
-const (
-	// fullFrom is the fraction of maxmemory from which no new work is taken in. What is left above it
-	// is for draining, which needs room for leases and results.
-	fullFrom = 0.9
-	// fillingRetention is the most that finished jobs are kept while Redis is nearly full.
-	fillingRetention = time.Hour
-)
+// fillingRetention is the most that finished jobs are kept while Redis is nearly full.
+const fillingRetention = time.Hour
 
 // retention returns how long the shard keeps finished jobs just now.
 func (sh *Shard) retention() time.Duration {
@@ -27,7 +22,7 @@ func (sh *Shard) retention() time.Duration {
 
 // CheckRoom fails if the shard must take in no new work.
 func (sh *Shard) CheckRoom() error {
-	if used := sh.Memory(); used >= fullFrom {
+	if used := sh.Memory(); used >= redisconn.FullFrom {
 		return job.ErrStoreFull.Problem("", "Redis is using %.0f%% of its maxmemory; waiting jobs still run, which makes room", 100*used)
 	}
 	return nil

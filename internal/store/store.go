@@ -36,6 +36,7 @@ type Config struct {
 	Namespace string
 	Shards    int
 	Replicas  *int
+	IsDurable bool
 	Logger    *slog.Logger
 	// Retention is how long finished jobs are kept, unless they are dead. Zero means DefaultRetention.
 	Retention time.Duration
@@ -75,7 +76,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	s := &Store{retention: cmp.Or(config.Retention, DefaultRetention), log: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
 	s.redis, err = redisconn.Open(ctx, redisconn.Config{
 		URL: config.URL, TLS: config.TLS, Namespace: namespace, Format: layout.Format, OldestFormat: 1, Shards: config.Shards,
-		Replicas: config.Replicas, Scripts: config.Scripts, Logger: config.Logger,
+		Replicas: config.Replicas, IsDurable: config.IsDurable, Scripts: config.Scripts, Logger: config.Logger,
 	})
 	if err != nil {
 		return nil, err
@@ -113,7 +114,12 @@ func (s *Store) Health() redisconn.Health {
 	return health
 }
 
-// Ping reports whether Redis answers. One primary of a cluster is enough, since its tenants can be served.
+// ResetReplicas is redisconn's.
+func (s *Store) ResetReplicas(ctx context.Context) (servers int, err error) {
+	return s.redis.ResetReplicas(ctx)
+}
+
+// Ping reports whether Redis answers, and takes writes. One primary of a cluster is enough, since its tenants can be served.
 func (s *Store) Ping(ctx context.Context) error { return s.redis.Ping(ctx) }
 
 // Close ends the connections. Calls in progress fail.

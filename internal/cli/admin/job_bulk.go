@@ -70,7 +70,7 @@ func (f *bulkFlags) forMatches(ctx context.Context, s *session, request client.B
 // forIDs acts on jobs that are named one by one. It goes on past a job that is missing or in the wrong state.
 func (f *bulkFlags) forIDs(s *session, ids []jobID, act func(id int64) error) error {
 	for _, flag := range s.command.Selected().Flags {
-		given := timesGiven(s.command, flag.Name) > 0
+		given := flags.TimesGiven(s.command, flag.Name) > 0
 		if flag.Name == "dry-run" && f.DryRun {
 			given = true // even by a variable: whoever set that expects no change
 		}

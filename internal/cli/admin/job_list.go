@@ -153,7 +153,7 @@ func spreadFlag(jobs int64) string {
 
 // serverFlag repeats the user's --server, so that a suggested command goes to the same node.
 func (s *session) serverFlag() string {
-	if timesGiven(s.command, "server") == 0 {
+	if flags.TimesGiven(s.command, "server") == 0 {
 		return ""
 	}
 	return " --server " + shellQuote(findNodeFlags(s.command).Server)

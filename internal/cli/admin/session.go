@@ -131,16 +131,6 @@ func readAuthorities(path string) (*x509.CertPool, error) {
 	return pool, nil
 }
 
-// timesGiven counts how often a flag is on the command line.
-func timesGiven(command *kong.Context, name string) (count int) {
-	for _, step := range command.Path {
-		if step.Flag != nil && step.Flag.Name == name {
-			count++
-		}
-	}
-	return count
-}
-
 // checkFlags refuses what kong lets through, and says which flags were set by variables.
 func (f *nodeFlags) checkFlags(command *kong.Context, out *output.Console) error {
 	for _, arg := range command.Args {
@@ -159,7 +149,7 @@ func (f *nodeFlags) checkFlags(command *kong.Context, out *output.Console) error
 		if hasIDs && inGroup(flag, "Filters") {
 			continue // they are not used
 		}
-		times := timesGiven(command, flag.Name)
+		times := flags.TimesGiven(command, flag.Name)
 		if times > 1 && !flag.IsCumulative() {
 			return output.UsageErrorf("--%s is given more than once, and takes one value", flag.Name)
 		}

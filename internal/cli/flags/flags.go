@@ -35,3 +35,13 @@ func Find(command *kong.Node, word string) *kong.Flag {
 	}
 	return nil
 }
+
+// TimesGiven counts how often a flag is on the command line.
+func TimesGiven(command *kong.Context, name string) (count int) {
+	for _, step := range command.Path {
+		if step.Flag != nil && step.Flag.Name == name {
+			count++
+		}
+	}
+	return count
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ninesharp/ninesharp/internal/cli/demo"
@@ -27,10 +28,13 @@ type Command struct {
 	Demo       bool           `help:"Add a worker and a trickle of made-up jobs, in the queue \"demo\"."`
 	Data       string         `default:"ninesharp-data" placeholder:"DIR" help:"Where the node's own Redis keeps the jobs. Default: ${default}"`
 	Fsync      string         `default:"always" placeholder:"always|everysec" help:"How often the node's own Redis syncs to disk. Default: ${default}"`
+	MaxMemory string `placeholder:"SIZE" help:"The most memory for the node's own Redis, such as 2GB, or none. Default: two thirds of what the process may use"`
 	Redis      string         `placeholder:"URL" help:"Use this Redis instead of running one: redis://, unix://, redis+sentinel://HOST:PORT,HOST:PORT/MASTER or redis+cluster://HOST:PORT,HOST:PORT. Write rediss for TLS."`
 	RedisCA    string         `name:"redis-ca" placeholder:"FILE" help:"The authorities that Redis's certificate is checked against. Default: the system's"`
 	RedisCert  string         `placeholder:"FILE" help:"A client certificate to show Redis."`
 	RedisKey   string         `placeholder:"FILE" help:"That certificate's key."`
+	RedisServerName string `placeholder:"NAME" help:"The name in Redis's certificates, if its servers announce addresses that those lack."`
+	RedisDurable bool `help:"Do not warn that appendonly is off, for a service that keeps its data another way."`
 	Replicas   *int           `placeholder:"N" help:"How many Redis replicas must confirm a change. Default: enough for a majority"`
 	NATS       string         `name:"nats" placeholder:"URL" help:"Use this NATS server, with JetStream, instead of running one."`
 	NATSListen string         `name:"nats-listen" default:"127.0.0.1:4222" placeholder:"HOST:PORT" help:"Address of the node's own NATS server. Any but loopback needs --admin-token. Default: ${default}"`
@@ -54,8 +58,13 @@ Examples:
 }
 
 // Run serves until ctx ends or the node fails.
-func (c *Command) Run(ctx context.Context, out *output.Console) error {
+func (c *Command) Run(ctx context.Context, command *kong.Context, out *output.Console) error {
+	c.settleConflicts(command, out)
 	cfg := c.config()
+	var err error
+	if cfg.MaxMemory, err = c.maxMemory(); err != nil {
+		return err
+	}
 	if cfg.Retention < time.Second {
 		return output.UsageErrorf("--retention: expected at least 1s, got %v", c.Retention)
 	}
@@ -93,6 +102,26 @@ func (c *Command) Run(ctx context.Context, out *output.Console) error {
 	return errors.Join(err, n.Close())
 }
 
+// settleConflicts handles a flag for one of the node's own servers, when it is given an external one too.
+func (c *Command) settleConflicts(command *kong.Context, out *output.Console) {
+	isGiven := func(name string) bool { return flags.TimesGiven(command, name) > 0 }
+	switch {
+	case c.NATS == "" || !isGiven("nats-listen"):
+	case isGiven("nats"):
+		out.Notef("Ignoring --nats-listen, since --nats names an external server.")
+	default:
+		out.Notef("Ignoring NINESHARP_NATS, since --nats-listen asks for the node's own server.")
+		c.NATS = ""
+		c.NATSAccess = flags.NATS{}
+	}
+	// Here the variable wins, since a node must never leave its jobs behind for an empty store.
+	for _, name := range []string{"data", "fsync", "max-memory"} {
+		if c.Redis != "" && isGiven(name) {
+			out.Notef("Ignoring --%s, since --redis or NINESHARP_REDIS names an external server.", name)
+		}
+	}
+}
+
 func (c *Command) config() node.Config {
 	nats := c.NATSAccess.Server(c.NATS)
 	// A token of only spaces is kept, for Validate to refuse. Trimmed, it would turn tokens off.
@@ -104,12 +133,15 @@ func (c *Command) config() node.Config {
 		TLS:        flags.TLSFiles("", c.TLSCert, c.TLSKey),
 		Redis:      strings.TrimSpace(c.Redis),
 		RedisTLS:   flags.TLSFiles(c.RedisCA, c.RedisCert, c.RedisKey),
+		RedisServerName: strings.TrimSpace(c.RedisServerName),
+		RedisDurable: c.RedisDurable,
 		Replicas:   c.Replicas,
 		Data:       flags.ExpandHome(c.Data),
 		Fsync:      strings.ToLower(strings.TrimSpace(c.Fsync)),
 		NATS:       nats.URL,
 		NATSCreds:  nats.Creds,
 		NATSTLS:    nats.TLS,
+		NATSTLSFirst: nats.TLSFirst,
 		NATSListen: c.NATSListen,
 		Namespace:  strings.TrimSpace(c.Namespace),
 		Retention:  time.Duration(c.Retention),

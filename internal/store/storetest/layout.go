@@ -68,7 +68,7 @@ func (f *Fixture) ImportKeys() []string { return f.keysOf(layout.KeyImportedSeri
 
 // Format1Keys returns the keys that are of no family of the layout.
 func (f *Fixture) Format1Keys() []string {
-	lasting := []string{layout.KeyShard, layout.KeyTokens, layout.KeyTokenOrder, layout.KeyCounters, layout.KeyAlertClaim}
+	lasting := []string{layout.KeyShard, layout.KeyTokens, layout.KeyTokenOrder, layout.KeyCounters, layout.KeyAlertClaim, layout.KeyNodes}
 	keys := f.keysWhere(func(family string) bool {
 		isRow := len(family) == 1
 		return !isRow && !strings.HasPrefix(family, layout.KeyPrefix) && !slices.Contains(lasting, family)
