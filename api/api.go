@@ -48,13 +48,13 @@ type server struct {
 	tokens    tokens.Service
 	backup    backup.Service
 
-	log        *slog.Logger
-	stopping   <-chan struct{}
-	keyring    *keyring.Keyring // nil on a node without a token
-	health *health.Monitor // may be nil
-	policies   map[routeKey]policy
-	forecasts  forecastCache
-	origins    http.CrossOriginProtection
+	log       *slog.Logger
+	stopping  <-chan struct{}
+	keyring   *keyring.Keyring // nil on a node without a token
+	health    *health.Monitor  // may be nil
+	policies  map[routeKey]policy
+	forecasts forecastCache
+	origins   http.CrossOriginProtection
 
 	bodyMemory, replyMemory *budget.Budget
 }
@@ -62,19 +62,19 @@ type server struct {
 // New returns the handler of every route.
 func New(cfg Config) http.Handler {
 	s := &server{
-		store:      cfg.Store,
-		schedules:  schedules.NewService(cfg.Store),
-		search:     search.New(cfg.Store),
-		stats:      stats.New(cfg.Store),
-		tokens:     tokens.New(cfg.Store),
-		backup:     backup.New(cfg.Store),
-		log:        cmp.Or(cfg.Logger, slog.Default()),
-		stopping:   cfg.Stopping,
-		keyring:    cfg.Keyring,
-		health: cfg.Health,
-		policies:   map[routeKey]policy{},
-		forecasts: forecastCache{turn: semaphore.NewWeighted(1)},
-		bodyMemory: budget.New(bodyBudget),
+		store:       cfg.Store,
+		schedules:   schedules.NewService(cfg.Store),
+		search:      search.New(cfg.Store),
+		stats:       stats.New(cfg.Store),
+		tokens:      tokens.New(cfg.Store),
+		backup:      backup.New(cfg.Store),
+		log:         cmp.Or(cfg.Logger, slog.Default()),
+		stopping:    cfg.Stopping,
+		keyring:     cfg.Keyring,
+		health:      cfg.Health,
+		policies:    map[routeKey]policy{},
+		forecasts:   forecastCache{turn: semaphore.NewWeighted(1)},
+		bodyMemory:  budget.New(bodyBudget),
 		replyMemory: budget.New(replyBudget),
 	}
 	e := echo.New()

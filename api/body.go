@@ -66,8 +66,8 @@ func (s *server) limitBody(next echo.HandlerFunc) echo.HandlerFunc {
 // chargedBody charges a body's bytes as they arrive.
 type chargedBody struct {
 	*minRateBody
-	ctx context.Context
-	claim *budget.Claim
+	ctx     context.Context
+	claim   *budget.Claim
 	allowed int // bytes that may still be read without a further charge
 	refusal error
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/ninesharp/ninesharp/api/job"
@@ -59,7 +60,7 @@ func TestBody_RequestIsRefusedBeforeItArrives(t *testing.T) {
 	}
 }
 
-func TestBody_SlowSendersLoseTheirShareOfMemory(t *testing.T) {
+func TestBody_SlowSendersHoldNobodyUpAndAreCutOff(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, testbed.AnyRedis(t))
 	var silent []func() int
@@ -70,11 +71,27 @@ func TestBody_SlowSendersLoseTheirShareOfMemory(t *testing.T) {
 		silent = append(silent, status)
 	}
 	large := `{"kind":"k","payload":"` + strings.Repeat("a", 100_000) + `"}`
-	f.do("POST /v1/jobs", large).expectProblem(503, job.ErrUnavailable, "", "other large requests")
-	f.submit(`{"kind":"small"}`)
+	f.submit(large)
 	for _, status := range silent {
 		wantStatus(t, status(), http.StatusRequestTimeout)
 	}
-	f.submit(large)
-	f.expectWaiting(2)
+	f.expectWaiting(1)
+}
+
+func TestBody_OneTokenCannotTakeAllTheMemory(t *testing.T) {
+	t.Parallel()
+	f, _ := newFixture(t, testbed.AnyRedis(t)).withTokens()
+	asGreedy := f.token(`{"name":"greedy","role":"producer"}`)
+	var senders sync.WaitGroup
+	defer senders.Wait()
+	for range 6 {
+		conn, _ := f.sendHeaders(job.MaxRequestBytes, asGreedy+"\r\n")
+		defer conn.Close()
+		senders.Go(func() { _, _ = conn.Write(make([]byte, job.MaxRequestBytes-1)) }) // those that are refused may be cut off
+	}
+	large := `{"kind":"k","payload":"` + strings.Repeat("a", 200_000) + `"}`
+	testbed.Eventually(t, "its share to be used up", func() bool {
+		return strings.Contains(f.do("POST /v1/jobs", large, asGreedy).body, "other large requests")
+	})
+	f.submit(large, asAdmin)
 }

@@ -43,8 +43,8 @@ func previewCron(c echo.Context) error {
 		at, ok = rule.Next(at, anchor)
 	}
 	return writeJSON(c, http.StatusOK, struct {
-		Next []job.Time `json:"next"`
-		Zone string `json:"zone"`
-		Remarks []string `json:"remarks,omitempty"`
+		Next    []job.Time `json:"next"`
+		Zone    string     `json:"zone"`
+		Remarks []string   `json:"remarks,omitempty"`
 	}{next, rule.Normal().Zone, cron.Remarks(rule.Normal())})
 }

@@ -43,6 +43,6 @@ func (d *duplicates) next(ctx context.Context) (job.Job, error) {
 		return job.Job{}, job.ErrUnavailable.Problem("", "the key's job was trimmed just now; a repeat of the request makes a new one")
 	}
 	stored, err := view.Decode()
-	stored.Duplicate = true
+	stored.Job.Duplicate = true
 	return withErrorList(stored.Job), err
 }

@@ -21,10 +21,10 @@ const (
 const forecastLimit = 20 * time.Second
 
 type forecastCache struct {
-	turn *semaphore.Weighted // lets one request at a time make a forecast, and guards the fields below
+	turn     *semaphore.Weighted // lets one request at a time make a forecast, and guards the fields below
 	forecast job.Forecast
-	err error
-	expires time.Time
+	err      error
+	expires  time.Time
 }
 
 func (s *server) getForecast(c echo.Context) error {

@@ -34,8 +34,8 @@ func (s *server) awaitJob(ctx context.Context, id int64, wait time.Duration) (jo
 			return j, err
 		}
 		if err := checkNotRevoked(ctx); err != nil {
- return job.Job{}, err
-}
+			return job.Job{}, err
+		}
 	}
 	return s.store.Get(ctx, id)
 }

@@ -31,7 +31,7 @@ func readSchedule(o input.Object, boundTo string) schedules.Put {
 // readScheduleToPut is readSchedule for a request that may be a schedule as the API showed it.
 func readScheduleToPut(o input.Object, boundTo string) schedules.Put {
 	if o.Has("created_at") { // without it, one of the others is an attempt to set that field
-	for _, shown := range []string{"created_at", "next_run_at", "last_run_at", "last_job", "skipped", "remarks"} {
+		for _, shown := range []string{"created_at", "next_run_at", "last_run_at", "last_job", "skipped", "remarks"} {
 			o.Get(shown)
 		}
 	}
@@ -91,7 +91,7 @@ func readRule(o input.Object) (*cron.Rule, *time.Location) {
 		Zone:      o.Get("zone").Text(),
 		DSTGap:    input.Enum(o.Get("dst_gap"), job.GapShift, job.GapSkip),
 		DSTRepeat: input.Enum(o.Get("dst_repeat"), job.RepeatFirst, job.RepeatLast, job.RepeatBoth),
-		Days: input.Enum(o.Get("days"), job.DaysEither, job.DaysBoth),
+		Days:      input.Enum(o.Get("days"), job.DaysEither, job.DaysBoth),
 	}
 	rule, err := cron.Parse(given)
 	if err != nil {

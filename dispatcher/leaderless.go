@@ -21,17 +21,17 @@ const (
 
 // JetStream's codes that its client has no names for.
 const (
-	codeNoPeers       jetstream.ErrorCode = 10005
-	codeNoLeader      jetstream.ErrorCode = 10008
-	codeNoResources   jetstream.ErrorCode = 10023
+	codeNoPeers          jetstream.ErrorCode = 10005
+	codeNoLeader         jetstream.ErrorCode = 10008
+	codeNoResources      jetstream.ErrorCode = 10023
 	codeTooManyConsumers jetstream.ErrorCode = 10026
-	codeNoMemory jetstream.ErrorCode = 10028
-	codeNoDisk jetstream.ErrorCode = 10047
-	codeNotClustered  jetstream.ErrorCode = 10074
+	codeNoMemory         jetstream.ErrorCode = 10028
+	codeNoDisk           jetstream.ErrorCode = 10047
+	codeNotClustered     jetstream.ErrorCode = 10074
 	codeMaxBytesRequired jetstream.ErrorCode = 10113
-	codeStreamOffline jetstream.ErrorCode = 10118
-	codeNoLimits jetstream.ErrorCode = 10120 // for that number of replicas
-	codeTooManyPending jetstream.ErrorCode = 10121
+	codeStreamOffline    jetstream.ErrorCode = 10118
+	codeNoLimits         jetstream.ErrorCode = 10120 // for that number of replicas
+	codeTooManyPending   jetstream.ErrorCode = 10121
 )
 
 func hasCode(err error, codes ...jetstream.ErrorCode) bool {

@@ -18,12 +18,12 @@ func TestStop_IsPushedToTheWorkerAndTheNextJobWaitsForItsHandler(t *testing.T) {
 	testbed.EachRedis(t, func(t *testing.T, url string) {
 		f := newFixtureOn(t, store.Config{URL: url}, testbed.NATS(t), 2)
 		ids := f.SubmitN(2, storetest.Serial("account"))
-		started, heard, mayReturn := make(chan int64, 2), make(chan error, 1), make(chan struct{})
+		started, heard, mayReturn := make(chan int64, 2), make(chan bool, 1), make(chan struct{})
 		f.work(func(ctx context.Context, j *rawJob) error {
 			started <- j.ID
 			if j.ID == ids[0] {
 				<-ctx.Done()
-				heard <- context.Cause(ctx)
+				heard <- j.Cancelled()
 				<-mayReturn
 			}
 			return nil
@@ -31,9 +31,7 @@ func TestStop_IsPushedToTheWorkerAndTheNextJobWaitsForItsHandler(t *testing.T) {
 
 		receive(t, "the first job", started)
 		f.Must(f.Cancel(f.Ctx, ids[0], true))
-		cause := receive(t, "the stop", heard)
-		storetest.ErrorIs(t, "the cause", cause, worker.ErrCancelled)
-		storetest.ErrorIs(t, "the cause", cause, worker.ErrLeaseLost)
+		storetest.Equal(t, "cancelled", receive(t, "the stop", heard), true)
 		reasons, err := f.Explain(f.Ctx, ids[1])
 		f.Must(err)
 		storetest.Equal(t, "why the next job waits", reasons[0].Code, job.ReasonStopping)

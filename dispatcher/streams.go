@@ -33,7 +33,7 @@ type streams struct {
 	js          jetstream.JetStream
 	namespace   protocol.Namespace
 	outage      *outage.Log
-	health *health.Monitor // may be nil
+	health      *health.Monitor    // may be nil
 	creating    singleflight.Group // by queue
 	everCreated atomic.Bool
 	leaderless  leaderless

@@ -21,6 +21,10 @@ type attemptRef = attempt.Ref
 
 func (j *Job[A]) attempt() *attempt.Attempt { return attempt.Of(&j.attemptRef, &j.Job) }
 
+// Cancelled reports whether the handler's context has ended with ErrLeaseLost because the job was cancelled. The jobs
+// that must not run beside this one then wait until the handler returns, or until the lease would have run out.
+func (j *Job[A]) Cancelled() bool { return j.attempt().Cancelled.Load() }
+
 // SetResult sets what the job shows as its result if this attempt succeeds: v as JSON, of at most 64 KiB.
 func (j *Job[A]) SetResult(v any) error { return j.attempt().SetResult(v) }
 

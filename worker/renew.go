@@ -82,17 +82,11 @@ func (s *slots) applyRenewals(answers []protocol.Renewal, sent time.Time) {
 		}
 		switch {
 		case answer.Length == 0:
-			sl.cancel(lostCause(answer))
+			sl.attempt.Cancelled.Store(answer.Cancelled)
+			sl.cancel(ErrLeaseLost)
 			delete(s.byLease, sl.lease)
 		case !sl.ended:
 			sl.setExpiry(sent, answer.Length)
 		}
 	}
-}
-
-func lostCause(answer protocol.Renewal) error {
-	if answer.Cancelled {
-		return ErrCancelled
-	}
-	return ErrLeaseLost
 }

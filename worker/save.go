@@ -24,10 +24,7 @@ func (sl *slot) Save(save job.Save) error {
 	logged := false
 	return retryPolicy().Do(context.Background(), func() error {
 		cause := context.Cause(sl.ctx)
-		if errors.Is(cause, ErrLeaseLost) {
-			return cause
-		}
-		if !sl.slots.isActive(sl) {
+		if errors.Is(cause, ErrLeaseLost) || !sl.slots.isActive(sl) {
 			return ErrLeaseLost
 		}
 		sent := time.Now()
@@ -35,7 +32,7 @@ func (sl *slot) Save(save job.Save) error {
 		if err == nil {
 			sl.slots.applyRenewals([]protocol.Renewal{renewal}, sent)
 			if renewal.Length == 0 {
-				return lostCause(renewal)
+				return ErrLeaseLost
 			}
 			return nil
 		}

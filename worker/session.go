@@ -21,7 +21,7 @@ const heartbeat = time.Second
 type session struct {
 	*Worker
 	id         string
-	inbox string // where nodes send stops
+	inbox      string // where nodes send stops
 	slots      *slots
 	puller     *puller
 	syncer     syncer
@@ -50,7 +50,7 @@ func newSession(ctx context.Context, w *Worker) (*session, error) {
 	return &session{
 		Worker: w,
 		id:     rand.Text()[:13],
-		inbox: w.nc.NewInbox(),
+		inbox:  w.nc.NewInbox(),
 		puller: puller,
 		syncer: syncer{Worker: w, requests: make(chan *protocol.Sync, 1), replies: make(chan syncReply, 1)},
 		slots: &slots{
@@ -59,7 +59,7 @@ func newSession(ctx context.Context, w *Worker) (*session, error) {
 			name:     w.name,
 			saver:    saver{w},
 			finished: make(chan struct{}, 1),
-			doubted: make(chan struct{}, 1),
+			doubted:  make(chan struct{}, 1),
 			pool:     pool{idle: make(chan struct{})},
 			byLease:  map[int64]*slot{},
 		},
@@ -184,7 +184,7 @@ func (s *session) sendSync() int {
 		Queues:   s.queues,
 		Lease:    s.lease,
 		Backlog:  s.backlog,
-		Inbox: s.inbox,
+		Inbox:    s.inbox,
 		Slots:    s.concurrency,
 		Running:  running,
 		Reports:  reports,

@@ -26,15 +26,15 @@ type slots struct {
 	finished chan struct{}
 	// doubted is signalled when a lease should be renewed at once.
 	doubted chan struct{}
-	pool     pool
+	pool    pool
 
-	mu       sync.Mutex
-	byLease  map[int64]*slot
+	mu         sync.Mutex
+	byLease    map[int64]*slot
 	earlyStops []int64 // leases that may be in the reply to the sync in flight
-	running  int
-	reports  []job.Report
-	watching bool          // a call of watchAll is due
-	runTime  time.Duration // of the handlers that have returned since the last takeReports
+	running    int
+	reports    []job.Report
+	watching   bool          // a call of watchAll is due
+	runTime    time.Duration // of the handlers that have returned since the last takeReports
 }
 
 // slot is one job that the worker has leased.
@@ -53,11 +53,11 @@ type slot struct {
 	expiresAt, confirmedAt, leasedAt time.Time
 	timeout                          time.Duration
 	// timeoutAt is a little before the job's timeout, so that the handler's own error can still be reported.
-	timeoutAt time.Time
-	startedAt time.Time
-	saves     int64 // numbers the save requests
-	isExclusive bool // it has a serial name, or a schedule that may forbid overlap
-	ended     bool  // its report is queued
+	timeoutAt   time.Time
+	startedAt   time.Time
+	saves       int64 // numbers the save requests
+	isExclusive bool  // it has a serial name, or a schedule that may forbid overlap
+	ended       bool  // its report is queued
 }
 
 // start runs the jobs that a sync has leased. sent is when its request was sent.

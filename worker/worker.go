@@ -19,10 +19,8 @@ import (
 var (
 	// ErrLeaseLost means that the job was cancelled, or that its lease could not be renewed in
 	// time. Another worker may have it by now, and what the handler returns may not be recorded.
+	// Job.Cancelled tells the two apart.
 	ErrLeaseLost = errors.New("the lease is lost")
-	// ErrCancelled is an ErrLeaseLost whose reason is that the job was cancelled. The jobs that must not
-	// run beside this one wait until the handler returns, or until the lease would have run out.
-	ErrCancelled = fmt.Errorf("the job was cancelled: %w", ErrLeaseLost)
 	// ErrTimeout means that the attempt is within 5%, or 250 ms, of the job's timeout. A handler
 	// that returns by then has its error recorded, and the job its backoff.
 	ErrTimeout = errors.New("timed out")

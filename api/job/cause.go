@@ -7,9 +7,9 @@ type Cause struct {
 	Count int64  `json:"count"`
 	Kind  string `json:"kind"`
 	// Job is one of the group's newest jobs. Error and DiedAt describe that job.
-	Job    int64  `json:"job"`
-	Error  string `json:"error"`
+	Job   int64  `json:"job"`
+	Error string `json:"error"`
 	// Title is the line of Error that says what went wrong.
-	Title string `json:"title"`
+	Title  string `json:"title"`
 	DiedAt Time   `json:"died_at"`
 }

@@ -13,8 +13,8 @@ type ReasonCode string
 // The reasons, in the order in which they are given.
 const (
 	ReasonNotDue       ReasonCode = "not_due"
-	ReasonInLine       ReasonCode = "in_line" // behind a job of its serial name or schedule
-	ReasonStopping ReasonCode = "stopping" // behind a cancelled attempt that may still be running
+	ReasonInLine       ReasonCode = "in_line"  // behind a job of its serial name or schedule
+	ReasonStopping     ReasonCode = "stopping" // behind a cancelled attempt that may still be running
 	ReasonTenantPaused ReasonCode = "tenant_paused"
 	ReasonQueuePaused  ReasonCode = "queue_paused"
 	ReasonTenantCap    ReasonCode = "tenant_cap"

@@ -47,7 +47,7 @@ type Days string
 // The choices.
 const (
 	DaysEither Days = "either" // a day need match only one of them
-	DaysBoth Days = "both"
+	DaysBoth   Days = "both"
 )
 
 // Rule says when a schedule's occasions are. In a request, empty fields take the defaults: UTC, shift, first and either.
@@ -56,7 +56,7 @@ type Rule struct {
 	Zone      string    `json:"zone,omitempty"`
 	DSTGap    DSTGap    `json:"dst_gap,omitempty"`
 	DSTRepeat DSTRepeat `json:"dst_repeat,omitempty"`
-	Days Days `json:"days,omitempty"`
+	Days      Days      `json:"days,omitempty"`
 }
 
 // Plan is a schedule's settings, with the defaults filled in.

@@ -16,7 +16,7 @@ type ScheduleSpec struct {
 	Zone      string    `json:"zone,omitempty"`
 	DSTGap    DSTGap    `json:"dst_gap,omitempty"`
 	DSTRepeat DSTRepeat `json:"dst_repeat,omitempty"`
-	Days Days `json:"days,omitempty"`
+	Days      Days      `json:"days,omitempty"`
 
 	Missed   Missed     `json:"missed,omitempty"`
 	Grace    *Duration  `json:"grace,omitempty"`

@@ -31,7 +31,7 @@ func (e *SnoozeError) Error() string { return "snoozed for " + e.For.String() }
 // RetryError fails an attempt, and replaces the job's backoff.
 type RetryError struct {
 	Err error
-	In time.Duration
+	In  time.Duration
 }
 
 func (e *RetryError) Error() string { return e.Err.Error() }
@@ -42,6 +42,8 @@ type Attempt struct {
 	// Job is as it was leased, with what earlier attempts saved.
 	Job   *job.Job
 	Saver Saver
+	// Cancelled is set once the job is known to have been cancelled.
+	Cancelled atomic.Bool
 
 	ctx    handlerContext
 	result atomic.Pointer[json.RawMessage]

@@ -45,7 +45,7 @@ type root struct {
 	Export   admin.ExportCommand   `cmd:"" help:"Write all jobs, schedules, settings and tokens to a file."`
 	Import   admin.ImportCommand   `cmd:"" help:"Add what an export holds to a node's store."`
 	Check    admin.CheckCommand    `cmd:"" help:"Look for damage in the store, and repair it."`
-	Doctor admin.DoctorCommand `cmd:"" help:"Send a job through the whole deployment, and say what to change."`
+	Doctor   admin.DoctorCommand   `cmd:"" help:"Send a job through the whole deployment, and say what to change."`
 	Replicas admin.ReplicasCommand `cmd:"" help:"Change how many Redis replicas are expected."`
 	Bench    bench.Command         `cmd:"" help:"Measure ninesharp on this machine."`
 	Version  versionCommand        `cmd:"" help:"Print the version."`

@@ -76,7 +76,7 @@ func explainForeign(words []string) error {
 	case unknown == nil && rest == "":
 		return fmt.Errorf(`write "@%s"`, first)
 	case jenkinsHash.MatchString(text), randomRange.MatchString(text):
-		return errors.New(`Jenkins's H and OpenBSD's ~ are not supported; write * or a number, and spread the jobs with "jitter"`)
+		return errors.New(`the hashed and random values of Jenkins's H and OpenBSD's ~ are not supported; write * or a number, and spread the jobs with "jitter"`)
 	case looksLikeAWS(words):
 		return yearFieldError(words)
 	}

@@ -23,7 +23,9 @@ func (s bitSet) has(n int) bool { return s>>n&1 != 0 }
 func (s bitSet) next(n int) int { return bits.TrailingZeros64(uint64(s >> n << n)) }
 
 // count returns how many members there are from low to high.
-func (s bitSet) count(low, high int) int { return bits.OnesCount64(uint64(s>>low) & (1<<(high-low+1) - 1)) }
+func (s bitSet) count(low, high int) int {
+	return bits.OnesCount64(uint64(s>>low) & (1<<(high-low+1) - 1))
+}
 
 // pattern is the clock readings that an expression matches. It knows nothing of zones:
 // a reading is counted in seconds from when that clock showed the start of 1970.

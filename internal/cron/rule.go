@@ -20,11 +20,11 @@ const (
 
 // Rule is a checked rule. It is safe for concurrent use.
 type Rule struct {
-	normal   job.Rule
-	zone     *time.Location
+	normal    job.Rule
+	zone      *time.Location
 	namesZone bool
-	interval time.Duration // set for @every, which has no pattern
-	pattern  pattern
+	interval  time.Duration // set for @every, which has no pattern
+	pattern   pattern
 }
 
 // Parse checks a rule and fills in its defaults. The error is a *job.Problem that names the wrong field.
@@ -36,7 +36,7 @@ func Parse(given job.Rule) (*Rule, error) {
 	r := &Rule{normal: job.Rule{
 		DSTGap:    cmp.Or(given.DSTGap, job.GapShift),
 		DSTRepeat: cmp.Or(given.DSTRepeat, job.RepeatFirst),
-		Days: given.Days,
+		Days:      given.Days,
 	}}
 	if err := checkPolicies(r.normal); err != nil {
 		return nil, err

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	forecastStep = 15 * time.Minute
+	forecastStep     = 15 * time.Minute
 	forecastPatience = 30 * time.Second
-	peaksShown   = 10
+	peaksShown       = 10
 )
 
 type forecastView struct {

@@ -26,7 +26,7 @@ type overviewView struct {
 
 // warnings is what needs attention, the worst of each type first.
 type warnings struct {
-	Node job.Health
+	Node                     job.Health
 	Causes                   []job.Cause
 	OtherDead                int64
 	Failing                  []job.FailingKind
@@ -35,7 +35,7 @@ type warnings struct {
 
 // Any reports whether there is something to show.
 func (w warnings) Any() bool {
-	return len(w.Node.Alarms)+len(w.Node.Warnings)+len(w.Causes)+len(w.Failing)+len(w.NoWorker)+len(w.Paused)+len(w.Behind) > 0
+	return len(w.Node.Alarms)+len(w.Causes)+len(w.Failing)+len(w.NoWorker)+len(w.Paused)+len(w.Behind) > 0
 }
 
 func loadOverview(req *request) (any, error) {

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/client"

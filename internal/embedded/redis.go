@@ -18,11 +18,11 @@ const (
 
 // RedisConfig says where a local Redis keeps its data, and how safely.
 type RedisConfig struct {
-	Dir    string // made if it is missing
-	Fsync  string // FsyncAlways if empty
+	Dir   string // made if it is missing
+	Fsync string // FsyncAlways if empty
 	// MaxMemory bounds a real Redis, in bytes. 0 is no limit.
 	MaxMemory int64
-	Logger *slog.Logger
+	Logger    *slog.Logger
 }
 
 // Redis is a local Redis: a child process if one is installed, and otherwise miniredis.

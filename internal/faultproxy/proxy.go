@@ -30,6 +30,19 @@ func New(address, target string) *Proxy {
 // Address is where the proxy listens. After the first Start it never changes.
 func (p *Proxy) Address() string { return p.address }
 
+// Retarget sends new connections elsewhere, and leaves the open ones, as a change in the DNS does.
+func (p *Proxy) Retarget(target string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.target = target
+}
+
+func (p *Proxy) currentTarget() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.target
+}
+
 // Start accepts connections until Stop. A proxy that was stopped can be started again.
 func (p *Proxy) Start() error {
 	listener, err := net.Listen("tcp", p.address)

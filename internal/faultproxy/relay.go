@@ -22,7 +22,7 @@ func (p *Proxy) accept(ctx context.Context, listener net.Listener) {
 			return
 		}
 		p.running.Go(func() {
-			server, err := new(net.Dialer).DialContext(ctx, "tcp", p.target)
+			server, err := new(net.Dialer).DialContext(ctx, "tcp", p.currentTarget())
 			if err != nil {
 				client.Close()
 				return

@@ -27,10 +27,7 @@ const (
 // enters its name in Redis, and answers a roll call on NATS with it.
 type Peers struct {
 	Monitor *Monitor
-	// IsAlone is set if the node runs its own Redis, which no other can reach.
-	IsAlone bool
-
-	name string
+	name    string
 }
 
 func (p *Peers) subject() string { return protocol.Namespace(p.Monitor.Setup.Namespace).RollCall() }
@@ -45,7 +42,7 @@ func (p *Peers) Join(ctx context.Context) error {
 	p.name = store.NewToken()
 	for check := 1; ; check++ {
 		answer, err := p.Monitor.NATS.Request(p.subject(), nil, answerWait)
-		seen, redisErr := p.enter(ctx)
+		seen, redisErr := p.Monitor.Store.EnterNode(ctx, p.name)
 		if err != nil || redisErr != nil { // it is the first, or cannot tell yet
 			break
 		}
@@ -65,25 +62,14 @@ func (p *Peers) Join(ctx context.Context) error {
 	return err
 }
 
-// enter returns the other nodes that Redis knows, with when each last entered itself.
-func (p *Peers) enter(ctx context.Context) (map[string]int64, error) {
-	if p.IsAlone {
-		return nil, nil
-	}
-	return p.Monitor.Store.EnterNode(ctx, p.name)
-}
-
 // Run raises an alarm while the two sets of nodes differ, until ctx ends.
 func (p *Peers) Run(ctx context.Context) error {
-	if p.IsAlone && p.Monitor.Setup.OwnNATS {
-		return nil // a node that is given this NATS finds out as it starts
-	}
 	var strangerChecks int
 	absentChecks := map[string]int{}
 	var before map[string]int64
 	for retry.Sleep(ctx, checkEvery) == nil {
 		answered := p.callRoll(ctx)
-		seen, err := p.enter(ctx)
+		seen, err := p.Monitor.Store.EnterNode(ctx, p.name)
 		if err != nil || !answered[p.name] { // an outage, which has its own alarm
 			continue
 		}

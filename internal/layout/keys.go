@@ -68,7 +68,7 @@ const (
 	KeyTokenOrder = "token-order"
 	KeyCounters   = "tally:"
 	KeyAlertClaim = "gate:"
-	KeyNodes = "nodes"
+	KeyNodes      = "nodes"
 )
 
 // The channels on which scripts say that a job, or a schedule, is due sooner than the nodes know.

@@ -83,14 +83,14 @@ const (
 	AnswerDiffers       = "differs" // what is stored is not what the caller expected
 	AnswerMissing       = "missing"
 	AnswerErasing       = "erasing"
-	AnswerExpiresFirst = "expires-first" // its run time would be after its expiry
+	AnswerExpiresFirst  = "expires-first" // its run time would be after its expiry
 	AnswerTenantFull    = "tenant-full"
 	AnswerTooManyQueues = "too-many-queues"
 )
 
 // What a renewal or a save is answered with, in place of the milliseconds left.
 const (
-	RenewalLost = -1
+	RenewalLost      = -1
 	RenewalStepsFull = -2
 	RenewalCancelled = -3
 )

@@ -10,13 +10,13 @@ const (
 	RowTicket     = "d"
 	RowLeaseBatch = "b"
 	RowSchedule   = "s"
-	RowStop = "x"
+	RowStop       = "x"
 	RowPage       = "p" // one number; see lua/lib/pages.lua
 	// These rows are each a Count.
 	RowUnfinished  = "u" // a schedule's jobs that are waiting or running
 	RowOwnedQueues = "o" // the queues that a tenant has created
 	RowMinute      = "m" // the jobs that fall due in a minute
-	RowExclusion = "e" // the stops that hold up a job, a tenant, a serial queue or a schedule
+	RowExclusion   = "e" // the stops that hold up a job, a tenant, a serial queue or a schedule
 	// RowRecount is followed by the field of another row, or by RowCause and a cause, which has no row.
 	RowRecount = "c"
 	RowCause   = "!"
@@ -140,7 +140,7 @@ type Worker struct {
 	Slots, Running, Free int
 	Seen                 int64
 	SweepAt              int64
-	Inbox string // where it hears of stops
+	Inbox                string // where it hears of stops
 }
 
 // Ticket is the row of one dispatch id: the jobs of one JetStream message that are still out.

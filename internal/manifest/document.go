@@ -33,6 +33,10 @@ func Document(filename string, r io.Reader, key string) ([]Item, error) {
 		return nil, err
 	}
 	start := bytes.TrimSpace(text)
+	extension := strings.ToLower(filepath.Ext(filename))
+	if extension == ".json" && bytes.HasPrefix(start, []byte("/")) {
+		return nil, input.SyntaxError(text) // a comment
+	}
 	if !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("[")) {
 		return fromYAML(text, key)
 	}
@@ -44,7 +48,6 @@ func Document(filename string, r io.Reader, key string) ([]Item, error) {
 		return fromJSON(text, key)
 	}
 	// YAML would read a mistake in JSON, such as None, as something else. Only the file's name can ask for that.
-	extension := strings.ToLower(filepath.Ext(filename))
 	if extension == ".yaml" || extension == ".yml" {
 		return fromYAML(text, key)
 	}

@@ -57,7 +57,7 @@ func (f fixture) submit(queue, kind string, n int) {
 func (f fixture) scrape(lines ...string) string {
 	f.t.Helper()
 	answer := httptest.NewRecorder()
-	f.Handler(func() bool { return true }).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	f.Handler(soundNode{}).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	text := answer.Body.String()
 	for _, line := range lines {
 		if !strings.Contains(text, "\nninesharp_"+line+"\n") {
@@ -183,9 +183,13 @@ func TestDocs_RulesDashboardAndManualNameRealMetrics(t *testing.T) {
 		}
 	}
 	manual := read("docs/monitoring.md")
-	for _, m := range regexp.MustCompile(`# TYPE (\w+)`).FindAllStringSubmatch(text, -1) {
+	for _, m := range regexp.MustCompile(`# TYPE (ninesharp_\w+)`).FindAllStringSubmatch(text, -1) {
 		if !strings.HasPrefix(m[1], "ninesharp_process_") && !strings.Contains(manual, "`"+m[1]+"`") {
 			t.Errorf("the manual lacks %s", m[1])
 		}
 	}
 }
+
+type soundNode struct{}
+
+func (soundNode) Health() job.Health { return job.Health{} }

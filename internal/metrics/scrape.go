@@ -42,9 +42,13 @@ var (
 	storeMemory   = describe("store_memory_ratio", "The part of its maxmemory that the fullest primary uses, or 0 if it has none.")
 	storeReplicas = describe("store_replicas_required", "Replicas that must confirm a change.")
 	storeWarnings = describe("store_warnings", "Settings of Redis that put jobs at risk. The log names them.")
-	alarms = describe("alarm", "1 for each thing that keeps this node from its work. The log has the remedy.", "code")
+	alarms        = describe("alarm", "1 while this keeps the node from some of its work. The log has the remedy.", "code")
 	natsUp        = describe("nats_up", "1 if this node is connected to NATS.")
 
+	alarmCodes = []job.AlarmCode{
+		job.AlarmRedisUnreachable, job.AlarmRedisReadOnly, job.AlarmRedisDisk, job.AlarmRedisFull, job.AlarmTooFewReplicas,
+		job.AlarmNATSUnreachable, job.AlarmJetStream, job.AlarmSeparateNATS, job.AlarmSharedNamespace,
+	}
 	outcomes = []job.Outcome{job.OutcomeSucceeded, job.OutcomeFailed, job.OutcomeSnoozed, protocol.OutcomeReleased, store.OutcomeLeaseExpired}
 )
 
@@ -79,12 +83,14 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	out <- gauge(storeMemory, health.Memory)
 	out <- gauge(storeReplicas, health.Replicas)
 	out <- gauge(storeWarnings, len(health.Warnings))
-	natsConnected := true
+	raised := map[job.AlarmCode]bool{}
 	for _, alarm := range c.node.Health().Alarms {
-		out <- gauge(alarms, 1, string(alarm.Code))
-		natsConnected = natsConnected && alarm.Code != job.AlarmNATSUnreachable
+		raised[alarm.Code] = true
 	}
-	out <- gauge(natsUp, oneIf(natsConnected))
+	for _, code := range alarmCodes {
+		out <- gauge(alarms, oneIf(raised[code]), string(code))
+	}
+	out <- gauge(natsUp, oneIf(!raised[job.AlarmNATSUnreachable]))
 	c.collectCounts(out)
 }
 

@@ -25,20 +25,20 @@ type Config struct {
 	Insecure   bool   // allow any address without a token
 	TLS        TLSFiles
 
-	Redis    string // a URL; if empty, the node runs its own with Data and Fsync
-	Data     string
-	Fsync    string
-	MaxMemory int64 // of its own, in bytes; 0 is no limit
-	RedisTLS TLSFiles
+	Redis           string // a URL; if empty, the node runs its own with Data and Fsync
+	Data            string
+	Fsync           string
+	MaxMemory       int64 // of its own, in bytes; 0 is no limit
+	RedisTLS        TLSFiles
 	RedisServerName string // that certificates must have, in place of each server's address
-	RedisDurable bool // it keeps its data without an append-only file
-	Replicas *int // how many must confirm a change; nil makes a majority
+	RedisDurable    bool   // it keeps its data without an append-only file
+	Replicas        *int   // how many must confirm a change; nil makes a majority
 
-	NATS       string // a URL; if empty, the node runs its own on NATSListen
-	NATSCreds  string
-	NATSTLS    TLSFiles
+	NATS         string // a URL; if empty, the node runs its own on NATSListen
+	NATSCreds    string
+	NATSTLS      TLSFiles
 	NATSTLSFirst bool
-	NATSListen string // host:port, like Listen
+	NATSListen   string // host:port, like Listen
 
 	Namespace string        // the default if empty
 	Retention time.Duration // 0 is the default

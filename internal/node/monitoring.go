@@ -31,11 +31,13 @@ func (n *Node) startHealth(ctx context.Context, st *store.Store, conn *nats.Conn
 		Store: st, NATS: conn, Logger: n.cfg.Logger,
 		Setup: job.Health{Namespace: n.cfg.Namespace, NATS: n.NATSAddress(), OwnNATS: n.cfg.NATS == ""},
 	}
-	peers := &health.Peers{Monitor: monitor, IsAlone: n.Redis != nil}
+	peers := &health.Peers{Monitor: monitor}
 	if err := peers.Join(ctx); err != nil {
 		return nil, err
 	}
 	n.runLoop("health", monitor.Run)
-	n.runLoop("peers", peers.Run)
+	if n.cfg.Redis != "" || n.cfg.NATS != "" { // or else it has no peers
+		n.runLoop("peers", peers.Run)
+	}
 	return monitor, nil
 }

@@ -98,7 +98,7 @@ func (n *Node) start(ctx context.Context) error {
 		Logger:   n.cfg.Logger,
 		Stopping: n.stopping,
 		Keyring:  n.keyring,
-		Health: monitor,
+		Health:   monitor,
 		Metrics:  recorder.Handler(monitor),
 	}))
 	return nil

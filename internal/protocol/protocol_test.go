@@ -12,7 +12,7 @@ import (
 
 // Workers in other languages are written against these very bytes.
 const (
-	syncText = "worker\tsession-1\t7\tw 1\tdefault mail.eu\t10\t2\t8\t30000\t5\nmissing\n" +
+	syncText = "worker\tsession-1\t7\tw 1\tdefault mail.eu\t10\t2\t8\t30000\t5\t_INBOX.a\nmissing\n" +
 		"succeeded\t11\t12\t{\"a\":\"<\"}\nfailed\t13\t14\t\"no\\tluck\"\t\t500\nfailed\t15\t16\t\"never\"\tpermanent\n" +
 		"snoozed\t17\t18\t60000\nreleased\t19\t20\nclaim\t21\t22\t23\nreturn\t21\t24"
 	syncedText = "ok\t5\nlost\t12\nlease\t31\t30000\t250\t22\tresize\t{\"n\":1.10}\tacme\tdefault\thigh\t\"k\\\"\"\t2\t20\t3600000\t1000\t60000\t" +
@@ -23,7 +23,7 @@ func TestSync_IsEncodedAsDocumented(t *testing.T) {
 	t.Parallel()
 	sync := Sync{
 		Session: "session-1", Sequence: 7, Worker: "w 1", Queues: []string{"default", "mail.eu"},
-		Slots: 10, Running: 2, Free: 8, Lease: 30 * time.Second, Backlog: 5, Missing: true,
+		Slots: 10, Running: 2, Free: 8, Lease: 30 * time.Second, Backlog: 5, Inbox: "_INBOX.a", Missing: true,
 		Reports: []job.Report{
 			{Job: 11, Lease: 12, Outcome: job.OutcomeSucceeded, Result: []byte(`{"a":"<"}`)},
 			{Job: 13, Lease: 14, Outcome: job.OutcomeFailed, Error: "no\tluck", RetryIn: new(job.Duration(time.Second / 2))},

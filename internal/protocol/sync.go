@@ -135,7 +135,7 @@ func (r *reader) worker() Sync {
 		Free:     int(r.intBetween("free", 0, 2*MaxSlots)),
 		Lease:    r.leaseLength(),
 		Backlog:  uint32(r.intBetween("backlog", 0, math.MaxUint32)),
-		Inbox: r.text(),
+		Inbox:    r.text(),
 	}
 	if !isInbox(s.Inbox) {
 		r.fail("inbox: expected a subject of at most %d bytes, with no wildcard", maxInboxBytes)

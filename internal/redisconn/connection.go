@@ -13,7 +13,7 @@ import (
 type connection struct {
 	address string
 	client  *redis.Client
-	madeAt time.Time
+	madeAt  time.Time
 	// closed ends when the connection does.
 	closed context.Context
 	cancel context.CancelFunc

@@ -60,13 +60,13 @@ func (sh *Shard) Memory() float64 { return sh.status.Load().memory }
 
 // status is what a shard last learned of its primary.
 type status struct {
-	conn     *connection
-	servers  int // the most that the shard has had
-	online int // replicas
-	hasInfo bool
+	conn      *connection
+	servers   int // the most that the shard has had
+	online    int // replicas
+	hasInfo   bool
 	diskError string
-	memory   float64
-	warnings []string
+	memory    float64
+	warnings  []string
 	// incompatible is set if the data is not of the format or the number of shards that the client started with.
 	incompatible error
 }

@@ -26,3 +26,30 @@ func TestInfo_AnOldServerIsRefused(t *testing.T) {
 		t.Errorf("got %v, want an error with %q", err, want)
 	}
 }
+
+func TestInfo_A32BitServerIsRefused(t *testing.T) {
+	t.Parallel()
+	err := parseInfo("redis_version:7.2.4\r\narch_bits:32\r\n").check(single)
+	if err == nil || !strings.Contains(err.Error(), "use a 64-bit one") {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}
+
+func TestInfo_Warnings(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		info      string
+		isDurable bool
+		want      string
+	}{
+		{"aof_enabled:0", false, "--redis-durable"},
+		{"aof_enabled:0", true, ""},
+		{"maxmemory:256\nrepl_backlog_active:1\nrepl_backlog_size:256", false, "repl-backlog-size"},
+		{"maxmemory:256\nrepl_backlog_active:1\nrepl_backlog_size:16", false, ""},
+	} {
+		got := strings.Join(parseInfo(c.info).warnings(c.isDurable), "\n")
+		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
+			t.Errorf("%q: got the warnings %q, want %q", c.info, got, c.want)
+		}
+	}
+}

@@ -40,7 +40,7 @@ type Shard struct {
 	// unreachable is set if the primary did not answer the last health check.
 	unreachable atomic.Bool
 	// isReplica is set if it was a replica at the last health check.
-	isReplica atomic.Bool
+	isReplica   atomic.Bool
 	diskFailure atomic.Pointer[diskFailure]
 	// failingAt is when a call last found that it had been failing for awayAfter. A success clears it.
 	failingAt atomic.Pointer[time.Time]

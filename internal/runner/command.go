@@ -82,7 +82,7 @@ func (c *Command) Handle(ctx context.Context, j *worker.Job[json.RawMessage]) er
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(j.Payload), stdout, stderr
 
 	began := time.Now()
-	stopped, err := run(cmd, checkpointVariable(files), func() time.Duration { return graceFor(&j.Job, context.Cause(ctx)) })
+	stopped, err := run(cmd, checkpointVariable(files), func() time.Duration { return graceFor(j, context.Cause(ctx)) })
 	state := cmd.ProcessState // nil if it never started
 	logEnd(log, state, time.Since(began))
 
@@ -119,7 +119,9 @@ func environment(j *worker.Job[json.RawMessage], f *jobFiles) []string {
 	}
 }
 
-func checkpointVariable(f *jobFiles) string { return "NINESHARP_JOB_CHECKPOINT_FILE=" + f.checkpoint.path }
+func checkpointVariable(f *jobFiles) string {
+	return "NINESHARP_JOB_CHECKPOINT_FILE=" + f.checkpoint.path
+}
 
 func jobLog(log *slog.Logger, j *worker.Job[json.RawMessage]) *slog.Logger {
 	return log.With("job", j.ID, "kind", j.Kind, "attempt", j.Attempts)

@@ -54,8 +54,8 @@ func (f *family) members() ([]int, error) {
 			children[stat.PPID] = append(children[stat.PPID], stat)
 		}
 	}
-	for i := 0; i < len(members); i++ { // the list grows
-		for _, child := range children[members[i]] {
+	for visited := 0; visited != len(members); visited++ { // the list grows
+		for _, child := range children[members[visited]] {
 			join(child)
 		}
 	}

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
@@ -10,7 +11,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
@@ -26,9 +26,9 @@ const (
 
 // graceFor returns how long a job's command has to stop. If the job must run alone and its lease is
 // ending, the next one is about to start.
-func graceFor(j *job.Job, cause error) time.Duration {
+func graceFor(j *worker.Job[json.RawMessage], cause error) time.Duration {
 	isExclusive := j.Serial != "" || j.Schedule != ""
-	keepsExclusion := errors.Is(cause, worker.ErrCancelled) || errors.Is(cause, worker.ErrStopping)
+	keepsExclusion := j.Cancelled() || errors.Is(cause, worker.ErrStopping)
 	if isExclusive && !keepsExclusion {
 		return shortGrace
 	}

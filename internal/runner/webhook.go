@@ -26,11 +26,11 @@ import (
 
 // Webhook posts each job to a web service.
 type Webhook struct {
-	url    string
-	signers []*webhooks.Webhook
+	url       string
+	signers   []*webhooks.Webhook
 	permanent []int
-	client *http.Client
-	log    *slog.Logger
+	client    *http.Client
+	log       *slog.Logger
 }
 
 // WebhookConfig says where jobs are posted. Its errors name the flags of ninesharp work.

@@ -130,8 +130,8 @@ func (s *Store) Cancel(ctx context.Context, id int64, force bool) error {
 
 // changed is the reply of a script that changes one job.
 type changed struct {
-	Job     *codec.View
-	Refused string
+	Job       *codec.View
+	Refused   string
 	ExpiresAt time.Time
 }
 

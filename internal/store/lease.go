@@ -143,8 +143,8 @@ func shuffled[T any](items []T) []T {
 // GetLease returns a lease while it is valid.
 func (s *Store) GetLease(ctx context.Context, lease int64) (job.Lease, error) {
 	var reply struct {
-		Micros int64
-		Leases codec.Leases
+		Micros    int64
+		Leases    codec.Leases
 		Cancelled bool
 	}
 	if err := s.ShardOf(lease).Run(ctx, "worker/get_lease", &reply, codec.EncodeID(lease)); err != nil {

@@ -17,7 +17,7 @@ type model struct {
 	jobs   []*modelJob
 	leases []job.Lease // every one ever given out
 	keys   []modelKey
-	stops []modelJob // the jobs that were cancelled or erased as they ran, as they were then
+	stops  []modelJob // the jobs that were cancelled or erased as they ran, as they were then
 	places int
 	// limits are by a tenant's name, by tenantDefaults, or by queuePrefix and a queue's name.
 	limits map[string]*modelLimits
@@ -37,7 +37,7 @@ type modelJob struct {
 	attempts, maxAttempts int
 	errors                int
 	runAt, expiresAt      time.Time
-	firstRunAt time.Time
+	firstRunAt            time.Time
 	lease                 int64
 	deadline              time.Time
 	reported              job.Outcome // under lease

@@ -49,7 +49,6 @@ func TestSchedules_AScheduleThatChangesAfterATickerReadItFiresAsChanged(t *testi
 func TestSchedules_AnOccasionMakesOneJobEvenIfItsScheduleIsPutBack(t *testing.T) {
 	t.Parallel()
 	storetest.EachRedis(t, func(t *testing.T, f *storetest.Fixture) {
-		f.SetTenant(storetest.Tenants()[0], job.TenantChange{MaxWaiting: job.Set(0)}) // which never refuses a schedule
 		for _, want := range []int{1, 0} {
 			f.AddSchedules("s", 1, f.Now)
 			due := f.TakeDue(1)

@@ -46,15 +46,15 @@ type Config struct {
 
 // Store is one node's view of a deployment's data. It is safe for concurrent use.
 type Store struct {
-	redis     *redisconn.Client
-	retention time.Duration
-	observer  Observer // may be nil
-	shards    []*Shard
-	pollers   pollers
+	redis        *redisconn.Client
+	retention    time.Duration
+	observer     Observer // may be nil
+	shards       []*Shard
+	pollers      pollers
 	stopWatchers stopWatchers
-	publish   atomic.Pointer[func([]Issued)]
-	log       *slog.Logger
-	running   sync.WaitGroup
+	publish      atomic.Pointer[func([]Issued)]
+	log          *slog.Logger
+	running      sync.WaitGroup
 	// closed ends at Close.
 	closed context.Context
 	cancel context.CancelFunc

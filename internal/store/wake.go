@@ -18,9 +18,9 @@ func (sh *Shard) listen() {
 	alarms := map[string]*alarm{layout.ChannelWake: &sh.due, layout.ChannelTick: &sh.tick}
 	sh.Listen([]string{layout.ChannelWake, layout.ChannelTick, layout.ChannelStop}, func(channel, message string) {
 		if channel == layout.ChannelStop {
- sh.store.stopWatchers.announce(message)
- return
-}
+			sh.store.stopWatchers.announce(message)
+			return
+		}
 		wait, queues, _ := strings.Cut(message, " ")
 		alarms[channel].set(codec.Wait(codec.ParseInt(wait, 0)))
 		sh.store.pollers.wake(strings.Fields(queues))

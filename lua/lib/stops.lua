@@ -73,7 +73,7 @@ function Stops.finish(lease, id)
   Rows.touch(stop).job = ''
 end
 
--- announce tells the nodes of this script's stops, after the commit. Each is a line of its lease and its worker's inbox.
+-- announce tells the nodes of this script's stops, after the commit. Each is a line of its lease and an inbox.
 function Stops.announce()
   if announcements[1] then
     redis.call('PUBLISH', Redis.prefix .. Layout.ChannelStop, table.concat(announcements, '\n'))

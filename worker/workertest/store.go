@@ -103,6 +103,9 @@ func (s *fakeStore) finish(report job.Report) (wait time.Duration) {
 		}
 		doubled := math.Ldexp(float64(s.Backoff.Base), s.Attempts-1) // in a float, which does not overflow
 		wait = time.Duration(min(float64(s.Backoff.Max), doubled))
+		if report.RetryIn != nil {
+			wait = time.Duration(*report.RetryIn)
+		}
 	}
 	s.State = job.Waiting
 	s.RunAt = job.Time{Time: s.StartedAt.Add(wait)}

@@ -149,7 +149,7 @@ func explainStuck(ctx context.Context, s *session, id int64, conn *nats.Conn) er
 	if err := conn.LastError(); err != nil {
 		return fmt.Errorf("it did not run, and NATS told the worker: %w; see the permissions in docs/protocol.md", err)
 	}
-	reasons, err := s.client.Reasons(ctx, id)
+	reasons, err := s.client.Explain(ctx, id)
 	if err != nil || len(reasons) == 0 {
 		return errors.New("it did not finish in time; read the node's log")
 	}

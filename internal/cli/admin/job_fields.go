@@ -38,7 +38,7 @@ type zoneFlags struct {
 	Zone      *string `json:"zone,omitempty" placeholder:"ZONE" help:"The zone of the rule, and of times with no offset, such as Europe/Berlin. Default: UTC"`
 	DSTGap    *string `json:"dst_gap,omitempty" name:"dst-gap" placeholder:"shift|skip" help:"For a time that the clocks jump over. Default: shift"`
 	DSTRepeat *string `json:"dst_repeat,omitempty" name:"dst-repeat" placeholder:"first|last|both" help:"For a time that the clocks show twice. Default: first"`
-	Days *string `json:"days,omitempty" placeholder:"either|both" help:"Whether a day must match one of two restricted day fields, or both. Default: either"`
+	Days      *string `json:"days,omitempty" placeholder:"either|both" help:"Whether a day must match one of two restricted day fields, or both. Default: either"`
 }
 
 type labels map[string]string

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ninesharp/ninesharp/api/job"
+	"github.com/ninesharp/ninesharp/internal/cli/flags"
 	"github.com/ninesharp/ninesharp/internal/cli/output"
 	"github.com/ninesharp/ninesharp/internal/errortext"
 )

@@ -54,7 +54,7 @@ func submitAll(ctx context.Context, s fileSender, jobs iter.Seq2[manifest.Item, 
 	}
 	type receipt struct {
 		Duplicate bool
-		Remarks []string
+		Remarks   []string
 	}
 	const maxRemarks = 20
 	var done, duplicates, refused, remarked int

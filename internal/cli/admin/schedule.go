@@ -152,10 +152,10 @@ func (*previewCommand) Help() string {
 
 func (c *previewCommand) Run(ctx context.Context, s *session) error {
 	answer, err := call[struct {
- Next []job.Time
- Zone string
- Remarks []string
-}](ctx, s, post("/v1/cron/preview"), c)
+		Next    []job.Time
+		Zone    string
+		Remarks []string
+	}](ctx, s, post("/v1/cron/preview"), c)
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func TestAdminToken_ServesTheDemoAndIsNeverPrinted(t *testing.T) {
 func TestBanner_ShowsGivenServersWithoutTheirSecrets(t *testing.T) {
 	t.Parallel()
 	redisURL, natsURL := testbed.Miniredis(t), testbed.NATS(t)
-	f := newFixture(t, t.TempDir(), "NINESHARP_SHARDS=",
+	f := newFixture(t, t.TempDir(), "NINESHARP_SHARDS=", natsByVariables,
 		"NINESHARP_REDIS="+redisURL+"?client_name=hunter2",
 		"NINESHARP_NATS="+strings.Replace(natsURL, "//", "//hunter2@", 1))
 	f.wantOutput(redisURL, natsURL)

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -29,7 +30,11 @@ type fixture struct {
 	url    string
 }
 
-const withoutRedis = "PATH="
+const (
+	withoutRedis = "PATH="
+	// natsByVariables leaves out the flag --nats-listen, which would override NINESHARP_NATS.
+	natsByVariables = "NINESHARP_NATS_LISTEN=127.0.0.1:0"
+)
 
 var bannerCurl = regexp.MustCompile(`curl (http://\S+)/v1/jobs -d '(.*)'\n`)
 
@@ -45,7 +50,10 @@ func launchProgram(t *testing.T, program, data string, env ...string) *fixture {
 	log, err := os.Create(f.log)
 	f.must(err)
 	defer log.Close()
-	f.cmd = exec.Command(program, "serve", "--listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0", "--data", data)
+	f.cmd = exec.Command(program, "serve", "--listen", "127.0.0.1:0", "--data", data)
+	if !slices.Contains(env, natsByVariables) {
+		f.cmd.Args = append(f.cmd.Args, "--nats-listen", "127.0.0.1:0")
+	}
 	f.cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()}, env...)
 	f.cmd.Stdout, f.cmd.Stderr = log, log
 	f.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

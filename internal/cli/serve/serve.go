@@ -20,30 +20,30 @@ import (
 
 // Command is ninesharp serve.
 type Command struct {
-	Listen     string         `default:"127.0.0.1:8900" placeholder:"HOST:PORT" help:"Address of the HTTP API. Any but loopback needs --admin-token. Default: ${default}"`
-	AdminToken string         `placeholder:"TOKEN" help:"Make every request and worker need a token. This one may do everything, such as make others."`
-	Insecure   bool           `help:"Listen beyond loopback with no token."`
-	TLSCert    string         `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this certificate. It is read again when it changes."`
-	TLSKey     string         `name:"tls-key" placeholder:"FILE" help:"That certificate's key."`
-	Demo       bool           `help:"Add a worker and a trickle of made-up jobs, in the queue \"demo\"."`
-	Data       string         `default:"ninesharp-data" placeholder:"DIR" help:"Where the node's own Redis keeps the jobs. Default: ${default}"`
-	Fsync      string         `default:"always" placeholder:"always|everysec" help:"How often the node's own Redis syncs to disk. Default: ${default}"`
-	MaxMemory string `placeholder:"SIZE" help:"The most memory for the node's own Redis, such as 2GB, or none. Default: two thirds of what the process may use"`
-	Redis      string         `placeholder:"URL" help:"Use this Redis instead of running one: redis://, unix://, redis+sentinel://HOST:PORT,HOST:PORT/MASTER or redis+cluster://HOST:PORT,HOST:PORT. Write rediss for TLS."`
-	RedisCA    string         `name:"redis-ca" placeholder:"FILE" help:"The authorities that Redis's certificate is checked against. Default: the system's"`
-	RedisCert  string         `placeholder:"FILE" help:"A client certificate to show Redis."`
-	RedisKey   string         `placeholder:"FILE" help:"That certificate's key."`
-	RedisServerName string `placeholder:"NAME" help:"The name in Redis's certificates, if its servers announce addresses that those lack."`
-	RedisDurable bool `help:"Do not warn that appendonly is off, for a service that keeps its data another way."`
-	Replicas   *int           `placeholder:"N" help:"How many Redis replicas must confirm a change. Default: enough for a majority"`
-	NATS       string         `name:"nats" placeholder:"URL" help:"Use this NATS server, with JetStream, instead of running one."`
-	NATSListen string         `name:"nats-listen" default:"127.0.0.1:4222" placeholder:"HOST:PORT" help:"Address of the node's own NATS server. Any but loopback needs --admin-token. Default: ${default}"`
-	NATSAccess flags.NATS     `embed:""`
-	Namespace  string         `default:"ninesharp" placeholder:"NAME" help:"Prefix of Redis keys and NATS subjects. Default: ${default}"`
-	Shards     int            `placeholder:"N" help:"Number of shards, up to 32, fixed at the first start. Default: 1, or 16 on Redis Cluster"`
-	Retention  flags.Duration `default:"7d" placeholder:"DURATION" help:"How long finished jobs, but not dead ones, are kept with their keys. Default: ${default}"`
-	AlertURL   string         `name:"alert-url" placeholder:"URL" help:"POST alerts to this webhook, such as a chat channel's: dead or failing jobs, a queue with no worker, skipped occasions, a filling Redis."`
-	Log        flags.Log      `embed:""`
+	Listen          string         `default:"127.0.0.1:8900" placeholder:"HOST:PORT" help:"Address of the HTTP API. Any but loopback needs --admin-token. Default: ${default}"`
+	AdminToken      string         `placeholder:"TOKEN" help:"Make every request and worker need a token. This one may do everything, such as make others."`
+	Insecure        bool           `help:"Listen beyond loopback with no token."`
+	TLSCert         string         `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this certificate. It is read again when it changes."`
+	TLSKey          string         `name:"tls-key" placeholder:"FILE" help:"That certificate's key."`
+	Demo            bool           `help:"Add a worker and a trickle of made-up jobs, in the queue \"demo\"."`
+	Data            string         `default:"ninesharp-data" placeholder:"DIR" help:"Where the node's own Redis keeps the jobs. Default: ${default}"`
+	Fsync           string         `default:"always" placeholder:"always|everysec" help:"How often the node's own Redis syncs to disk. Default: ${default}"`
+	MaxMemory       string         `placeholder:"SIZE" help:"The most memory for the node's own Redis, such as 2GB, or none. Default: two thirds of what the process may use"`
+	Redis           string         `placeholder:"URL" help:"Use this Redis instead of running one: redis://, unix://, redis+sentinel://HOST:PORT,HOST:PORT/MASTER or redis+cluster://HOST:PORT,HOST:PORT. Write rediss for TLS."`
+	RedisCA         string         `name:"redis-ca" placeholder:"FILE" help:"The authorities that Redis's certificate is checked against. Default: the system's"`
+	RedisCert       string         `placeholder:"FILE" help:"A client certificate to show Redis."`
+	RedisKey        string         `placeholder:"FILE" help:"That certificate's key."`
+	RedisServerName string         `placeholder:"NAME" help:"The name in Redis's certificates, if its servers announce addresses that those lack."`
+	RedisDurable    bool           `help:"Do not warn that appendonly is off, for a service that keeps its data another way."`
+	Replicas        *int           `placeholder:"N" help:"How many Redis replicas must confirm a change. Default: enough for a majority"`
+	NATS            string         `name:"nats" placeholder:"URL" help:"Use this NATS server, with JetStream, instead of running one."`
+	NATSListen      string         `name:"nats-listen" default:"127.0.0.1:4222" placeholder:"HOST:PORT" help:"Address of the node's own NATS server. Any but loopback needs --admin-token. Default: ${default}"`
+	NATSAccess      flags.NATS     `embed:""`
+	Namespace       string         `default:"ninesharp" placeholder:"NAME" help:"Prefix of Redis keys and NATS subjects. Default: ${default}"`
+	Shards          int            `placeholder:"N" help:"Number of shards, up to 32, fixed at the first start. Default: 1, or 16 on Redis Cluster"`
+	Retention       flags.Duration `default:"7d" placeholder:"DURATION" help:"How long finished jobs, but not dead ones, are kept with their keys. Default: ${default}"`
+	AlertURL        string         `name:"alert-url" placeholder:"URL" help:"POST alerts to this webhook, such as a chat channel's: dead or failing jobs, a queue with no worker, skipped occasions, a filling Redis."`
+	Log             flags.Log      `embed:""`
 }
 
 // Help is the long text of --help.
@@ -127,25 +127,25 @@ func (c *Command) config() node.Config {
 	// A token of only spaces is kept, for Validate to refuse. Trimmed, it would turn tokens off.
 	adminToken := cmp.Or(strings.TrimSpace(c.AdminToken), c.AdminToken)
 	return node.Config{
-		Listen:     c.Listen,
-		AdminToken: adminToken,
-		Insecure:   c.Insecure,
-		TLS:        flags.TLSFiles("", c.TLSCert, c.TLSKey),
-		Redis:      strings.TrimSpace(c.Redis),
-		RedisTLS:   flags.TLSFiles(c.RedisCA, c.RedisCert, c.RedisKey),
+		Listen:          c.Listen,
+		AdminToken:      adminToken,
+		Insecure:        c.Insecure,
+		TLS:             flags.TLSFiles("", c.TLSCert, c.TLSKey),
+		Redis:           strings.TrimSpace(c.Redis),
+		RedisTLS:        flags.TLSFiles(c.RedisCA, c.RedisCert, c.RedisKey),
 		RedisServerName: strings.TrimSpace(c.RedisServerName),
-		RedisDurable: c.RedisDurable,
-		Replicas:   c.Replicas,
-		Data:       flags.ExpandHome(c.Data),
-		Fsync:      strings.ToLower(strings.TrimSpace(c.Fsync)),
-		NATS:       nats.URL,
-		NATSCreds:  nats.Creds,
-		NATSTLS:    nats.TLS,
-		NATSTLSFirst: nats.TLSFirst,
-		NATSListen: c.NATSListen,
-		Namespace:  strings.TrimSpace(c.Namespace),
-		Retention:  time.Duration(c.Retention),
-		Shards:     c.Shards,
-		AlertURL:   strings.TrimSpace(c.AlertURL),
+		RedisDurable:    c.RedisDurable,
+		Replicas:        c.Replicas,
+		Data:            flags.ExpandHome(c.Data),
+		Fsync:           strings.ToLower(strings.TrimSpace(c.Fsync)),
+		NATS:            nats.URL,
+		NATSCreds:       nats.Creds,
+		NATSTLS:         nats.TLS,
+		NATSTLSFirst:    nats.TLSFirst,
+		NATSListen:      c.NATSListen,
+		Namespace:       strings.TrimSpace(c.Namespace),
+		Retention:       time.Duration(c.Retention),
+		Shards:          c.Shards,
+		AlertURL:        strings.TrimSpace(c.AlertURL),
 	}
 }

@@ -21,18 +21,18 @@ import (
 
 // Command is ninesharp work.
 type Command struct {
-	NATS        string         `name:"nats" default:"nats://127.0.0.1:4222" placeholder:"URL" help:"The NATS server that the nodes use, with any token as nats://TOKEN@HOST. Default: ${default}"`
-	NATSAccess  flags.NATS     `embed:""`
-	Namespace   string         `default:"ninesharp" placeholder:"NAME" help:"The nodes' namespace. Default: ${default}"`
-	Queue       []string       `default:"default" placeholder:"NAME" help:"A queue to take jobs from; repeat it for more. Default: ${default}"`
-	Concurrency int            `default:"10" placeholder:"N" help:"How many jobs run at once. Default: ${default}"`
-	Lease       flags.Duration `default:"30s" placeholder:"DURATION" help:"How long its jobs wait if this worker dies. Default: ${default}"`
-	Drain       flags.Duration `default:"25s" placeholder:"DURATION" help:"How long jobs get to finish after Ctrl-C or SIGTERM. Default: ${default}"`
-	Name        string         `placeholder:"NAME" help:"The name recorded on its jobs. Default: host name and process id"`
-	Log         flags.Log      `embed:""`
-	URL         string         `name:"url" placeholder:"URL" help:"POST each job here, in place of a command."`
-	Secret []string `placeholder:"whsec_..." help:"Sign those requests, as Standard Webhooks specifies. Repeat it to sign with an old and a new secret."`
-	PermanentStatus []string `default:"400,410,422" placeholder:"STATUS" help:"The HTTP statuses that fail a job for good, or none. Default: ${default}"`
+	NATS            string         `name:"nats" default:"nats://127.0.0.1:4222" placeholder:"URL" help:"The NATS server that the nodes use, with any token as nats://TOKEN@HOST. Default: ${default}"`
+	NATSAccess      flags.NATS     `embed:""`
+	Namespace       string         `default:"ninesharp" placeholder:"NAME" help:"The nodes' namespace. Default: ${default}"`
+	Queue           []string       `default:"default" placeholder:"NAME" help:"A queue to take jobs from; repeat it for more. Default: ${default}"`
+	Concurrency     int            `default:"10" placeholder:"N" help:"How many jobs run at once. Default: ${default}"`
+	Lease           flags.Duration `default:"30s" placeholder:"DURATION" help:"How long its jobs wait if this worker dies. Default: ${default}"`
+	Drain           flags.Duration `default:"25s" placeholder:"DURATION" help:"How long jobs get to finish after Ctrl-C or SIGTERM. Default: ${default}"`
+	Name            string         `placeholder:"NAME" help:"The name recorded on its jobs. Default: host name and process id"`
+	Log             flags.Log      `embed:""`
+	URL             string         `name:"url" placeholder:"URL" help:"POST each job here, in place of a command."`
+	Secret          []string       `placeholder:"whsec_..." help:"Sign those requests, as Standard Webhooks specifies. Repeat it to sign with an old and a new secret."`
+	PermanentStatus []string       `default:"400,410,422" placeholder:"STATUS" help:"The HTTP statuses that fail a job for good, or none. Default: ${default}"`
 
 	Command []string `arg:"" optional:"" help:"The program and its arguments, after --. There is no shell."`
 }

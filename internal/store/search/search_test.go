@@ -136,7 +136,7 @@ func TestList_APageIsBoundedInWorkAndInBytes(t *testing.T) {
 	slices.Reverse(large)
 	ids, pages = list(f, search.Filter{Tenant: "large"}, 1000)
 	storetest.DeepEqual(t, "large jobs", ids, large)
-	storetest.Equal(t, "pages of large jobs", pages, 2)
+	storetest.Equal(t, "pages of large jobs", pages, 3)
 }
 
 func TestBulk_AReplayTakesOneCauseAndSpreadsIt(t *testing.T) {

@@ -57,7 +57,7 @@ func (f *Fixture) UnfinishedJobKeys() []string {
 	return f.keysOf(layout.KeyLane, layout.KeyReady, layout.KeyOldest, layout.KeyTimers, layout.KeyRecounts, layout.KeyThrottled,
 		layout.KeyDispatchQueue, layout.KeySerialQueue, layout.KeyExpiries, layout.KeyExpirations, layout.KeyReplies, layout.KeyLongReplies,
 		layout.RowLane, layout.RowWorker, layout.RowTicket, layout.RowLeaseBatch, layout.RowUnfinished, layout.RowMinute, layout.RowRecount,
- layout.RowStop, layout.RowExclusion)
+		layout.RowStop, layout.RowExclusion)
 }
 
 // OverlapKeys returns the rows that count the unfinished jobs of schedules.

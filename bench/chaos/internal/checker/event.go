@@ -84,8 +84,8 @@ type Submit struct {
 // Cancel is one try at cancelling a job whose submit was confirmed.
 type Cancel struct {
 	Call
-	Job int64 `json:"job"`
-	Force bool `json:"force,omitempty"`
+	Job   int64 `json:"job"`
+	Force bool  `json:"force,omitempty"`
 }
 
 // Run is a lease that reached a worker. It is recorded before any work is done.

@@ -28,7 +28,7 @@ type fixture struct {
 	repeat, changed *Submit // its key again, with the same payload and with another
 
 	first, second succeededJob // of one serial queue
-	afterStop succeededJob // waited for the handler of a job that was cancelled by force
+	afterStop     succeededJob // waited for the handler of a job that was cancelled by force
 
 	kept, replaced succeededJob // unique jobs, into each of which a submit was merged
 	merged         *Submit      // into kept
