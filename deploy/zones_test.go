@@ -138,6 +138,9 @@ func TestZones_KeepTheirDataAndRolesThroughRestarts(t *testing.T) {
 	for _, z := range zones {
 		z["redis"].Environment["MAXMEMORY"] = "123456789"
 		up(t, z["redis"])
+		if got := z.redisCLI("6379", "config", "get", "repl-backlog-size"); got != "repl-backlog-size 7716049" {
+			t.Errorf("got %q, want a sixteenth of maxmemory", got)
+		}
 		if got := z.redisCLI("6379", "config", "get", "maxmemory"); got != "maxmemory 123456789" {
 			t.Errorf("%s has %s, want 123456789", z["redis"].name, got)
 		}

@@ -90,3 +90,21 @@ func TestErase_ASubmitIsNotAnsweredWithAJobThatIsAboutToBeErased(t *testing.T) {
 		storetest.Equal(t, "counts", f.Counts(), job.Counts{Waiting: 2, Due: 2})
 	})
 }
+
+func TestErase_ASchedulePutMeanwhileIsRefusedOrKept(t *testing.T) {
+	t.Parallel()
+	f := storetest.New(t, testbed.AnyRedis(t))
+	f.AddSchedules("s", 900, time.Time{}) // a third are acme's
+	f.SubmitN(600, storetest.Tenant("acme"))
+	late := store.Schedule{ScheduleName: store.ScheduleName{Tenant: "acme", Name: "z"}, Plan: []byte("{}"), CreatedAt: f.Now}
+	put := func() error { return f.PutSchedules([]store.SchedulePut{{Schedule: late, Queue: job.Default}})[0].Err }
+	token := store.NewToken()
+	f.EraseStep(token, "acme")
+	storetest.ErrorIs(t, "a put while it erases the schedules", put(), job.ErrUnavailable)
+	f.EraseStep(token, "acme")
+	f.Must(put())
+	f.SweepAll()
+	left, _, err := f.ListSchedules(f.Ctx, store.ScheduleFilter{Tenant: "acme", Limit: 10})
+	f.Must(err)
+	storetest.Equal(t, "schedules left", len(left), 1)
+}
