@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/ninesharp/ninesharp/api/job"
@@ -82,12 +81,10 @@ func TestBody_OneTokenCannotTakeAllTheMemory(t *testing.T) {
 	t.Parallel()
 	f, _ := newFixture(t, testbed.AnyRedis(t)).withTokens()
 	asGreedy := f.token(`{"name":"greedy","role":"producer"}`)
-	var senders sync.WaitGroup
-	defer senders.Wait()
-	for range 6 {
+	for range 3 { // two fill its half, and one overdraws
 		conn, _ := f.sendHeaders(job.MaxRequestBytes, asGreedy+"\r\n")
 		defer conn.Close()
-		senders.Go(func() { _, _ = conn.Write(make([]byte, job.MaxRequestBytes-1)) }) // those that are refused may be cut off
+		_, _ = conn.Write(make([]byte, job.MaxRequestBytes-1)) // one that is refused may be cut off
 	}
 	large := `{"kind":"k","payload":"` + strings.Repeat("a", 200_000) + `"}`
 	testbed.Eventually(t, "its share to be used up", func() bool {
