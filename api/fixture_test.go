@@ -15,7 +15,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 	"github.com/tidwall/gjson"
-	"go.uber.org/goleak"
+
+	"github.com/ninesharp/ninesharp/internal/testbed"
 
 	"github.com/ninesharp/ninesharp/api"
 	"github.com/ninesharp/ninesharp/api/job"
@@ -23,11 +24,10 @@ import (
 	"github.com/ninesharp/ninesharp/internal/keyring"
 	"github.com/ninesharp/ninesharp/internal/protocol"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/testbed"
 	"github.com/ninesharp/ninesharp/schedules"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { testbed.Main(m) }
 
 // fixture is the API, served over HTTP, and its store.
 type fixture struct {

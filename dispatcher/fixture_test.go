@@ -12,17 +12,17 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"go.uber.org/goleak"
+
+	"github.com/ninesharp/ninesharp/internal/testbed"
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/dispatcher"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/storetest"
-	"github.com/ninesharp/ninesharp/internal/testbed"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { testbed.Main(m) }
 
 type rawJob = worker.Job[json.RawMessage]
 

@@ -8,17 +8,17 @@ import (
 	"testing"
 
 	"github.com/alicebob/miniredis/v2"
-	"go.uber.org/goleak"
+
+	"github.com/ninesharp/ninesharp/internal/testbed"
 
 	"github.com/ninesharp/ninesharp/api"
 	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/embedded"
 	"github.com/ninesharp/ninesharp/internal/store"
-	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { testbed.Main(m) }
 
 // must unwraps the result of a call that is not under test.
 func must[T any](v T, err error) T {

@@ -8,15 +8,14 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
+	"github.com/ninesharp/ninesharp/internal/testbed"
 
 	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/node"
-	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { testbed.Main(m) }
 
 const (
 	adminToken = "an-admin-token-for-the-dashboard"

@@ -15,16 +15,16 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
-	"go.uber.org/goleak"
+
+	"github.com/ninesharp/ninesharp/internal/testbed"
 
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/metrics"
 	"github.com/ninesharp/ninesharp/internal/store"
 	"github.com/ninesharp/ninesharp/internal/store/stats"
-	"github.com/ninesharp/ninesharp/internal/testbed"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { testbed.Main(m) }
 
 // fixture is a recorder and its store.
 type fixture struct {

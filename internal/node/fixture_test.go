@@ -13,16 +13,16 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
-	"go.uber.org/goleak"
+
+	"github.com/ninesharp/ninesharp/internal/testbed"
 
 	"github.com/ninesharp/ninesharp/api/client"
 	"github.com/ninesharp/ninesharp/api/job"
 	"github.com/ninesharp/ninesharp/internal/node"
-	"github.com/ninesharp/ninesharp/internal/testbed"
 	"github.com/ninesharp/ninesharp/worker"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { testbed.Main(m) }
 
 const adminToken = "the-admin-token"
 
